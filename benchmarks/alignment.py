@@ -18,8 +18,8 @@ from shaftwright.alignment.session.plant import Gauges, Plant, as_measured, engi
 from shaftwright.alignment.session.record import Session
 from shaftwright.alignment.study.study import run_study
 from shaftwright.files.export import write_table
-from shaftwright.mechanics.as_built import PAPER_DEVIATIONS
 from shaftwright.mechanics.line import example_line
+from shaftwright.mechanics.line.as_built import PAPER_DEVIATIONS
 from shaftwright.reports.alignment_record import alignment_record
 from shaftwright.reports.output import report_bytes
 from shaftwright.workspace.areas import alignment

@@ -12,9 +12,9 @@ import numpy as np
 from benchmarks.timing import best_of
 from shaftwright.loads.trials import Commissioning
 from shaftwright.loads.twin import paper_rig
-from shaftwright.mechanics.raft_frame import Frame
-from shaftwright.mechanics.raft_model import RaftModel
-from shaftwright.mechanics.sections import KN_PER_KG, cowper
+from shaftwright.mechanics.line.sections import KN_PER_KG, cowper
+from shaftwright.mechanics.raft.frame import Frame
+from shaftwright.mechanics.raft.model import RaftModel
 
 TRIALS = 340
 # Where the numbers of each kind of node, element and material start.

@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.shaft_peer import ATTITUDES, ELEMENTS, compare
 from benchmarks.timing import Feature, Race, Row, best_of, command_seconds
 from shaftwright.mechanics.line import ShaftLine, example_line
-from shaftwright.mechanics.line_calculation import Calculation
+from shaftwright.mechanics.line.calculation import Calculation
 from shaftwright.workspace.areas.shaft import save_line
 from shaftwright.workspace.store import Workspace
 from tests.driving import open_page

@@ -8,7 +8,7 @@ import streamlit as st
 
 from pages.widgets.items import confirm_deletion, delete_button
 from pages.widgets.jobs import job_panel
-from pages.widgets.session import current_project, switch_to
+from pages.widgets.session import current_project, current_workspace, switch_to
 from pages.widgets.tables import show_table
 from pages.widgets.text import page_header, plain, shown_errors
 from shaftwright.workspace.archive import export_project, import_project, saved_items
@@ -87,11 +87,11 @@ def _archive(project: Project) -> None:
     upload = st.file_uploader("Import an archive, as a new project", type="zip")
     if upload and st.button("Import"):
         with shown_errors():
-            switch_to(import_project(project.workspace, upload, upload.name))
+            switch_to(import_project(current_workspace(), upload, upload.name))
 
 
 def _settings(project: Project) -> None:
-    workspace = project.workspace
+    workspace = current_workspace()
     with st.form("rename", border=False), shown_errors():
         name = st.text_input("The project's name", project.name)
         if st.form_submit_button("Rename"):

@@ -4,7 +4,7 @@ import streamlit as st
 
 from pages.widgets import tour_steps as steps
 from pages.widgets.navigation import link
-from pages.widgets.session import current_project
+from pages.widgets.session import current_workspace
 from pages.widgets.text import page_header, synthetic_mark
 from shaftwright.workspace.project import Project
 from shaftwright.workspace.store import Workspace
@@ -68,7 +68,7 @@ def _go(name: str) -> None:
 
 
 page_header("Tour", "One vessel in five minutes. It is calculated as you go, and nothing is saved.")
-workspace = current_project().workspace
+workspace = current_workspace()
 st.session_state.setdefault("tour step", NAMES[0])
 with st.container(horizontal=True, vertical_alignment="center"):
     chosen = st.segmented_control(

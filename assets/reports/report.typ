@@ -67,6 +67,7 @@
 #block(below: 1em, text(13pt, report.subject))
 #line(length: 100%, stroke: 1.5pt + blue)
 #if report.synthetic { verdict("Synthetic data. This report is not the record of a real ship.", "caution") }
+#for notice in report.out_of_date { verdict(notice, "caution") }
 #facts(report.particulars)
 
 #for section in report.sections {

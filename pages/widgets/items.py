@@ -1,22 +1,28 @@
 """Choosing, editing and deleting what a project stores."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from pages.widgets.session import current_project
-from pages.widgets.text import answer, plain, shown_errors
+from pages.widgets.text import answer, plain, show_verdict, shown_errors
 from shaftwright.workspace.file_store import Source
+from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import NEW, Item, Project
+from shaftwright.workspace.provenance import dependents, out_of_date
 
 
-def pick_item(project: Project, kind: str, label: str, *, key: str | None = None) -> Item | None:
+def pick_item(
+    project: Project, kind: Kind[Any] | str, label: str, *, key: str | None = None
+) -> Item | None:
     """A choice among the items of a kind, or None if there is none.
 
     It starts on the newest, and moves to an item that this tab or a job has just added. The
     choice holds across pages and a reload.
     """
+    kind = kind if isinstance(kind, str) else kind.key
     stored = {item.name: item for item in project.items(kind)}
     key = key or kind
     known = st.session_state.get(f"known {key}", stored)
@@ -57,6 +63,16 @@ def opened(item: Item) -> Item:
     return versions[key]
 
 
+def show_if_out_of_date(project: Project, result: Item, cure: str = "") -> bool:
+    """Say which of a stored result's inputs have changed, and whether any has.
+
+    `cure` is a sentence, such as "Watch the log again."
+    """
+    if verdict := out_of_date(project, result):
+        show_verdict(replace(verdict, detail=f"{verdict.detail} {cure}"))
+    return verdict is not None
+
+
 def forget_on_arrival(place: object) -> None:
     """A page that is entered anew starts from the newest versions."""
     if st.session_state.get("place") != place:
@@ -93,14 +109,30 @@ def model_download(model: Item) -> None:
     )
 
 
-def delete_button(project: Project, item: Item, label: str = "Delete") -> None:
+def delete_button(
+    project: Project, item: Item, label: str = "Delete", *, parts: Sequence[Item] = ()
+) -> None:
+    """`parts` are deleted with the item, as a model's tests are."""
+
+    def delete() -> None:
+        for each in (item, *parts):
+            project.delete(each)
+
     if st.button(label, icon=":material/delete:", key=f"delete {item.kind} {item.name}"):
-        confirm_deletion(f"the {item.kind} '{item.name}'", lambda: project.delete(item))
+        left = [each for each in dependents(project, item) if each not in parts]
+        confirm_deletion(", ".join(map(_named, (item, *parts))), delete, left)
+
+
+def _named(item: Item) -> str:
+    return f"the {item.noun} '{item.name}'"
 
 
 @st.dialog("Delete for good?")
-def confirm_deletion(what: str, delete: Callable[[], None]) -> None:
+def confirm_deletion(what: str, delete: Callable[[], None], left: Sequence[Item] = ()) -> None:
     st.write(f"This deletes {plain(what)}. It cannot be undone.")
+    if left:
+        names = "".join(f"\n- {plain(_named(item))}" for item in left)
+        answer(f"These depend on it, and will be out of date:\n{names}", "caution")
     with st.container(horizontal=True):
         confirmed = st.button("Yes, delete", type="primary")
         if st.button("Keep it"):

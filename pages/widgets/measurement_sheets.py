@@ -20,15 +20,15 @@ from shaftwright.errors import InputError
 from shaftwright.files.grids.workbook import SheetChoiceError
 from shaftwright.files.units import join_header, split_header, symbols
 from shaftwright.mechanics.line import ShaftLine
+from shaftwright.results import State
 from shaftwright.workspace.areas import measurements, shaft
 from shaftwright.workspace.areas.measurements import Sheet
 from shaftwright.workspace.project import Item, Project
-from shaftwright.workspace.status import Verdict
 
 View = Callable[[Project, Item, Sheet], None]
 
 _DECIMALS = {"x [mm]": 0, "Diameter [mm]": 0}
-_STATES: dict[bool | None, Verdict] = {False: "bad", None: "neutral"}
+_STATES: dict[bool | None, State] = {False: "bad", None: "neutral"}
 
 
 def sheet_panel(project: Project, kind: str, view: View, how: str) -> None:
@@ -60,7 +60,7 @@ def sheet_panel(project: Project, kind: str, view: View, how: str) -> None:
         table_downloads(sheet.readings, sheet.name, f"readings {kind}")
 
 
-def show_verdict(result: Any, passed: Verdict = "good") -> None:
+def show_verdict(result: Any, passed: State = "good") -> None:
     answer(plain(result.verdict), passed if result.passed else _STATES[result.passed])
     for note in result.notes:
         answer(plain(note), "caution")

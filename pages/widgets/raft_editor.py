@@ -4,9 +4,9 @@ from pages.widgets.text import answer, plain
 from pages.widgets.toml_editor import Editor
 from shaftwright.charts.raft_drawing import raft_drawing
 from shaftwright.loads.trials import Commissioning
-from shaftwright.mechanics.line_tables import CHOICES
-from shaftwright.mechanics.raft_model import RaftState
-from shaftwright.mechanics.raft_tables import raft_from_tables, raft_tables
+from shaftwright.mechanics.line.tables import CHOICES
+from shaftwright.mechanics.raft.model import RaftState
+from shaftwright.mechanics.raft.tables import raft_from_tables, raft_tables
 from shaftwright.reports.raft_results import verdict
 from shaftwright.workspace.areas.raft import RAFTS
 

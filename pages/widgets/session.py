@@ -4,6 +4,7 @@ import hashlib
 import os
 import uuid
 from dataclasses import replace
+from typing import cast
 
 import streamlit as st
 
@@ -16,6 +17,10 @@ from shaftwright.workspace.vessel import projects_or_example
 
 def current_project() -> Project:
     return st.session_state["project"]
+
+
+def current_workspace() -> Workspace:
+    return cast(Workspace, current_project().workspace)
 
 
 def browser_id() -> str:
@@ -35,7 +40,11 @@ def choose_project() -> Project:
     if wanted := state.pop("next project", None):
         state.clear()
     wanted = wanted or state.get("project")
-    workspace = wanted.workspace if wanted else _workspace(os.environ.get("SHAFTWRIGHT_WORKSPACE"))
+    workspace = (
+        cast(Workspace, wanted.workspace)
+        if wanted
+        else _workspace(os.environ.get("SHAFTWRIGHT_WORKSPACE"))
+    )
     projects = {project.id: project for project in projects_or_example(workspace)}
     wanted_id = wanted.id if wanted else st.query_params.get("project", "")
     if wanted and wanted_id not in projects:

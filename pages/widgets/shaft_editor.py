@@ -2,8 +2,8 @@
 
 from pages.widgets.shaft_results import drawing_of, show_verdict
 from pages.widgets.toml_editor import Editor
-from shaftwright.mechanics.line_calculation import Calculation
-from shaftwright.mechanics.line_tables import CHOICES, line_from_tables, line_tables
+from shaftwright.mechanics.line.calculation import Calculation
+from shaftwright.mechanics.line.tables import CHOICES, line_from_tables, line_tables
 from shaftwright.workspace.areas.shaft import LINES
 
 # Each tab's sheets, with what a newcomer needs to know to fill them in.

@@ -15,8 +15,8 @@ from shaftwright.charts import shaft_line as charts
 from shaftwright.charts.shaft_drawing import line_drawing
 from shaftwright.errors import InputError
 from shaftwright.mechanics.line import ShaftLine
-from shaftwright.mechanics.line_calculation import Calculation
-from shaftwright.mechanics.solution import Solution
+from shaftwright.mechanics.line.calculation import Calculation
+from shaftwright.mechanics.line.solution import Solution
 from shaftwright.reports import shaft_results as results
 from shaftwright.workspace.areas.shaft import LINES, load_line, report_of
 from shaftwright.workspace.project import Item, Project

@@ -6,8 +6,10 @@ from typing import Any, Literal
 import pandas as pd
 import streamlit as st
 
+from pages.widgets.text import plain
 from shaftwright.files.export import csv_bytes, xlsx_bytes
 from shaftwright.reports.numbers import column_decimals
+from shaftwright.results import ResultTable
 from shaftwright.workspace.file_store import safe_file_name
 
 MAX_ROWS_SHOWN = 5000
@@ -41,6 +43,13 @@ def show_table(
                 st.caption(f"The first {len(shown):,} of {len(frame):,} rows. Downloads have all.")
             table_downloads(frame, name, key)
     return result
+
+
+def show_result_table(table: ResultTable, **options: Any) -> Any:
+    """One of a result's `tables()`, under its caption. `options` are those of `show_table`."""
+    st.markdown(f"**{plain(table.caption)}**")
+    options.setdefault("height", whole_if_short(table.frame))
+    return show_table(table.frame, table.caption, decimals=table.decimals, **options)
 
 
 def whole_if_short(frame: pd.DataFrame) -> Literal["content", "auto"]:

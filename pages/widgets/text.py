@@ -8,12 +8,12 @@ from typing import Literal
 import streamlit as st
 
 from shaftwright.errors import InputError
-from shaftwright.workspace.status import Verdict
+from shaftwright.results import State, Verdict
 
 Colour = Literal["green", "orange", "red", "gray"]
 
 # A word and an icon go with each colour.
-VERDICTS: dict[Verdict, tuple[str, str, Colour]] = {
+VERDICTS: dict[State, tuple[str, str, Colour]] = {
     "good": ("Good", ":material/check_circle:", "green"),
     "caution": ("Watch", ":material/warning:", "orange"),
     "bad": ("Act", ":material/error:", "red"),
@@ -43,10 +43,19 @@ def synthetic_mark(synthetic: bool = True) -> None:
         st.badge("Synthetic data", icon=":material/science:", color="violet")
 
 
-def answer(markdown: str, state: Verdict = "neutral") -> None:
+def answer(markdown: str, state: State = "neutral") -> None:
     """A page's answer, in a box. Pass users' text through `plain`."""
     box = {"good": st.success, "caution": st.warning, "bad": st.error, "neutral": st.info}[state]
     box(markdown, icon=VERDICTS[state][1])
+
+
+def show_verdict(verdict: Verdict) -> None:
+    """A result's answer, with what it did not check."""
+    answer(
+        f"**{plain(verdict.headline.removesuffix('.'))}.** {plain(verdict.detail)}", verdict.state
+    )
+    if verdict.not_checked:
+        st.caption(plain(verdict.not_checked_text))
 
 
 def show_input_error(error: Exception) -> bool:

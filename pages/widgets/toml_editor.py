@@ -19,14 +19,14 @@ from shaftwright.files.text import decode
 from shaftwright.workspace.drafts import Draft
 from shaftwright.workspace.file_store import safe_file_name
 from shaftwright.workspace.project import NEW, Item, Project
-from shaftwright.workspace.toml_items import Model, TomlItems
+from shaftwright.workspace.toml_kind import Model, TomlKind
 
 Tables = Mapping[str, pd.DataFrame]
 
 
 def open_item(
     project: Project,
-    store: TomlItems[Model],
+    store: TomlKind[Model],
     label: str,
     examples: Mapping[str, str],
     example_text: Callable[[str], str],
@@ -37,7 +37,7 @@ def open_item(
     """
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     with bar:
-        picked = pick_item(project, store.kind, label)
+        picked = pick_item(project, store.key, label)
     if picked is None:
         answer(f"This project has no {label.lower()} yet. Start from the nearest example.")
         _add(project, store, examples, example_text)
@@ -66,7 +66,7 @@ def open_item(
 
 def _add(
     project: Project,
-    store: TomlItems[Model],
+    store: TomlKind[Model],
     examples: Mapping[str, str],
     example_text: Callable[[str], str],
 ) -> None:
@@ -77,7 +77,7 @@ def _add(
     turn = st.session_state.setdefault("toml uploads", 0)
     file = st.file_uploader(
         "Or upload a TOML file",
-        key=f"{store.kind} upload {turn}",
+        key=f"{store.key} upload {turn}",
         max_upload_size=limits.TEXT_BYTES // limits.MEGABYTE,
     )
     if file is not None:
@@ -90,7 +90,7 @@ def _add(
 
 def save_button(
     project: Project,
-    store: TomlItems[Model],
+    store: TomlKind[Model],
     item: Item,
     model: Model,
     label: str,
@@ -118,7 +118,7 @@ class Editor(Generic[Model]):
     tables were made from. `verdict` shows a model's answer after some leading words.
     """
 
-    store: TomlItems[Model]
+    store: TomlKind[Model]
     tabs: Mapping[str, Mapping[str, str]]
     to_tables: Callable[[Model], Tables]
     from_tables: Callable[[Tables, Model], Model]

@@ -15,7 +15,7 @@ from shaftwright.charts.alignment_session import convergence, engine_plan
 from shaftwright.charts.condition import envelope_chart
 from shaftwright.charts.load_limits import change_chart, log_chart
 from shaftwright.charts.shaft_line import load_chart
-from shaftwright.mechanics.line_calculation import Calculation
+from shaftwright.mechanics.line.calculation import Calculation
 from shaftwright.reports.alignment_record import VERDICT_STATES
 from shaftwright.workspace.areas import alignment, diagnosis, health, loads, raft, shaft
 from shaftwright.workspace.project import Item, Project

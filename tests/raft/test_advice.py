@@ -9,7 +9,7 @@ from shaftwright.errors import InputError
 from shaftwright.files.tables import Table
 from shaftwright.loads.advice import advise
 from shaftwright.loads.limits import Limits
-from shaftwright.mechanics.raft_model import RaftModel
+from shaftwright.mechanics.raft.model import RaftModel
 
 FREE = (-np.inf, np.inf)
 

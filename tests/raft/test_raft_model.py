@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from shaftwright.errors import InputError
 from shaftwright.mechanics.raft import Raft, example_text
-from shaftwright.mechanics.raft_levelling import level
-from shaftwright.mechanics.raft_model import RaftModel
-from shaftwright.mechanics.raft_tables import raft_from_tables, raft_tables
+from shaftwright.mechanics.raft.levelling import level
+from shaftwright.mechanics.raft.model import RaftModel
+from shaftwright.mechanics.raft.tables import raft_from_tables, raft_tables
 
 KN_PER_KG = 9.80665e-3
 

@@ -46,7 +46,7 @@ def test_a_raft_is_started_deformed_zoned_and_handed_to_bearing_loads(project, o
         assert not page.segmented_control[0].set_value(view).run().exception
 
     click(page, "Use the proposed zones")
-    assert area.RAFTS.load(project.latest(area.RAFTS.kind)).springs[0].zone == "S1"
+    assert area.RAFTS.load(project.latest(area.RAFTS.key)).springs[0].zone == "S1"
     page.segmented_control[1].set_value("Plan of trials").run()
     assert any("Expected on a stop" in frame.value for frame in page.dataframe)
     page.segmented_control[1].set_value("Twin").run()

@@ -6,7 +6,7 @@ from pytest import approx
 from scipy.integrate import quad
 
 from shaftwright.mechanics.beam import bending_stiffness
-from shaftwright.mechanics.sections import cowper, hutchinson
+from shaftwright.mechanics.line.sections import cowper, hutchinson
 from tests.shaft.lines import SHEAR, E, G, make, rigidity, shear_rigidity, weight
 
 L, D = 6000, 300

@@ -3,10 +3,10 @@ import pytest
 from pytest import approx
 
 from shaftwright.errors import InputError
-from shaftwright.mechanics.as_built import PAPER_DEVIATIONS, Deviations, as_built
 from shaftwright.mechanics.limits import Limit, measure
 from shaftwright.mechanics.line import EXAMPLES, example_line
-from shaftwright.mechanics.line_calculation import Calculation
+from shaftwright.mechanics.line.as_built import PAPER_DEVIATIONS, Deviations, as_built
+from shaftwright.mechanics.line.calculation import Calculation
 from tests.shaft.lines import G, make, rigidity, weight
 
 ENGINE = {

@@ -10,9 +10,9 @@ from pytest import approx
 
 from shaftwright.errors import InputError
 from shaftwright.mechanics.line import EXAMPLES, ShaftLine, example_line, example_text
-from shaftwright.mechanics.line_tables import line_from_tables, line_tables
-from shaftwright.reports.document import Table
+from shaftwright.mechanics.line.tables import line_from_tables, line_tables
 from shaftwright.reports.shaft_line import shaft_line_report
+from shaftwright.results import ResultTable
 from tests.shaft.lines import G, weight
 from tests.shaft.test_properties import random_line
 
@@ -83,7 +83,7 @@ def test_the_report_holds_what_is_set_and_witnessed_on_board():
         return next(at.blocks for at in sections if at.heading == heading)
 
     line = example_line()
-    flanges = next(at for at in section(line, "Gap and sag") if isinstance(at, Table)).frame
+    flanges = next(at for at in section(line, "Gap and sag") if isinstance(at, ResultTable)).frame
     assert list(flanges["Flange"]) == [flange.name for flange in line.flanges]
     jack = section(line, "Jack-up")[0].frame.set_index("Bearing").loc["Intermediate"]
     load = line.solve().bearings["Intermediate"].load_kN

@@ -2,7 +2,7 @@ import pytest
 from pytest import approx
 
 from shaftwright.mechanics.line import example_line, example_text
-from shaftwright.mechanics.line_tables import line_tables
+from shaftwright.mechanics.line.tables import line_tables
 from shaftwright.workspace import drafts
 from shaftwright.workspace.areas import shaft
 from tests import driving

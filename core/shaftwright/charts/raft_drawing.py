@@ -8,7 +8,7 @@ import pandas as pd
 
 from shaftwright.charts import style
 from shaftwright.mechanics.raft import Raft
-from shaftwright.mechanics.raft_model import RaftState
+from shaftwright.mechanics.raft.model import RaftState
 
 _SHAPES = {
     "Air spring": "circle",

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from shaftwright.charts import style
-from shaftwright.mechanics.raft_model import RaftState
+from shaftwright.mechanics.raft.model import RaftState
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go

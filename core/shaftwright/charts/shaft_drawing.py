@@ -7,7 +7,7 @@ import pandas as pd
 
 from shaftwright.charts import style
 from shaftwright.mechanics.line import ShaftLine
-from shaftwright.mechanics.sections import Sections
+from shaftwright.mechanics.line.sections import Sections
 
 # Names closer than this share of the line's length would overlap; they stay in the tooltips.
 _LABEL_SPACING = 0.028

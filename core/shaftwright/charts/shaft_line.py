@@ -8,7 +8,7 @@ import pandas as pd
 
 from shaftwright.charts import style
 from shaftwright.charts.shaft_drawing import along
-from shaftwright.mechanics.line_calculation import Calculation
+from shaftwright.mechanics.line.calculation import Calculation
 
 CURVES = {
     "deflection_mm": "Deflection [mm]",

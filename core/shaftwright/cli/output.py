@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from shaftwright.progress import Progress, silent
+from shaftwright.results import Result
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,6 +55,15 @@ def show(as_json: bool, value: Any, *readable: Rows | str) -> None:
             print(printable(block))
         else:
             _print_table(block)
+
+
+def show_result(as_json: bool, result: Result) -> None:
+    """Print a result as JSON, or else its tables and then its verdict."""
+    if as_json:
+        show(True, result.to_dict())
+    else:
+        tables = (Rows.of(table.caption, table.frame) for table in result.tables())
+        show(False, None, *tables, result.conclusion.text)
 
 
 def warn(messages: Iterable[str]) -> None:

@@ -12,8 +12,8 @@ from shaftwright.cli.output import JsonOption, OutOption, Rows, show
 from shaftwright.errors import InputError
 
 if TYPE_CHECKING:
-    from shaftwright.mechanics.line_calculation import Calculation
-    from shaftwright.mechanics.solution import Solution
+    from shaftwright.mechanics.line.calculation import Calculation
+    from shaftwright.mechanics.line.solution import Solution
 
 app = typer.Typer(no_args_is_help=True, help="Calculate a shaft line.")
 
@@ -85,7 +85,7 @@ app.command("optimise")(fitting.optimise)
 
 def _calculate(path: Path) -> "Calculation":
     from shaftwright.mechanics.line import ShaftLine
-    from shaftwright.mechanics.line_calculation import Calculation
+    from shaftwright.mechanics.line.calculation import Calculation
 
     line = ShaftLine.read(path)
     try:

@@ -14,8 +14,8 @@ from shaftwright.files.text import listed, name_key
 from shaftwright.loads.limits import Limits
 from shaftwright.loads.safeguard import Safeguard
 from shaftwright.mechanics.beam import Array
-from shaftwright.mechanics.raft_levelling import heights_and_slopes
-from shaftwright.mechanics.raft_model import RaftModel, to_plane
+from shaftwright.mechanics.raft.levelling import heights_and_slopes
+from shaftwright.mechanics.raft.model import RaftModel, to_plane
 
 if TYPE_CHECKING:
     from shaftwright.loads.model import LoadModel

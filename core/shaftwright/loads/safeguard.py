@@ -10,7 +10,7 @@ from shaftwright.files.text import name_key
 from shaftwright.loads.limits import Limits
 from shaftwright.loads.trials import safe_loads_kg
 from shaftwright.mechanics.beam import Array
-from shaftwright.mechanics.raft_model import RaftModel
+from shaftwright.mechanics.raft.model import RaftModel
 
 # Advice stops this share short of an unsafe load, since the rig departs from its drawing.
 _RESERVE = 0.15

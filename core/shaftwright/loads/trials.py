@@ -15,8 +15,8 @@ from shaftwright.errors import InputError
 from shaftwright.files.units import join_header
 from shaftwright.mechanics.beam import Array
 from shaftwright.mechanics.raft import Raft
-from shaftwright.mechanics.raft_levelling import level
-from shaftwright.mechanics.raft_model import RaftModel, RaftState
+from shaftwright.mechanics.raft.levelling import level
+from shaftwright.mechanics.raft.model import RaftModel, RaftState
 
 MAX_TRIALS = 100_000
 # A trial scales each of its zones by a common factor, and each spring a little on top of that, so

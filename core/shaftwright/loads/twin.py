@@ -16,9 +16,9 @@ import pandas as pd
 from shaftwright.files.export import write_table
 from shaftwright.loads.trials import Commissioning
 from shaftwright.mechanics.beam import Array
-from shaftwright.mechanics.line_parts import Part
+from shaftwright.mechanics.parts import Part
 from shaftwright.mechanics.raft import Raft, example_text
-from shaftwright.mechanics.raft_model import RaftModel, RaftState
+from shaftwright.mechanics.raft.model import RaftModel, RaftState
 
 AnyPart = TypeVar("AnyPart", bound=Part)
 

@@ -7,8 +7,8 @@ from typing import Any, Self
 from shaftwright.errors import InputError, validated
 from shaftwright.files.text import read_text
 from shaftwright.files.toml import parse_toml
-from shaftwright.mechanics.line_parts import Name, Note, Part
-from shaftwright.mechanics.line_text import file_form, toml_text
+from shaftwright.mechanics.parts import Name, Note, Part
+from shaftwright.mechanics.toml_text import file_form, toml_text
 
 
 class FilePart(Part):

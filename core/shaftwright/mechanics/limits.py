@@ -12,11 +12,11 @@ from pydantic import model_validator
 
 from shaftwright.errors import InputError
 from shaftwright.mechanics.beam import Array
-from shaftwright.mechanics.line_parts import Force, Name, Note, Part
+from shaftwright.mechanics.parts import Force, Name, Note, Part
 
 if TYPE_CHECKING:
-    from shaftwright.mechanics.line import ShaftLine
-    from shaftwright.mechanics.response import Response
+    from shaftwright.mechanics.line.definition import ShaftLine
+    from shaftwright.mechanics.line.response import Response
 
 
 @dataclass(frozen=True)

@@ -10,16 +10,8 @@ from shaftwright.alignment.session import log
 from shaftwright.alignment.session.chocks import chock_heights
 from shaftwright.alignment.session.guide import Standing, readings_table
 from shaftwright.charts.alignment_session import convergence, engine_plan
-from shaftwright.reports.document import (
-    Block,
-    Facts,
-    Figure,
-    Report,
-    Section,
-    Signatures,
-    Table,
-    Verdict,
-)
+from shaftwright.reports.document import Block, Facts, Figure, Report, Section, Signatures
+from shaftwright.results import ResultTable, Verdict
 
 VERDICT_STATES: dict[str, Literal["good", "caution", "bad", "neutral"]] = {
     "unread": "neutral",
@@ -89,7 +81,7 @@ def _result(standing: Standing) -> list[Block]:
         Verdict(words, VERDICT_STATES[verdict]),
         *(f"Open query: {query.message}" for query in advice.queries),
         Facts(facts),
-        Table(caption, readings_table(standing.design, standing.history.present())),
+        ResultTable(caption, readings_table(standing.design, standing.history.present())),
         Figure(
             "Convergence. The shaded band is the tolerance.",
             convergence(standing.design, standing.history).properties(height=220),
@@ -108,7 +100,7 @@ def _limits(standing: Standing) -> list[Block]:
     ]
     columns = ["Reading", "Target", "Tolerance ±", "Limit ±", "Source"]
     return [
-        Table("Targets, tolerances and limits", pd.DataFrame(rows, columns=columns)),
+        ResultTable("Targets, tolerances and limits", pd.DataFrame(rows, columns=columns)),
         "The session aims for the tolerance. The limit is what an inspection still passes.",
     ]
 
@@ -125,8 +117,8 @@ def _record(standing: Standing) -> list[Block]:
     steps = log.steps_table(session)
     return [
         "Entries are in the order of entry. One that was corrected stays, and is marked.",
-        Table("Steps", steps, {"Draught [m]": 2, "Temperature [°C]": 1}),
-        Table("Readings, bolt moves (up positive) and gaps", values),
+        ResultTable("Steps", steps, {"Draught [m]": 2, "Temperature [°C]": 1}),
+        ResultTable("Readings, bolt moves (up positive) and gaps", values),
     ]
 
 
@@ -138,10 +130,10 @@ def _bolts(standing: Standing) -> list[Block]:
     decimals = dict.fromkeys(table.columns[1:3], 0) | dict.fromkeys(table.columns[3:], 2)
     blocks: list[Block] = [
         Figure("Total move of each bolt, seen from above.", engine_plan(layout, heights)),
-        Table("Attitude points and bolts. x is forward and y to port.", table, decimals),
+        ResultTable("Attitude points and bolts. x is forward and y to port.", table, decimals),
     ]
     if gaps := session.gaps():
         chocks = chock_heights(gaps.values, gaps.shrinkage_percent)
         caption = f"Chock heights, for a resin that shrinks by {gaps.shrinkage_percent:g} %"
-        blocks.append(Table(caption, chocks, dict.fromkeys(chocks.columns[1:], 2)))
+        blocks.append(ResultTable(caption, chocks, dict.fromkeys(chocks.columns[1:], 2)))
     return blocks

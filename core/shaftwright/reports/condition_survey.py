@@ -10,16 +10,8 @@ from shaftwright.diagnosis.model import Diagnosis
 from shaftwright.files.text import counted
 from shaftwright.forecasting.trend.assessment import Trend, overview
 from shaftwright.forecasting.trend.history import History
-from shaftwright.reports.document import (
-    Block,
-    Facts,
-    Figure,
-    Report,
-    Section,
-    Signatures,
-    Table,
-    Verdict,
-)
+from shaftwright.reports.document import Block, Facts, Figure, Report, Section, Signatures
+from shaftwright.results import ResultTable, Verdict
 from shaftwright.signals.defect_check import EVIDENCE_NOTE, DefectCheck, findings_table
 
 _LAST_READINGS = 10
@@ -68,8 +60,8 @@ def trend_part(history: History, trend: Trend) -> Part:
     blocks: list[Block] = [
         Facts(facts),
         Figure(f"{indicator.header} over time", trend_chart(trend, height=230)),
-        Table("Each indicator against its own baseline", overview(history, trend.least_rise)),
-        Table("The last readings", pd.DataFrame(readings)),
+        ResultTable("Each indicator against its own baseline", overview(history, trend.least_rise)),
+        ResultTable("The last readings", pd.DataFrame(readings)),
         *history.warnings,
     ]
     if trend.time_to_limit:
@@ -96,7 +88,7 @@ def defects_part(
     blocks: list[Block] = [
         Facts({"Recording": source, "Orders": orders}),
         Figure(check.conditions, envelope_chart(check, check.leading, height=200)),
-        Table("Evidence at each defect frequency", findings_table(check)),
+        ResultTable("Evidence at each defect frequency", findings_table(check)),
         EVIDENCE_NOTE,
         *check.notes,
         *warnings,
@@ -122,7 +114,7 @@ def diagnosis_part(diagnoses: Sequence[Diagnosis], model: str, synthetic: bool =
     shown = frame.head(_MOST_DIAGNOSES)
     caption = "Each recording" if len(shown) == len(frame) else f"The first {len(shown)} recordings"
     blocks: list[Block] = [
-        Table(caption, shown),
+        ResultTable(caption, shown),
         "A model chooses among the states that it was trained on. An unfamiliar recording "
         "resembles none of them, so its best guess is not to be trusted.",
     ]

@@ -3,23 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from shaftwright import __version__
+from shaftwright.results import ResultTable, Verdict
 
 if TYPE_CHECKING:
     import altair as alt
-    import pandas as pd
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """The answer, set in a box."""
-
-    text: str
-    state: Literal["good", "caution", "bad", "neutral"] = "neutral"
 
 
 @dataclass(frozen=True)
@@ -27,16 +19,6 @@ class Facts:
     """Names and values, side by side."""
 
     entries: Mapping[str, str]
-
-
-@dataclass(frozen=True)
-class Table:
-    """A table without its index. Up to nine columns fit a page."""
-
-    caption: str
-    frame: pd.DataFrame
-    decimals: Mapping[str, int] = field(default_factory=dict)
-    """By column. The other columns of numbers get four significant figures."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +36,7 @@ class Signatures:
     roles: Sequence[str]
 
 
-Block = str | Verdict | Facts | Table | Figure | Signatures
+Block = str | Verdict | Facts | ResultTable | Figure | Signatures
 """A string is a paragraph."""
 
 
@@ -76,6 +58,8 @@ class Report:
     method: str
     synthetic: bool
     sections: Sequence[Section]
+    out_of_date: Sequence[str] = ()
+    """A sentence for each stored result in it whose inputs have changed since."""
 
     def particulars(self) -> list[tuple[str, str]]:
         data = "Synthetic, not measured on a ship" if self.synthetic else "As supplied by the user"

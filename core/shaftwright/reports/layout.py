@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 
 from shaftwright.charts.style import SERIES
-from shaftwright.reports.document import Block, Facts, Figure, Report, Table, Verdict
+from shaftwright.reports.document import Block, Facts, Figure, Report
 from shaftwright.reports.numbers import column_decimals
+from shaftwright.results import ResultTable, Verdict
 
 Layout = dict[str, Any]
 
@@ -29,6 +30,7 @@ def lay_out(report: Report) -> Layout:
         "title": report.title,
         "subject": report.subject,
         "synthetic": report.synthetic,
+        "out_of_date": list(report.out_of_date),
         "particulars": report.particulars(),
         "sections": [
             {
@@ -57,7 +59,7 @@ def _block(block: Block, tables: Iterator[int], figures: Iterator[int]) -> Layou
         return {"kind": "verdict", "text": block.text, "state": block.state}
     if isinstance(block, Facts):
         return {"kind": "facts", "entries": list(block.entries.items())}
-    if isinstance(block, Table):
+    if isinstance(block, ResultTable):
         return {
             "kind": "table",
             "caption": f"Table {next(tables)}. {block.caption}",
@@ -69,7 +71,7 @@ def _block(block: Block, tables: Iterator[int], figures: Iterator[int]) -> Layou
     return {"kind": "signatures", "roles": list(block.roles)}
 
 
-def _cells(table: Table) -> Layout:
+def _cells(table: ResultTable) -> Layout:
     frame, decimals = table.frame, column_decimals(table.frame, table.decimals)
     columns = [[_cell(value, decimals.get(name)) for value in frame[name]] for name in frame]
     return {

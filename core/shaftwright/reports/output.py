@@ -5,9 +5,10 @@ from pathlib import Path
 from shaftwright.errors import InputError
 from shaftwright.files.atomic import write_atomically
 from shaftwright.files.export import xlsx_bytes
-from shaftwright.reports.document import Report, Table
+from shaftwright.reports.document import Report
 from shaftwright.reports.layout import lay_out
 from shaftwright.reports.render import to_html, to_pdf
+from shaftwright.results import ResultTable
 
 
 def report_bytes(report: Report, suffix: str) -> bytes:
@@ -28,7 +29,7 @@ def _workbook(report: Report) -> bytes:
     import pandas as pd
 
     blocks = [block for section in report.sections for block in section.blocks]
-    tables = [block for block in blocks if isinstance(block, Table)]
+    tables = [block for block in blocks if isinstance(block, ResultTable)]
     sheets = {f"{number} {table.caption}": table.frame for number, table in enumerate(tables, 1)}
     about = pd.DataFrame(report.particulars(), columns=[report.title, report.subject + " "])
     return xlsx_bytes({"About": about, **sheets})

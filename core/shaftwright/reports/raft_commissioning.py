@@ -17,18 +17,10 @@ from shaftwright.loads.model import LoadModel
 from shaftwright.loads.pressure_search import Outlook
 from shaftwright.loads.trials import Commissioning
 from shaftwright.loads.watch import Watch
-from shaftwright.mechanics.raft_tables import raft_tables
+from shaftwright.mechanics.raft.tables import raft_tables
 from shaftwright.reports import raft_results as results
-from shaftwright.reports.document import (
-    Block,
-    Facts,
-    Figure,
-    Report,
-    Section,
-    Signatures,
-    Table,
-    Verdict,
-)
+from shaftwright.reports.document import Block, Facts, Figure, Report, Section, Signatures
+from shaftwright.results import ResultTable, Verdict
 
 _MOST_SPELLS = 30
 _INPUTS = ("Spring types", "Sections", "Girders", "Equipment", "Shaft segments", "Shaft loads")
@@ -117,7 +109,7 @@ def _loads_at_level(model: LoadModel, limits: Limits | None) -> Iterator[Block]:
     if model.caveat:
         yield Verdict(model.caveat, "caution")
     caption = "Bearing loads at the levelled pressures, with their 90 % bands"
-    yield Table(caption, frame.replace([np.inf, -np.inf], np.nan))
+    yield ResultTable(caption, frame.replace([np.inf, -np.inf], np.nan))
 
 
 def _levelling(design: Commissioning) -> Iterator[Block]:
@@ -127,10 +119,12 @@ def _levelling(design: Commissioning) -> Iterator[Block]:
         "Plan, with the levelling pressures in MPa and the loads in kg",
         raft_drawing(design.zoned_raft, state).properties(height=290),
     )
-    yield Table("Springs", results.spring_table(design, state), results.DECIMALS)
-    yield Table("Bearings", results.bearing_table(design, state), results.DECIMALS)
+    yield ResultTable("Springs", results.spring_table(design, state), results.DECIMALS)
+    yield ResultTable("Bearings", results.bearing_table(design, state), results.DECIMALS)
     yield Figure("The levelled raft and shaft from the side. Up is positive.", side_view(state))
-    yield Table("Change of load for 0.1 MPa more in one spring", results.influence_table(design))
+    yield ResultTable(
+        "Change of load for 0.1 MPa more in one spring", results.influence_table(design)
+    )
 
 
 def _load_model(model: LoadModel) -> Iterator[Block]:
@@ -143,36 +137,36 @@ def _load_model(model: LoadModel) -> Iterator[Block]:
             "Inside the 90 % band": f"{checked.coverage:.0%} of the readings".replace("%", " %"),
         }
     )
-    yield Table("Errors on rows that the model did not see", model.errors())
+    yield ResultTable("Errors on rows that the model did not see", model.errors())
     if model.validation_alone:
-        yield Table("The same from the pressures alone", model.validation_alone.errors())
+        yield ResultTable("The same from the pressures alone", model.validation_alone.errors())
     yield Figure("Predicted against measured", parity_chart(checked))
     ranges = model.ranges()
-    yield Table("The pressures for which the model holds", ranges)
+    yield ResultTable("The pressures for which the model holds", ranges)
 
 
 def _log(watch: Watch) -> Iterator[Block]:
-    yield Table(f"Loads over {watch.log}", watch.load_table())
+    yield ResultTable(f"Loads over {watch.log}", watch.load_table())
     for series in watch.series:
         yield Figure(f"{series.load}, with its 90 % band and its limits", log_chart(watch, series))
     if watch.spells:
         spells = watch.spell_table()
         worst = spells.sort_values("Beyond by", ascending=False).head(_MOST_SPELLS).sort_index()
         some = f": the worst {len(worst)} of {len(spells)}" * (len(worst) < len(spells))
-        yield Table(f"Alarms and approaches to a limit{some}", worst)
+        yield ResultTable(f"Alarms and approaches to a limit{some}", worst)
     if watch.faults:
-        yield Table("Faulty sensors", watch.fault_table())
+        yield ResultTable("Faulty sensors", watch.fault_table())
     yield from watch.notes
 
 
 def _advice(advice: Advice, unit: str) -> Iterator[Block]:
     yield Verdict(f"{advice.headline}. {advice.reason}", advice.state)
     yield from advice.warnings
-    yield Table("Loads before and after", advice.load_table())
+    yield ResultTable("Loads before and after", advice.load_table())
     if advice.verdict != "impossible":
         yield Figure("The advised changes", change_chart(advice, unit))
         springs = advice.spring_table(unit)
-        yield Table("Pressures to set", springs, pressure_decimals(springs))
+        yield ResultTable("Pressures to set", springs, pressure_decimals(springs))
 
 
 def _input_data(design: Commissioning) -> Iterator[Block]:
@@ -181,4 +175,4 @@ def _input_data(design: Commissioning) -> Iterator[Block]:
         table = tables[title]
         filled = table.loc[:, table.astype(bool).any()]
         if len(filled):
-            yield Table(title, filled)
+            yield ResultTable(title, filled)

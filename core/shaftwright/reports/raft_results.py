@@ -5,9 +5,9 @@ import pandas as pd
 
 from shaftwright.files.text import listed
 from shaftwright.loads.trials import Commissioning
-from shaftwright.mechanics.raft_model import RaftState
-from shaftwright.mechanics.sections import KN_PER_KG
-from shaftwright.reports.document import Verdict
+from shaftwright.mechanics.line.sections import KN_PER_KG
+from shaftwright.mechanics.raft.model import RaftState
+from shaftwright.results import Verdict
 
 DECIMALS = {
     "Pressure [MPa]": 3,

@@ -9,8 +9,9 @@ from shaftwright.alignment.measurements.jack_model import JackModel
 from shaftwright.charts.fitting import open_line_chart
 from shaftwright.errors import InputError
 from shaftwright.mechanics.line import ShaftLine
-from shaftwright.reports.document import Block, Figure, Table
+from shaftwright.reports.document import Block, Figure
 from shaftwright.reports.shaft_results import decimals
+from shaftwright.results import ResultTable
 
 
 def gap_and_sag(line: ShaftLine) -> Iterator[Block]:
@@ -22,11 +23,11 @@ def gap_and_sag(line: ShaftLine) -> Iterator[Block]:
         yield f"Not calculated. {error}"
         return
     flanges, supports = opened.table(), opened.support_table()
-    yield Table("Gap and sag", flanges, decimals(flanges) | {"Diameter [mm]": 0})
+    yield ResultTable("Gap and sag", flanges, decimals(flanges) | {"Diameter [mm]": 0})
     yield f"For the line as drawn, with every flange open. {SIGNS}"
     yield from opened.notes
     yield Figure("The uncoupled line", open_line_chart(opened).properties(height=190))
-    yield Table("Supports of the uncoupled line", supports, decimals(supports))
+    yield ResultTable("Supports of the uncoupled line", supports, decimals(supports))
 
 
 def jack_up(line: ShaftLine) -> Iterator[Block]:
@@ -46,7 +47,7 @@ def jack_up(line: ShaftLine) -> Iterator[Block]:
         table = pd.DataFrame(rows, columns=headers)
         table = table if table["Freed first"].any() else table.iloc[:, :-1]
         places = decimals(table) | {"Jack at x [mm]": 0, "Correction factor": 3}
-        yield Table("Jack-up loads to expect", table, places)
+        yield ResultTable("Jack-up loads to expect", table, places)
         yield (
             "For the line as drawn. The jack load is the mean of the lifting and lowering lines, "
             "extended to zero lift. The correction factor turns it into the bearing's load."

@@ -13,20 +13,12 @@ from shaftwright.charts.shaft_line import (
     pressure_chart,
 )
 from shaftwright.mechanics.line import ShaftLine
-from shaftwright.mechanics.line_calculation import Calculation
-from shaftwright.mechanics.line_tables import line_tables
+from shaftwright.mechanics.line.calculation import Calculation
+from shaftwright.mechanics.line.tables import line_tables
 from shaftwright.reports import shaft_installation as installation
 from shaftwright.reports import shaft_results as results
-from shaftwright.reports.document import (
-    Block,
-    Facts,
-    Figure,
-    Report,
-    Section,
-    Signatures,
-    Table,
-    Verdict,
-)
+from shaftwright.reports.document import Block, Facts, Figure, Report, Section, Signatures
+from shaftwright.results import ResultTable, Verdict
 
 _MOST_COLUMNS = 9
 _SIGNS = (
@@ -78,7 +70,7 @@ def _method(line: ShaftLine) -> str:
     )
 
 
-def _tables(caption: str, frame: pd.DataFrame) -> Iterator[Table]:
+def _tables(caption: str, frame: pd.DataFrame) -> Iterator[ResultTable]:
     """A table in as many parts as the page's width asks for, each with the first column."""
     first, *others = frame.columns
     parts = -(-len(others) // (_MOST_COLUMNS - 1))
@@ -87,7 +79,7 @@ def _tables(caption: str, frame: pd.DataFrame) -> Iterator[Table]:
             [first, *others[part * len(others) // parts : (part + 1) * len(others) // parts]]
         ]
         numbered = f"{caption} ({part + 1} of {parts})" if parts > 1 else caption
-        yield Table(numbered, shown, results.decimals(shown))
+        yield ResultTable(numbered, shown, results.decimals(shown))
 
 
 def _summary(calculation: Calculation) -> Iterator[Block]:

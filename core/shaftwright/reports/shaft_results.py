@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from shaftwright.mechanics.beam import Array
-from shaftwright.mechanics.line_calculation import Calculation
-from shaftwright.mechanics.response import Curves, Response
-from shaftwright.mechanics.solution import Solution
+from shaftwright.mechanics.line.calculation import Calculation
+from shaftwright.mechanics.line.response import Curves, Response
+from shaftwright.mechanics.line.solution import Solution
 
 _DECIMALS = {"[kN]": 1, "[kN/mm]": 1, "[kNm]": 1, "[mm]": 3, "[mrad]": 3, "[MPa]": 2, "[%]": 0}
 

@@ -16,6 +16,7 @@ from shaftwright.workspace.database import FORMAT_VERSION
 from shaftwright.workspace.file_store import Source
 from shaftwright.workspace.project import MAX_NAME_LENGTH, NEW, Item, Project, to_json
 from shaftwright.workspace.store import Workspace
+from shaftwright.workspace.upgrade import record_inputs
 
 MAX_UNPACKED_BYTES = 50_000 * MEGABYTE
 MAX_ENTRY_BYTES = 100 * MEGABYTE
@@ -73,7 +74,10 @@ def import_project(workspace: Workspace, stream: IO[bytes], source: str) -> Proj
         if len(set(members)) < len(members):
             raise InputError(f"{source}: two items share a member. Export the project again.")
         items = [_item(entry, _json(archive, entry.data, source)) for entry in index.items]
-        return workspace.adopt(index.name, items, _files(archive, index))
+        project = workspace.adopt(index.name, items, _files(archive, index))
+    if index.format_version < FORMAT_VERSION:
+        record_inputs(project)
+    return project
 
 
 def _check_names(archive: zipfile.ZipFile, source: str) -> None:

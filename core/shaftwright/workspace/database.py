@@ -9,21 +9,25 @@ from filelock import FileLock
 
 from shaftwright.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _BUSY_SECONDS = 60
 
 
 class Database:
     def __init__(self, root: Path) -> None:
         self._path = root / "workspace.sqlite"
-        with FileLock(root / "migration.lock"), self.reading() as connection:
-            version = connection.execute("PRAGMA user_version").fetchone()[0]
+        with FileLock(root / "migration.lock"):
+            version = self.version()
             if version > FORMAT_VERSION:
                 raise InputError(f"{root}: a newer Shaftwright wrote this workspace. Upgrade.")
             if version < FORMAT_VERSION:
                 from shaftwright.workspace.migrations import migrate
 
                 migrate(self._path)
+
+    def version(self) -> int:
+        with self.reading() as connection:
+            return connection.execute("PRAGMA user_version").fetchone()[0]
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:

@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import sqlite3
 import time
 from collections.abc import Callable, Collection, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, is_dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from shaftwright.errors import InputError
 from shaftwright.workspace.file_store import Source
 from shaftwright.workspace.jobs import Job, function_name
-
-if TYPE_CHECKING:
-    from shaftwright.workspace.store import Workspace
+from shaftwright.workspace.storage import Storage
 
 NEW = 0
 """The revision of an item that does not exist yet."""
 
 MAX_NAME_LENGTH = 300
+
+PROVENANCE = "provenance"
+"""The key under which a result's data lists its inputs."""
 
 
 class Conflict(InputError):
@@ -48,6 +50,26 @@ class Item:
         return json.loads(self.text)
 
     @property
+    def content(self) -> dict[str, Any]:
+        """The data without its provenance."""
+        return {key: value for key, value in self.data.items() if key != PROVENANCE}
+
+    @property
+    def noun(self) -> str:
+        return noun_of(self.kind)
+
+    @property
+    def file_digest(self) -> str:
+        """The file's SHA-256, which names its folder."""
+        return self.path.parent.name if self.path else ""
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the content and the file. Unlike a revision, it survives an export."""
+        text = json.dumps([self.content, self.file_digest], sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()
+
+    @property
     def file(self) -> Path:
         """The path of an item that is known to have a file."""
         if self.path is None:
@@ -57,7 +79,7 @@ class Item:
 
 @dataclass(frozen=True)
 class Project:
-    workspace: Workspace
+    workspace: Storage
     id: str
     name: str
     author: str = ""
@@ -103,7 +125,9 @@ class Project:
         """An item that a job or another item refers to."""
         item = self.get(kind, name)
         if item is None:
-            raise InputError(f"The {kind} '{name}' is no longer in this project. Add it again.")
+            raise InputError(
+                f"The {noun_of(kind)} '{name}' is no longer in this project. Add it again."
+            )
         return item
 
     def items(self, kind: str | None = None) -> list[Item]:
@@ -151,7 +175,7 @@ class Project:
         ).fetchone()
         stored: int = row[0] if row else NEW
         if expected == NEW and stored != NEW:
-            raise Conflict(f"This project already has a {kind} '{name}'. Choose another name.")
+            raise Conflict(f"The {noun_of(kind)} '{name}' exists already. Choose another name.")
         if expected is not None and expected != stored:
             raise Conflict(
                 f"'{name}' was changed in another tab or by another person, so nothing was "
@@ -177,6 +201,11 @@ class Project:
         )
 
 
+def noun_of(kind: str) -> str:
+    """A kind as users read it."""
+    return kind.replace("_", " ")
+
+
 def checked_name(name: str) -> str:
     if not 0 < len(name.strip()) <= MAX_NAME_LENGTH:
         raise InputError(f"Enter a name of 1 to {MAX_NAME_LENGTH} characters.")
@@ -189,5 +218,15 @@ def unused_name(name: str, taken: Collection[str]) -> str:
 
 
 def to_json(data: Mapping[str, Any]) -> str:
-    """NumPy's arrays and numbers are stored as plain lists and numbers."""
-    return json.dumps(data, default=lambda array: array.tolist(), separators=(",", ":"))
+    return json.dumps(data, default=json_value, separators=(",", ":"))
+
+
+def json_value(value: Any) -> object:
+    """Arrays as lists, dataclasses and pydantic models as their fields, and times as text."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    from pydantic_core import to_jsonable_python
+
+    return to_jsonable_python(value)

@@ -3,15 +3,18 @@
 import sqlite3
 import time
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
+from filelock import FileLock
+
 from shaftwright.errors import InputError
-from shaftwright.workspace.database import Database
-from shaftwright.workspace.file_store import FileStore, Source
-from shaftwright.workspace.jobs import Jobs
+from shaftwright.workspace.database import FORMAT_VERSION
+from shaftwright.workspace.file_store import Source
 from shaftwright.workspace.project import Conflict, Item, Project, checked_name, unused_name
+from shaftwright.workspace.storage import Storage
+from shaftwright.workspace.upgrade import record_inputs
 
 
 def default_folder() -> Path:
@@ -20,15 +23,13 @@ def default_folder() -> Path:
     return user_data_path("shaftwright", appauthor=False)
 
 
-class Workspace:
+class Workspace(Storage):
     """Opening a folder that is not yet a workspace makes it one."""
 
     def __init__(self, root: Path | str | None = None) -> None:
-        self.root = Path(root or default_folder()).expanduser().resolve()
-        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.database = Database(self.root)
-        self.files = FileStore(self.root)
-        self.jobs = Jobs(self.root, self.database)
+        super().__init__(Path(root or default_folder()).expanduser().resolve())
+        if self.database.version() < FORMAT_VERSION:
+            self._upgrade()
 
     def projects(self) -> list[Project]:
         """Every project, the one worked on last first."""
@@ -87,14 +88,12 @@ class Workspace:
                     )
         return project
 
-    @contextmanager
-    def deleting(self) -> Iterator[sqlite3.Connection]:
-        """A transaction that deletes rows. Their files go once it is safely committed."""
-        with self.database.writing() as connection:
-            yield connection
-        with self.database.writing() as connection:
-            used = connection.execute("SELECT file FROM items WHERE file IS NOT NULL")
-            self.files.sweep([row[0] for row in used])
+    def _upgrade(self) -> None:
+        with FileLock(self.root / "migration.lock"):
+            for project in self.projects():
+                record_inputs(project)
+            with self.database.writing() as connection:
+                connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def _name(self, project: Project, statement: str) -> None:
         try:

@@ -1,32 +1,17 @@
 """A project across all its areas: the example vessel, and the state at a glance."""
 
-from importlib import import_module
 from tempfile import TemporaryDirectory
-from types import ModuleType
 
 from filelock import FileLock
 
 from shaftwright import __version__
-from shaftwright.errors import InputError
 from shaftwright.progress import Progress, silent
+from shaftwright.workspace import areas
 from shaftwright.workspace.project import Project
 from shaftwright.workspace.status import Status
 from shaftwright.workspace.store import Workspace
 
 EXAMPLE_NAME = "Example vessel"
-
-# In the order of the vessel's life: each example may build on those before it.
-AREAS = (
-    "shaft",
-    "measurements",
-    "alignment",
-    "loads",
-    "raft",
-    "signals",
-    "forecasts",
-    "health",
-    "diagnosis",
-)
 
 
 def tour_vessel(workspace: Workspace, progress: Progress = silent) -> Project:
@@ -38,9 +23,10 @@ def tour_vessel(workspace: Workspace, progress: Progress = silent) -> Project:
                 kept.delete_project(outdated)
             with TemporaryDirectory() as folder:
                 draft = Workspace(folder).create_project(EXAMPLE_NAME)
-                for index, area in enumerate(AREAS):
-                    progress(index / len(AREAS), f"Calculating the example vessel: {area}")
-                    _area(area).add_example(draft)
+                for index, area in enumerate(areas.load_all()):
+                    progress(index / len(areas.NAMES), "Calculating the example vessel")
+                    if hasattr(area, "add_example"):
+                        area.add_example(draft)
                 _copy(draft, kept, __version__)
         return kept.project(__version__)
 
@@ -59,22 +45,17 @@ def projects_or_example(workspace: Workspace, progress: Progress = silent) -> li
 
 
 def statuses(project: Project) -> list[Status]:
-    found = [_status(area, project) for area in AREAS]
-    return [status for status in found if status is not None]
-
-
-def _status(area: str, project: Project) -> Status | None:
-    try:
-        return _area(area).status(project)
-    except InputError as error:
-        # One part that cannot be read must not hide the others.
-        return Status(area.capitalize(), "Cannot be read", str(error), "caution", "project_files")
+    found = []
+    for area in areas.load_all():
+        for topic in getattr(area, "TOPICS", ()):
+            for at in topic.statuses(project):
+                said = at.verdict.headline, f"{at.item.name}. {at.verdict.detail}", at.verdict.state
+                found.append(Status(at.title, *said, at.page, at.item.synthetic))
+        if hasattr(area, "status") and (status := area.status(project)):
+            found.append(status)
+    return found
 
 
 def _copy(project: Project, workspace: Workspace, name: str) -> Project:
     items = project.items()
     return workspace.adopt(name, items, [item.path for item in items])
-
-
-def _area(name: str) -> ModuleType:
-    return import_module(f"shaftwright.workspace.areas.{name}")

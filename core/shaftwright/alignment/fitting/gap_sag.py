@@ -12,7 +12,7 @@ from shaftwright.alignment.measurements.sheets import Floats, Settings, match_na
 from shaftwright.errors import InputError
 from shaftwright.mechanics.contact import TipsOver
 from shaftwright.mechanics.line import ShaftLine
-from shaftwright.mechanics.line_parts import Flange
+from shaftwright.mechanics.parts import Flange
 
 READING_NAMES = ("Sag", "Gap", "Horizontal sag", "Horizontal gap", "Axial")
 """The fields of a `FlangeReading`, as tables name them."""

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from shaftwright.alignment.measurements.sheets import Floats, match_name
 from shaftwright.errors import InputError
 from shaftwright.mechanics.line import ShaftLine
-from shaftwright.mechanics.line_parts import Bearing
-from shaftwright.mechanics.response import Response
+from shaftwright.mechanics.line.response import Response
+from shaftwright.mechanics.parts import Bearing
 
 USUAL_LIFT_MM = 0.3  # beyond the break-away
 _HIGHEST_MM = 20.0

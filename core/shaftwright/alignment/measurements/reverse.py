@@ -18,7 +18,7 @@ from shaftwright.alignment.measurements.sheets import Floats, Settings, match_na
 from shaftwright.errors import InputError
 from shaftwright.files.tables import Table
 from shaftwright.mechanics.line import ShaftLine
-from shaftwright.mechanics.response import Response
+from shaftwright.mechanics.line.response import Response
 
 DETERMINED = 0.35
 """The readings determine a figure if they narrow it to this share of its expected spread."""

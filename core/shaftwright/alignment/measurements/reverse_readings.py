@@ -20,8 +20,8 @@ from shaftwright.files.numbers import not_a_number, read_numeral, value_of
 from shaftwright.files.tables import Table
 from shaftwright.files.text import listed, quoted
 from shaftwright.files.units import convert
-from shaftwright.mechanics.line_model import LineModel
-from shaftwright.mechanics.response import Response
+from shaftwright.mechanics.line.model import LineModel
+from shaftwright.mechanics.line.response import Response
 
 MAX_READINGS = 2_000
 COLUMNS = ("Quantity", "At", "Value", "Unit", "Uncertainty")

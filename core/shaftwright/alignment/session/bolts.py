@@ -12,7 +12,7 @@ from shaftwright.alignment.advice.moves import TRAVEL_MM, Room
 from shaftwright.errors import InputError, validated
 from shaftwright.files.tables import Table
 from shaftwright.files.text import name_key, quoted
-from shaftwright.mechanics.engine import Engine
+from shaftwright.mechanics.line.engine import Engine
 
 MAX_BOLTS = 200
 USUAL_PITCH_MM = 3.0

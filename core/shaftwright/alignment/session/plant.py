@@ -12,10 +12,10 @@ from shaftwright.alignment.advice.export import design_table
 from shaftwright.alignment.advice.tables import design_from
 from shaftwright.errors import InputError
 from shaftwright.files.tables import Table
-from shaftwright.mechanics.as_built import Deviations, as_built
-from shaftwright.mechanics.engine import Engine
 from shaftwright.mechanics.line import ShaftLine
-from shaftwright.mechanics.line_model import LineModel
+from shaftwright.mechanics.line.as_built import Deviations, as_built
+from shaftwright.mechanics.line.engine import Engine
+from shaftwright.mechanics.line.model import LineModel
 
 START_RANGE_MM = 1.5
 DIAL_MM = 0.01

@@ -12,8 +12,8 @@ from shaftwright.alignment.session.plant import (
 )
 from shaftwright.alignment.session.record import Practice, Session
 from shaftwright.errors import InputError
-from shaftwright.mechanics.as_built import PAPER_DEVIATIONS, as_built
 from shaftwright.mechanics.line import ShaftLine
+from shaftwright.mechanics.line.as_built import PAPER_DEVIATIONS, as_built
 
 _MOST_DRAWS = 20
 

@@ -12,7 +12,7 @@ from shaftwright.alignment.session.bolts import Layout
 from shaftwright.alignment.session.chocks import chock_heights
 from shaftwright.errors import InputError, validated
 from shaftwright.files.text import quoted
-from shaftwright.mechanics.as_built import Deviations
+from shaftwright.mechanics.line.as_built import Deviations
 
 MAX_ENTRIES = 2 * MAX_MEASUREMENTS
 _LONGEST_MOVE_MM = 20.0

@@ -13,8 +13,8 @@ from shaftwright.alignment.session.plant import Gauges, Plant, random_start, wid
 from shaftwright.alignment.study.trial import Likeness, align, learning_curve
 from shaftwright.errors import InputError
 from shaftwright.learning.parallel import parallel_map
-from shaftwright.mechanics.as_built import PAPER_DEVIATIONS
 from shaftwright.mechanics.line import ShaftLine
+from shaftwright.mechanics.line.as_built import PAPER_DEVIATIONS
 from shaftwright.progress import Progress, part, silent
 
 MAX_PLANTS = 2000

@@ -1,1 +1,22 @@
 """What each job stores in a project, and its background work."""
+
+from importlib import import_module
+from types import ModuleType
+
+NAMES = (
+    "shaft",
+    "offsets",
+    "measurements",
+    "alignment",
+    "loads",
+    "raft",
+    "signals",
+    "forecasts",
+    "health",
+    "diagnosis",
+)
+"""In the order of a vessel's life. An area may have `TOPICS` and `add_example`."""
+
+
+def load_all() -> list[ModuleType]:
+    return [import_module(f"{__name__}.{name}") for name in NAMES]

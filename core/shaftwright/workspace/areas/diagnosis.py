@@ -19,6 +19,7 @@ from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.diagnosis.splits import lone_classes
 from shaftwright.files.text import name_key
 from shaftwright.progress import Progress, part, silent
+from shaftwright.results import State
 from shaftwright.signals.synthetic import BearingRig, Fault, bearing_vibration
 from shaftwright.workspace.areas.diagnosis_kinds import EVALUATION as EVALUATION
 from shaftwright.workspace.areas.diagnosis_kinds import INSPECTION as INSPECTION
@@ -33,7 +34,7 @@ from shaftwright.workspace.areas.diagnosis_sets import (
     store_specimens,
 )
 from shaftwright.workspace.project import Item, Project
-from shaftwright.workspace.status import Status, Verdict
+from shaftwright.workspace.status import Status
 
 _SOUND_LABELS = {"healthy", "normal", "good", "ok", "new", "baseline", "no fault"}
 
@@ -128,7 +129,7 @@ def load_inspection(item: Item) -> Inspection:
     return Inspection(**names, **arrays, feature_maps=maps)
 
 
-def state_of(diagnosis: Diagnosis) -> Verdict:
+def state_of(diagnosis: Diagnosis) -> State:
     """Only the user knows what a label means, so any but the usual words for sound is a caution."""
     sound = name_key(diagnosis.label) in _SOUND_LABELS
     return "good" if sound and not diagnosis.unfamiliar else "caution"

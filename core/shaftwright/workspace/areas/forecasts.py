@@ -15,9 +15,10 @@ from shaftwright.forecasting.methods import Training
 from shaftwright.forecasting.model import ForecastModel
 from shaftwright.forecasting.outcome import Outcome, try_out
 from shaftwright.progress import Progress, part, silent
+from shaftwright.results import State
 from shaftwright.workspace.areas import signals
 from shaftwright.workspace.project import Item, Project
-from shaftwright.workspace.status import Status, Verdict
+from shaftwright.workspace.status import Status
 
 MODEL, TEST, SWARM = "forecast model", "forecast test", "unfinished swarm"
 
@@ -45,7 +46,7 @@ class ForecastTest:
         return dict(self.item.data["notes"])
 
     @property
-    def state(self) -> Verdict:
+    def state(self) -> State:
         return "good" if self.outcome.skill >= _USEFUL_SKILL else "caution"
 
 

@@ -11,9 +11,10 @@ from shaftwright.loads import methods
 from shaftwright.loads.campaign import Campaign
 from shaftwright.loads.model import LoadModel
 from shaftwright.progress import Progress
+from shaftwright.results import State
 from shaftwright.workspace.areas import signals
 from shaftwright.workspace.project import Item, Project
-from shaftwright.workspace.status import Status, Verdict
+from shaftwright.workspace.status import Status
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -151,7 +152,7 @@ def status(project: Project) -> Status | None:
     else:
         headline = f"Predicted within {data['error']:.3g} {data['unit']} on average"
         detail = f"{item.name}, on {data['checked_on']}"
-    state: Verdict = "caution" if caveat else "good"
+    state: State = "caution" if caveat else "good"
     return Status("Bearing loads", headline, detail, state, "bearing_loads", item.synthetic)
 
 

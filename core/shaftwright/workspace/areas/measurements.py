@@ -22,11 +22,12 @@ from shaftwright.errors import InputError
 from shaftwright.files.tables import Table
 from shaftwright.files.text import quoted
 from shaftwright.mechanics.line import ShaftLine
+from shaftwright.results import State
 from shaftwright.workspace.areas import shaft
 from shaftwright.workspace.drafts import discard_all
 from shaftwright.workspace.file_store import safe_file_name
 from shaftwright.workspace.project import NEW, Item, Project
-from shaftwright.workspace.status import Status, Verdict
+from shaftwright.workspace.status import Status
 
 KINDS = {
     "jack-up": "jack_up_sheet",
@@ -206,7 +207,7 @@ def status(project: Project) -> Status | None:
         return Status("Measurements", "A sheet is unfinished", unfinished[0], "caution", *place)
     judged = all(result.passed for _, result in results)
     headline = "The newest sheets passed" if judged else "Sheets evaluated"
-    state: Verdict = "good" if judged else "neutral"
+    state: State = "good" if judged else "neutral"
     return Status("Measurements", headline, results[0][1].verdict, state, *place)
 
 

@@ -36,9 +36,9 @@ from shaftwright.reports.document import Report
 from shaftwright.workspace.areas import loads, signals
 from shaftwright.workspace.project import NEW, Item, Project
 from shaftwright.workspace.status import Status
-from shaftwright.workspace.toml_items import TomlItems
+from shaftwright.workspace.toml_kind import TomlKind
 
-RAFTS = TomlItems("raft", Raft)
+RAFTS = TomlKind("raft", Raft)
 LIMITS, PRESENT, WATCH = "load limits", "present pressures", "watched log"
 LEVELLED = "the levelled pressures"
 LOG = "load log"
@@ -53,7 +53,7 @@ def design_of(item: Item) -> Commissioning:
 def raft_of(project: Project, rig: Rig) -> Item | None:
     """The newest raft that has this rig's springs."""
     springs = set(map(name_key, rig.springs))
-    rafts = project.items(RAFTS.kind)
+    rafts = project.items(RAFTS.key)
     return next(
         (at for at in rafts if set(map(name_key, RAFTS.load(at).spring_names)) == springs), None
     )
@@ -207,7 +207,7 @@ def report(project: Project, model: Item | None = None, raft: Item | None = None
     if model is None and raft is None:
         model = project.latest(loads.MODEL)
     trained = loads.model_of(model) if model else None
-    raft = raft or (raft_of(project, trained.rig) if trained else project.latest(RAFTS.kind))
+    raft = raft or (raft_of(project, trained.rig) if trained else project.latest(RAFTS.key))
     if raft is None and trained is None:
         return None
     record, used = Record(design_of(raft) if raft else None, trained), [raft, model]
@@ -246,7 +246,7 @@ def status(project: Project) -> Status | None:
         if model and not is_current(project, item, model):
             said = "Watch the log again", "Its limits or its model have changed.", "caution"
         return Status("Loads in service", *said, "load_monitor", item.synthetic)
-    if item := project.latest(RAFTS.kind):
+    if item := project.latest(RAFTS.key):
         raft = RAFTS.load(item)
         headline = f"{len(raft.springs)} air springs"
         return Status("Raft", headline, raft.name, "neutral", "raft_model", item.synthetic)

@@ -2,17 +2,17 @@
 
 from shaftwright.errors import InputError
 from shaftwright.mechanics.line import ShaftLine, example_text
-from shaftwright.mechanics.line_calculation import Calculation
+from shaftwright.mechanics.line.calculation import Calculation
 from shaftwright.reports.document import Report
 from shaftwright.workspace.project import Item, Project
 from shaftwright.workspace.status import Status
-from shaftwright.workspace.toml_items import TomlItems
+from shaftwright.workspace.toml_kind import TomlKind
 
 KIND = "shaft_line"
 EXAMPLE_NAME = "6S60MC, single stern bearing"
 
-LINES = TomlItems(KIND, ShaftLine)
-line_text, load_line, save_line, add_text = LINES.text, LINES.load, LINES.save, LINES.add_text
+LINES = TomlKind(KIND, ShaftLine)
+line_text, load_line, save_line, add_text = LINES.text, LINES.load, LINES.save_model, LINES.add_text
 
 
 def add_line_beside(project: Project, original: Item, line: ShaftLine, suffix: str) -> Item:

@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 from shaftwright.errors import InputError
 from shaftwright.mechanics.beam import Array, Beam, Shape, merged
 from shaftwright.mechanics.contact import Settled
-from shaftwright.mechanics.line_rules import SAME_PLACE_MM
+from shaftwright.mechanics.line.rules import SAME_PLACE_MM
 
 if TYPE_CHECKING:
-    from shaftwright.mechanics.line_model import LineModel
+    from shaftwright.mechanics.line.model import LineModel
 
 Side = Literal["aft", "forward"]
 

@@ -5,8 +5,8 @@ from typing import Self
 
 from shaftwright.mechanics.contact import TipsOver
 from shaftwright.mechanics.limits import Check
-from shaftwright.mechanics.line import ShaftLine
-from shaftwright.mechanics.solution import Solution
+from shaftwright.mechanics.line.definition import ShaftLine
+from shaftwright.mechanics.line.solution import Solution
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from scipy.spatial import KDTree
 
 from shaftwright.mechanics.beam import Array
 from shaftwright.mechanics.grillage import Grillage, Indices
-from shaftwright.mechanics.sections import KN_PER_KG
+from shaftwright.mechanics.line.sections import KN_PER_KG
 
 if TYPE_CHECKING:
-    from shaftwright.mechanics.raft import Raft
+    from shaftwright.mechanics.raft.definition import Raft
 
 # Places closer than this share a node. A rigid bracket spans the rest, so statics stay exact.
 WELD_MM = 10.0

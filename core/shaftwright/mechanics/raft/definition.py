@@ -13,10 +13,10 @@ from shaftwright.errors import InputError
 from shaftwright.files.text import read_text
 from shaftwright.mechanics.beam import Array
 from shaftwright.mechanics.file_part import FilePart
-from shaftwright.mechanics.line import ShaftLine
-from shaftwright.mechanics.line_parts import Material, Name, Number, Position
-from shaftwright.mechanics.line_rules import no_such
-from shaftwright.mechanics.raft_parts import (
+from shaftwright.mechanics.line.definition import ShaftLine
+from shaftwright.mechanics.line.rules import no_such
+from shaftwright.mechanics.parts import Material, Name, Number, Position
+from shaftwright.mechanics.raft.parts import (
     Equipment,
     Gauge,
     Girder,
@@ -25,7 +25,7 @@ from shaftwright.mechanics.raft_parts import (
     Spring,
     SpringType,
 )
-from shaftwright.mechanics.raft_rules import complaints
+from shaftwright.mechanics.raft.rules import complaints
 from shaftwright.resources import ASSETS
 
 EXAMPLES = {

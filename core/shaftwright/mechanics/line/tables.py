@@ -9,12 +9,12 @@ from pydantic import BaseModel
 from shaftwright.errors import InputError
 from shaftwright.files.numbers import parse_number
 from shaftwright.files.text import tidy
-from shaftwright.mechanics.conditions import BearingChange, Condition, HullPoint
-from shaftwright.mechanics.engine import Bolt, Engine
 from shaftwright.mechanics.limits import QUANTITIES, Limit, limits_of
-from shaftwright.mechanics.line import ShaftLine
-from shaftwright.mechanics.line_parts import Bearing, Flange, Load, Material, Segment, Surroundings
+from shaftwright.mechanics.line.conditions import BearingChange, Condition, HullPoint
+from shaftwright.mechanics.line.definition import ShaftLine
+from shaftwright.mechanics.line.engine import Bolt, Engine
 from shaftwright.mechanics.part_tables import parts_from, rows_table, settings_from, settings_table
+from shaftwright.mechanics.parts import Bearing, Flange, Load, Material, Segment, Surroundings
 
 CHOICES = {"Medium": ("air", "water", "oil"), "Quantity": tuple(QUANTITIES)}
 

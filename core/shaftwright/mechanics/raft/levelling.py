@@ -6,7 +6,7 @@ from scipy.optimize import lsq_linear
 from shaftwright.errors import InputError
 from shaftwright.files.text import listed
 from shaftwright.mechanics.beam import Array
-from shaftwright.mechanics.raft_model import RaftModel, RaftState
+from shaftwright.mechanics.raft.model import RaftModel, RaftState
 
 # Three conditions make a raft level, and its other springs are free. They trade flatness against
 # even pressures: this much bending weighs as much as a pressure one whole range from the rest.

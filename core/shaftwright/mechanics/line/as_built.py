@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from shaftwright.mechanics.line import ShaftLine
-from shaftwright.mechanics.line_parts import Segment
+from shaftwright.mechanics.line.definition import ShaftLine
+from shaftwright.mechanics.parts import Segment
 
 
 @dataclass(frozen=True)

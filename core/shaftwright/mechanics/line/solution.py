@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 from shaftwright.mechanics.beam import Array
 from shaftwright.mechanics.limits import Check, Limit, measure
-from shaftwright.mechanics.response import Curves, Response
+from shaftwright.mechanics.line.response import Curves, Response
 
 if TYPE_CHECKING:
-    from shaftwright.mechanics.line import ShaftLine
+    from shaftwright.mechanics.line.definition import ShaftLine
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from pydantic import Field, model_validator
 
 from shaftwright.mechanics.beam import Array, Beam, Loading, Properties, Supported, merged
 from shaftwright.mechanics.contact import ContactSystem
-from shaftwright.mechanics.line_parts import (
+from shaftwright.mechanics.line.sections import KN_PER_KG
+from shaftwright.mechanics.parts import (
     Mass,
     Modulus,
     Name,
@@ -20,7 +21,6 @@ from shaftwright.mechanics.line_parts import (
     Size,
     Stiffness,
 )
-from shaftwright.mechanics.sections import KN_PER_KG
 
 
 class Bolt(Part):

@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 from shaftwright.errors import InputError
 from shaftwright.mechanics.beam import Array, Beam, Loading, Supported, merged
 from shaftwright.mechanics.contact import ContactSystem, TipsOver
-from shaftwright.mechanics.engine import Bedplate
-from shaftwright.mechanics.response import Response
-from shaftwright.mechanics.sections import KN_PER_KG, Sections
+from shaftwright.mechanics.line.engine import Bedplate
+from shaftwright.mechanics.line.response import Response
+from shaftwright.mechanics.line.sections import KN_PER_KG, Sections
 
 if TYPE_CHECKING:
-    from shaftwright.mechanics.line import ShaftLine
+    from shaftwright.mechanics.line.definition import ShaftLine
 
 
 class LineModel:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, model_validator
 
-from shaftwright.mechanics.line_parts import (
+from shaftwright.mechanics.parts import (
     Bearing,
     Load,
     Name,
@@ -19,7 +19,7 @@ from shaftwright.mechanics.line_parts import (
 )
 
 if TYPE_CHECKING:
-    from shaftwright.mechanics.line import ShaftLine
+    from shaftwright.mechanics.line.definition import ShaftLine
 
 AS_DRAWN = "As drawn"
 

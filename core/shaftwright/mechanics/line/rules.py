@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from shaftwright.mechanics.line import ShaftLine
+    from shaftwright.mechanics.line.definition import ShaftLine
 
 MAX_CONTACT_POINTS = 300
 # Places closer than this are one place: it covers round-off in a sum of lengths.

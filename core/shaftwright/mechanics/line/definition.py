@@ -11,12 +11,15 @@ from pydantic import field_validator, model_validator
 
 from shaftwright.errors import InputError
 from shaftwright.files.text import read_text, tidy
-from shaftwright.mechanics.conditions import AS_DRAWN, Condition
-from shaftwright.mechanics.engine import Engine
 from shaftwright.mechanics.file_part import FilePart
 from shaftwright.mechanics.limits import Limit
-from shaftwright.mechanics.line_model import LineModel
-from shaftwright.mechanics.line_parts import (
+from shaftwright.mechanics.line.conditions import AS_DRAWN, Condition
+from shaftwright.mechanics.line.engine import Engine
+from shaftwright.mechanics.line.model import LineModel
+from shaftwright.mechanics.line.rules import SAME_PLACE_MM, complaints, no_such
+from shaftwright.mechanics.line.sections import SHEAR_FACTORS
+from shaftwright.mechanics.line.solution import Solution
+from shaftwright.mechanics.parts import (
     AnyCase,
     Bearing,
     Flange,
@@ -28,9 +31,6 @@ from shaftwright.mechanics.line_parts import (
     Surroundings,
     tables,
 )
-from shaftwright.mechanics.line_rules import SAME_PLACE_MM, complaints, no_such
-from shaftwright.mechanics.sections import SHEAR_FACTORS
-from shaftwright.mechanics.solution import Solution
 from shaftwright.resources import ASSETS
 
 EXAMPLES = {

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from shaftwright.files.text import name_key
-from shaftwright.mechanics.line_rules import no_such
-from shaftwright.mechanics.raft_frame import WELD_MM, Frame
+from shaftwright.mechanics.line.rules import no_such
+from shaftwright.mechanics.raft.frame import WELD_MM, Frame
 
 if TYPE_CHECKING:
-    from shaftwright.mechanics.raft import Raft
+    from shaftwright.mechanics.raft.definition import Raft
 
 SHORTEST_GIRDER_MM = 10 * WELD_MM
 LONGEST_BRACKET_MM = 500.0

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from shaftwright.mechanics.line_parts import Material
-from shaftwright.mechanics.line_tables import Sheets, line_from_tables, line_tables
+from shaftwright.mechanics.line.tables import Sheets, line_from_tables, line_tables
 from shaftwright.mechanics.part_tables import parts_from, rows_table, settings_from, settings_table
-from shaftwright.mechanics.raft import Raft
-from shaftwright.mechanics.raft_parts import Equipment, Gauge, Girder, Section, Spring, SpringType
+from shaftwright.mechanics.parts import Material
+from shaftwright.mechanics.raft.definition import Raft
+from shaftwright.mechanics.raft.parts import Equipment, Gauge, Girder, Section, Spring, SpringType
 
 _LISTS: Sheets = {
     "Springs": ("springs", Spring),

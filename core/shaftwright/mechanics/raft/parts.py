@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from shaftwright.mechanics.beam import Array
-from shaftwright.mechanics.line_parts import Mass, Name, Number, Part, Position
+from shaftwright.mechanics.parts import Mass, Name, Number, Part, Position
 
 Plate = Annotated[Number, Field(ge=0.5, le=500)]
 Depth = Annotated[Number, Field(ge=10, le=10_000)]

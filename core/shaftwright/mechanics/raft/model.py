@@ -19,9 +19,9 @@ from shaftwright.errors import InputError
 from shaftwright.mechanics.beam import Array, Beam, merged
 from shaftwright.mechanics.contact import ContactSystem, TipsOver
 from shaftwright.mechanics.grillage import Indices
-from shaftwright.mechanics.raft import Raft
-from shaftwright.mechanics.raft_frame import Frame
-from shaftwright.mechanics.sections import KN_PER_KG
+from shaftwright.mechanics.line.sections import KN_PER_KG
+from shaftwright.mechanics.raft.definition import Raft
+from shaftwright.mechanics.raft.frame import Frame
 
 _ENTRIES_AT_ONCE = 1_000_000
 

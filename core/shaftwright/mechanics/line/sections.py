@@ -12,7 +12,7 @@ from shaftwright.files.units import GRAVITY
 from shaftwright.mechanics.beam import Array, Properties
 
 if TYPE_CHECKING:
-    from shaftwright.mechanics.line import ShaftLine
+    from shaftwright.mechanics.line.definition import ShaftLine
 
 Value = TypeVar("Value", Array, float)
 
