@@ -11,6 +11,7 @@ import typst
 from shaftwright.errors import InputError
 from shaftwright.reports import document
 from shaftwright.reports.output import report_bytes, write_report
+from shaftwright.results import ResultTable, Verdict
 
 TYPED = ["<script>alert(1)</script>", '#panic("x") *b* $x$', "=1+2", "{{ 7 * 7 }}"]
 
@@ -22,9 +23,9 @@ def report_with(name):
     )
     blocks = [
         name,
-        document.Verdict(name),
+        Verdict(name),
         document.Facts({name: name}),
-        document.Table("Loads", frame),
+        ResultTable("Loads", frame),
         document.Figure(name, chart),
         document.Signatures([name]),
     ]
