@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from shaftwright.files.tables import Table
@@ -13,6 +14,7 @@ from shaftwright.loads.model import LoadModel
 from shaftwright.progress import Progress
 from shaftwright.results import State
 from shaftwright.workspace.areas import signals
+from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
 from shaftwright.workspace.status import Status
 
@@ -21,7 +23,21 @@ if TYPE_CHECKING:
 
     from shaftwright.loads.comparison import Comparison
 
-MODEL, COMPARISON = "load model", "load comparison"
+
+@dataclass(frozen=True)
+class LoadModelSummary:
+    """What is stored beside a model's file, so that the overview need not open it."""
+
+    method: str
+    tables: tuple[str, ...]
+    error: float
+    unit: str
+    checked_on: str
+    caveat: str | None
+
+
+MODELS = Kind("load model", LoadModelSummary)
+MODEL, COMPARISON = MODELS.key, "load comparison"
 ROLES = ("simulated", "calibration", "training", "zones")
 """The campaign's tables. One more role, "test", holds rows that no model learns from."""
 
@@ -56,18 +72,12 @@ def campaign_from(
 
 def save_model(project: Project, name: str, model: LoadModel, tables: Sequence[str] = ()) -> Item:
     """Store a model beside any older one, with what the overview says of it."""
-    unit = model.rig.load_units[0]
-    data = {
-        "method": model.method,
-        "tables": list(tables),
-        "error": model.validation.mae_kg / model.rig.kg_per_unit[0],
-        "unit": unit,
-        "checked_on": model.card.settings["checked_on"],
-        "caveat": model.caveat,
-    }
-    name = project.unused_name(MODEL, name)
+    unit, checked_on = model.rig.load_units[0], model.card.settings["checked_on"]
+    error = model.validation.mae_kg / model.rig.kg_per_unit[0]
+    summary = LoadModelSummary(model.method, tuple(tables), error, unit, checked_on, model.caveat)
+    name = project.unused_name(MODELS.key, name)
     file = (f"{name}.model", model_bytes(model.card, model.arrays()))
-    return project.save(MODEL, name, data, file=file, synthetic=model.card.synthetic)
+    return MODELS.save(project, name, summary, file=file, synthetic=model.card.synthetic)
 
 
 def model_of(item: Item) -> LoadModel:
