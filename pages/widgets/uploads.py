@@ -87,7 +87,8 @@ def table_of(item: Item) -> Table:
 @st.cache_resource(max_entries=4, show_spinner=False, hash_funcs=_ITEM_IDENTITY)
 def recording_of(item: Item) -> Recording:
     """The corrected recording, read once for all reruns and tabs. Do not write to its samples."""
-    return signals.corrected_recording(_recording_as_uploaded(item), item.data.get("channels", {}))
+    corrections = signals.RECORDINGS.load(item).channels
+    return signals.corrected_recording(_recording_as_uploaded(item), corrections)
 
 
 @st.cache_resource(max_entries=32, show_spinner="Reading the table", hash_funcs=_ITEM_IDENTITY)
@@ -257,13 +258,14 @@ def _review_recording(project: Project, item: Item, key: str) -> bool:
 
 
 def _correct_channels(project: Project, item: Item, key: str, uploaded: Recording) -> None:
-    said = [item.data.get("channels", {}).get(channel.name, {}) for channel in uploaded.channels]
+    stored = signals.RECORDINGS.load(item).channels
+    said = [stored.get(channel.name, signals.ChannelCorrection()) for channel in uploaded.channels]
     understood = pd.DataFrame(
         {
-            "Use": own.get("name") != "",
-            "Name": own.get("name") or channel.name,
-            "Unit": own.get("unit", channel.unit),
-            "Scale": float(own.get("scale", 1)),
+            "Use": own.name != "",
+            "Name": own.name or channel.name,
+            "Unit": channel.unit if own.unit is None else own.unit,
+            "Scale": own.scale,
             "Samples": f"{len(channel.samples):,}",
             "Rate [Hz]": f"{channel.rate_hz:,.10g}",
         }
@@ -279,11 +281,11 @@ def _correct_channels(project: Project, item: Item, key: str, uploaded: Recordin
         if st.form_submit_button("Save corrections"):
             with shown_errors():
                 channels = {
-                    channel.name: {
-                        "name": (row["Name"].strip() or channel.name) if row["Use"] else "",
-                        "unit": row["Unit"],
-                        "scale": parse_number(row["Scale"]),
-                    }
+                    channel.name: signals.ChannelCorrection(
+                        (row["Name"].strip() or channel.name) if row["Use"] else "",
+                        row["Unit"],
+                        parse_number(row["Scale"]),
+                    )
                     for channel, row in zip(
                         uploaded.channels, edited.to_dict("records"), strict=True
                     )

@@ -43,7 +43,7 @@ def test_corrections_apply_and_leave_the_file_as_it_came(project):
         signals.correct(project, item, headers={})
 
     item = signals.store_upload(project, signals.RECORDING, "r.csv", SINE_TEXT, rate_hz=50)
-    said = {"DE": {"name": "Aft", "unit": "m/s2", "scale": 10}}
+    said = {"DE": signals.ChannelCorrection("Aft", "m/s2", 10)}
     channel = signals.load_recording(signals.correct(project, item, channels=said)).channel("aft")
     assert (channel.unit, channel.rate_hz, channel.samples.max()) == ("m/s²", 50, 20)
 
@@ -94,3 +94,22 @@ def test_upload_zoom_and_reload_in_a_browser(browser_app, tmp_path):
     expect(peak).to_have_text("2")
     browser_app.reload()
     expect(peak).to_have_text("6")
+
+
+def test_only_a_correction_that_changes_the_content_changes_its_digest(project):
+    text = b"a [g],b [g]\n1,2\n3,5\n2,1\n"
+    table = signals.store_upload(project, signals.TABLES, "t.csv", text)
+    before = signals.TABLE_CONTENT.of(table).digest
+    table = signals.correct(project, table, purpose="log", headers={"0": "a [g]", "1": "b [g]"})
+    assert signals.TABLE_CONTENT.of(table).digest == before != ""
+    table = signals.correct(project, table, headers={"1": "b [kg]"})
+    assert signals.TABLE_CONTENT.of(table).digest != before
+
+    def digests(item):
+        return [signals.CHANNEL.of(item, channel=name).digest for name in "ab"]
+
+    recording = signals.store_upload(project, signals.RECORDINGS, "r.csv", text, rate_hz=50)
+    a, b = digests(recording)
+    said = {"a": signals.ChannelCorrection("a", "g"), "b": signals.ChannelCorrection(scale=2)}
+    after = digests(signals.correct(project, recording, channels=said))
+    assert after[0] == a and after[1] not in (b, "")

@@ -1,15 +1,10 @@
-"""Stored tables and recordings. The file is kept as it came, and corrections are kept beside it.
-
-A table's data is `{"purpose", "sheet", "headers": {place: "Name [unit]"}}`, and a recording's is
-`{"rate_hz", "sheet", "channels": {name in the file: {"name", "unit", "scale"}}}`. Any key may be
-absent.
-"""
+"""Stored tables and recordings. The file is kept as it came, and corrections are kept beside it."""
 
 from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from shaftwright.errors import InputError
@@ -18,7 +13,8 @@ from shaftwright.files.recordings import Channel, Recording, read_recording, rec
 from shaftwright.files.tables import Table, read_table, table_chunks
 from shaftwright.files.text import counted, name_key, quoted
 from shaftwright.files.units import symbol_of
-from shaftwright.workspace.project import NEW, Item, Project
+from shaftwright.workspace.kinds import Kind
+from shaftwright.workspace.project import Item, Project
 from shaftwright.workspace.status import Status
 
 if TYPE_CHECKING:
@@ -30,22 +26,70 @@ WORN_EXAMPLE = "Bearing, worn"
 EXAMPLE_SPEED_RPM = 1_500.0
 
 
-def store_upload(project: Project, kind: str, name: str, content: bytes, **data: Any) -> Item:
+@dataclass(frozen=True)
+class StoredTable:
+    purpose: str = ""
+    """The key of the upload control that offers this table first."""
+    sheet: str | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+    """A column's place, and its corrected `Name [unit]`. An empty header leaves the column out."""
+
+
+@dataclass(frozen=True)
+class ChannelCorrection:
+    """None keeps what the file says. An empty name leaves the channel out."""
+
+    name: str | None = None
+    unit: str | None = None
+    scale: float = 1.0
+
+
+@dataclass(frozen=True)
+class StoredRecording:
+    rate_hz: float | None = None
+    sheet: str | None = None
+    channels: dict[str, ChannelCorrection] = field(default_factory=dict)
+    """By the channel's name in the file."""
+
+
+TABLES = Kind("table", StoredTable)
+RECORDINGS = Kind("recording", StoredRecording)
+
+
+def _table_content(item: Item) -> object:
+    """The table as corrected. The file's digest stands for its rows, as a log may be very long."""
+    start = corrected_table(next(pieces_as_uploaded(item)), item).head(100)
+    columns = [
+        (column.place, column.header, start.texts(column, blanks=True)) for column in start.columns
+    ]
+    return item.file_digest, TABLES.load(item).sheet, columns
+
+
+def _channel(item: Item, channel: str | None) -> object:
+    """One channel as corrected. None is the first."""
+    found = load_recording(item).channel(channel)
+    return found.samples, found.rate_hz, found.unit
+
+
+TABLE_CONTENT = TABLES.aspect("content")(_table_content)
+CHANNEL = RECORDINGS.aspect("channel")(_channel)
+
+
+def store_upload(project: Project, kind: Any, name: str, content: bytes, **fields: Any) -> Item:
     """Keep an uploaded file. Another file of the same name stays, and this one gets a number."""
+    kind = {TABLE: TABLES, RECORDING: RECORDINGS}.get(kind, kind)
     digest = hashlib.sha256(content).hexdigest()
-    for item in project.items(kind):
-        is_same = item.name.startswith(name) and item.file.parent.name == digest
-        if is_same and data.items() <= item.data.items():
+    for item in kind.items(project):
+        is_same = item.name.startswith(name) and item.file_digest == digest
+        if is_same and replace(kind.load(item), **fields) == kind.load(item):
             return item
-    free = project.unused_name(kind, name)
-    return project.save(kind, free, data, file=(name, content), revision=NEW)
+    return kind.add(project, name, kind.content(**fields), file=(name, content))  # type: ignore[no-any-return]
 
 
 def correct(project: Project, item: Item, **corrections: Any) -> Item:
     """Store what the user says about an upload, unless someone has changed it meanwhile."""
-    data = item.data | corrections
-    kept: dict[str, Any] = {"file": item.file, "synthetic": item.synthetic}
-    return project.save(item.kind, item.name, data, revision=item.revision, **kept)
+    kind: Kind[Any] = TABLES if item.kind == TABLES.key else RECORDINGS
+    return kind.update(project, item, replace(kind.load(item), **corrections))
 
 
 def save_table(
@@ -53,16 +97,16 @@ def save_table(
 ) -> Item:
     """Store a computed table. The upload control whose key is `purpose` offers it first."""
     file = (f"{name.removesuffix('.csv')}.csv", csv_bytes(frame))
-    return project.save(TABLE, name, {"purpose": purpose}, file=file, synthetic=synthetic)
+    return TABLES.save(project, name, StoredTable(purpose), file=file, synthetic=synthetic)
 
 
 def table_as_uploaded(item: Item) -> Table:
-    return replace(read_table(item.file, sheet=item.data.get("sheet")), name=item.name)
+    return replace(read_table(item.file, sheet=TABLES.load(item).sheet), name=item.name)
 
 
 def pieces_as_uploaded(item: Item) -> Iterator[Table]:
     """A long table in consecutive parts."""
-    for piece in table_chunks(item.file, sheet=item.data.get("sheet")):
+    for piece in table_chunks(item.file, sheet=TABLES.load(item).sheet):
         yield replace(piece, name=item.name)
 
 
@@ -70,8 +114,13 @@ def load_table(item: Item) -> Table:
     return corrected_table(table_as_uploaded(item), item)
 
 
+def load_pieces(item: Item) -> Iterator[Table]:
+    """A long table as corrected, in consecutive parts."""
+    return (corrected_table(piece, item) for piece in pieces_as_uploaded(item))
+
+
 def corrected_table(table: Table, item: Item) -> Table:
-    return table.corrected({int(at): text for at, text in item.data.get("headers", {}).items()})
+    return table.corrected({int(at): text for at, text in TABLES.load(item).headers.items()})
 
 
 def save_recording(
@@ -79,33 +128,34 @@ def save_recording(
 ) -> Item:
     """Store a computed recording, as TDMS since that keeps names, units and rates."""
     file = (f"{name}.tdms", recording_bytes(recording, ".tdms"))
-    return project.save(RECORDING, name, file=file, synthetic=synthetic)
+    return RECORDINGS.save(project, name, StoredRecording(), file=file, synthetic=synthetic)
 
 
 def recording_as_uploaded(item: Item) -> Recording:
-    recording = read_recording(item.file, item.data.get("rate_hz"), sheet=item.data.get("sheet"))
-    return replace(recording, name=item.name)
+    stored = RECORDINGS.load(item)
+    return replace(read_recording(item.file, stored.rate_hz, sheet=stored.sheet), name=item.name)
 
 
 def load_recording(item: Item) -> Recording:
-    return corrected_recording(recording_as_uploaded(item), item.data.get("channels", {}))
+    return corrected_recording(recording_as_uploaded(item), RECORDINGS.load(item).channels)
 
 
-def corrected_recording(recording: Recording, corrections: dict[str, Any]) -> Recording:
+def corrected_recording(
+    recording: Recording, corrections: dict[str, ChannelCorrection]
+) -> Recording:
     """With each channel's corrected name, unit and scale. One with no name is left out."""
     channels: dict[str, Channel] = {}
     for channel in recording.channels:
-        said = {"name": channel.name, "unit": channel.unit, "scale": 1}
-        said |= corrections.get(channel.name, {})
-        name, scale = str(said["name"]), said["scale"]
+        said = corrections.get(channel.name, ChannelCorrection())
+        name = channel.name if said.name is None else said.name
         if not name:
             continue
         if corrections and name_key(name) in channels:
             raise InputError(f"Two channels are named {quoted(name)}. Rename one.")
-        if not isinstance(scale, int | float) or not 1e-20 < abs(scale) < 1e20:
+        if not 1e-20 < abs(said.scale) < 1e20:
             raise InputError(f"The scale of {quoted(name)} is zero or out of range. Correct it.")
-        samples = channel.samples if scale == 1 else channel.samples * scale
-        unit = symbol_of(str(said["unit"]))
+        samples = channel.samples if said.scale == 1 else channel.samples * said.scale
+        unit = symbol_of(channel.unit if said.unit is None else said.unit)
         channels[name_key(name) if corrections else name] = Channel(
             name, samples, channel.rate_hz, unit
         )
