@@ -14,7 +14,37 @@ _FAULTS_SHOWN = 5
 
 
 class InputError(ValueError):
-    """Bad input. The message names the file, the place, the cause and the cure."""
+    """Bad input. The message names the file, the place, the cause and the cure.
+
+    Parameters
+    ----------
+    message
+        Plain text that serves on a page, on the command line and in Python alike.
+    option
+        The command-line option that cures it, such as "--rate". Only commands show it.
+
+    Examples
+    --------
+    >>> try:
+    ...     sw.read_table("absent.csv")
+    ... except sw.InputError as error:
+    ...     print(str(error).startswith("absent.csv"))
+    True
+    """
+
+    def __init__(self, message: str, option: str = "") -> None:
+        super().__init__(message)
+        self.option = option
+
+    @property
+    def with_option(self) -> str:
+        """The message for the command line. An error raised from another keeps its option."""
+        error: BaseException | None = self
+        while isinstance(error, InputError):
+            if error.option:
+                return f"{self} The option is {error.option}."
+            error = error.__cause__
+        return str(self)
 
 
 def validated(model: type[Model], data: object, source: str) -> Model:

@@ -26,11 +26,26 @@ _FOUND_LATER = re.compile(
     r"(?<=:)(?=\S)|(?<=@)|(?<=www)(?=\.)|(?<=[<-])(?=[-=>])|(?<=[>~])(?==)", re.I
 )
 
+# In a label, signs that start emphasis, code or formulas give way to signs that look the same.
+# A word joiner breaks up links, tags, entities and lists.
+_LOOK_ALIKE = {"*": "∗", "`": "ˋ", "$": "＄", "~": "∼", "_": "＿", "\\": "⧵"}
+_LABEL_MARKUP = re.compile(
+    r"[*`$~\\]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])|[<&](?=\S)|^(?=[-+#>]|\d+[.)] )"
+)
+
 
 def plain(text: object) -> str:
     """Markdown that shows `text` as it is."""
     joined = _FOUND_LATER.sub("\u2060", str(text))
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined).replace("\n", "  \n")
+
+
+def plain_label(text: object) -> str:
+    """`plain` for a widget's label, which screen readers get with any backslashes in it."""
+    return _LABEL_MARKUP.sub(
+        lambda mark: _LOOK_ALIKE.get(mark[0], f"{mark[0]}\u2060"),
+        _FOUND_LATER.sub("\u2060", " ".join(str(text).split())),
+    )
 
 
 def page_header(title: str, purpose: str) -> None:

@@ -43,4 +43,4 @@ def write_for_ever(project, series, confirm):
         project.save("record", name, {"name": name}, file=("record.bin", content(name)))
         confirm(name)
         # Replacing and deleting sweep files away, which must never take a record's.
-        project.delete(project.save("scratch", "scratch", file=("s.bin", os.urandom(5000))))
+        project.delete(project.save("scratch", series, file=("s.bin", os.urandom(5000))))

@@ -27,7 +27,7 @@ def test_a_stale_save_or_delete_changes_nothing(project):
     project.save("line", "A", {"by": 2}, revision=first.revision)
     with pytest.raises(Conflict, match="another tab"):
         project.save("line", "A", {"by": 3}, revision=first.revision, file=("late.txt", b"x"))
-    with pytest.raises(Conflict, match="already has"):
+    with pytest.raises(Conflict, match="exists already"):
         project.save("line", "A", {"by": 4}, revision=NEW)
     with pytest.raises(Conflict):
         project.delete(first)
