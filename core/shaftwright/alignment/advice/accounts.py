@@ -11,8 +11,8 @@ import numpy as np
 
 from shaftwright.alignment.advice import departure
 from shaftwright.alignment.advice.departure import Departure
-from shaftwright.alignment.advice.descent import descend
 from shaftwright.alignment.advice.design import Design
+from shaftwright.learning.least_squares import fit_batch
 
 _STARTS = np.random.default_rng(0).normal(0, 1.2, (192, 3))
 
@@ -41,10 +41,10 @@ def fit_accounts(design: Design, heights_mm: np.ndarray, accounts: Sequence[Acco
     So the measured values stand in for it in a first fit.
     """
     rough = Likelihood(design, heights_mm, accounts)
-    unknowns = descend(rough.residuals, rough.searched_start(), 0.0, 1.0, steps=12)
+    unknowns = fit_batch(rough.residuals, rough.searched_start(), 0.0, 1.0, trials=12)
     calculated = design.surface.readings(rough.attitudes(unknowns))
     likelihood = Likelihood(design, heights_mm, accounts, calculated)
-    unknowns = descend(likelihood.residuals, unknowns, 0.0, 1.0, steps=8)
+    unknowns = fit_batch(likelihood.residuals, unknowns, 0.0, 1.0, trials=8)
     misses, slopes = likelihood.residuals(unknowns)
     curvature = slopes.swapaxes(1, 2) @ slopes + np.eye(unknowns.shape[1])
     misfit = np.sum(misses**2, axis=1) + np.sum(unknowns**2, axis=1)

@@ -6,11 +6,11 @@ from typing import Protocol
 import numpy as np
 
 from shaftwright.alignment.advice.belief import Belief
-from shaftwright.alignment.advice.descent import descend
 from shaftwright.alignment.advice.design import Design
 from shaftwright.alignment.advice.moves import Room, likeliest_move
 from shaftwright.errors import InputError
 from shaftwright.files.text import listed, quoted
+from shaftwright.learning.least_squares import fit_batch
 from shaftwright.progress import Progress, silent
 
 
@@ -51,7 +51,7 @@ class Bayesian:
 
         # The second pass weighs each reading by how well the plant is known where it was found.
         for _ in range(2):
-            moves = descend(misses, moves, centre, 3 / design.reach_mm**2, steps=8)
+            moves = fit_batch(misses, moves, centre, 3 / design.reach_mm**2, trials=8)
             values, unsure = belief.after(moves)
             spread = np.sqrt(values.var(axis=0) + unsure**2) + 1e-3 * design.tolerances
         return moves

@@ -6,8 +6,8 @@ import numpy as np
 
 from shaftwright.alignment.advice import departure
 from shaftwright.alignment.advice.accounts import Account, Fit
-from shaftwright.alignment.advice.descent import descend
 from shaftwright.alignment.advice.design import Design
+from shaftwright.learning.least_squares import fit_batch
 
 MEMBERS = 64
 
@@ -38,7 +38,7 @@ class Belief:
             misses, slopes = likelihood.residuals(unknowns)
             return misses + noise, slopes
 
-        unknowns = descend(jittered, np.repeat(fit.unknowns, MEMBERS, 0), anchor, 1.0, steps=6)
+        unknowns = fit_batch(jittered, np.repeat(fit.unknowns, MEMBERS, 0), anchor, 1.0, trials=6)
         whitener = likelihood.whitener[0]
         misses = likelihood.residuals(unknowns)[0].reshape(MEMBERS, len(whitener), -1, 1)
         weights = -(whitener.swapaxes(1, 2) @ misses)[..., 0].swapaxes(1, 2)

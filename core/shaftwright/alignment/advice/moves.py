@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import log_ndtr, ndtr
 
 from shaftwright.alignment.advice.belief import MEMBERS, Belief, paired_normals
-from shaftwright.alignment.advice.descent import descend
+from shaftwright.learning.least_squares import fit_batch
 
 TRAVEL_MM = 5.0
 """How far a point may go from the first measurement, where no bolts say otherwise."""
@@ -87,7 +87,7 @@ def chance_of_reach(belief: Belief, room: Room) -> float:
         over /= 1 - inside
         return over[:, 0], (over[:, 1:] - over[:, :1]).swapaxes(1, 2) / _NUDGES.max()
 
-    moves = descend(overshoots, np.tile(start, (MEMBERS, 1)), start, 1e-3, steps=14)
+    moves = fit_batch(overshoots, np.tile(start, (MEMBERS, 1)), start, 1e-3, trials=14)
     return float(np.mean(np.abs(overshoots(moves)[0]).max(axis=1) <= 1))
 
 

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shaftwright.learning.least_squares import Damping, NormalEquations, minimise
+
 _MOST_HINGES = 10
 _ROWS_PER_HINGE = 7
 _ROWS_FITTED = 2000
@@ -57,7 +59,7 @@ def fit_surface(heights: np.ndarray, values: np.ndarray, seated: np.ndarray) -> 
     scaled = (values - centre) / spread
     fit = _solve(points, scaled, np.empty((4, 0)))
     for _ in range(min(_MOST_HINGES, (len(points) - 4) // _ROWS_PER_HINGE)):
-        if fit.left.std(axis=0).max() < _CLOSE_ENOUGH:
+        if fit.residuals.std(axis=0).max() < _CLOSE_ENOUGH:
             break
         bent = _refined(points, scaled, np.c_[fit.hinges, _best_new_hinge(points, fit)])
         # The Bayesian information criterion, and a gain that is worth the time.
@@ -66,7 +68,7 @@ def fit_surface(heights: np.ndarray, values: np.ndarray, seated: np.ndarray) -> 
         fit = bent
     weights = fit.weights * spread
     weights[3] += centre
-    return Surface(weights[:4], fit.hinges, weights[4:], fit.left.std(axis=0) * spread)
+    return Surface(weights[:4], fit.hinges, weights[4:], fit.residuals.std(axis=0) * spread)
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ class _Fit:
     features: np.ndarray
     gram: np.ndarray
     weights: np.ndarray
-    left: np.ndarray
+    residuals: np.ndarray
     error: float
 
 
@@ -85,15 +87,17 @@ def _solve(points: np.ndarray, values: np.ndarray, hinges: np.ndarray) -> _Fit:
     ridge = np.r_[np.zeros(4), np.full(hinges.shape[1], _RIDGE * len(points))]
     gram = features.T @ features + np.diag(ridge)
     weights = np.linalg.solve(gram, features.T @ values)
-    left = values - features @ weights
-    error = float(np.sum(left**2) + ridge @ np.sum(weights**2, axis=1))
-    return _Fit(hinges, features, gram, weights, left, error)
+    residuals = values - features @ weights
+    error = float(np.sum(residuals**2) + ridge @ np.sum(weights**2, axis=1))
+    return _Fit(hinges, features, gram, weights, residuals, error)
 
 
 def _best_new_hinge(points: np.ndarray, fit: _Fit) -> np.ndarray:
     """A bearing lifts across its own load's gradient, so the readings' gradients are tried."""
-    points, features, left = (a[:_ROWS_SEARCHED] for a in (points, fit.features, fit.left))
-    gradients = fit.weights[:3, np.argsort(-left.std(axis=0))[:6]]
+    points, features, residuals = (
+        a[:_ROWS_SEARCHED] for a in (points, fit.features, fit.residuals)
+    )
+    gradients = fit.weights[:3, np.argsort(-residuals.std(axis=0))[:6]]
     normals = np.c_[gradients, fit.hinges[:3], np.eye(3), [1, 1, 0], [1, 1, -2], [1, 1, 1]]
     normals = normals / (np.linalg.norm(normals, axis=0) + 1e-12)
     along = points[:, :3] @ normals
@@ -103,29 +107,35 @@ def _best_new_hinge(points: np.ndarray, fit: _Fit) -> np.ndarray:
     new = np.maximum(points @ tried, 0)
     basis = np.linalg.qr(features)[0]
     new -= basis @ (basis.T @ new)
-    gain = np.sum((new.T @ left) ** 2, axis=1) / (np.sum(new**2, axis=0) + _RIDGE * len(points))
+    gain = np.sum((new.T @ residuals) ** 2, axis=1) / (
+        np.sum(new**2, axis=0) + _RIDGE * len(points)
+    )
     return np.asarray(tried[:, np.argmax(gain)])
 
 
 def _refined(points: np.ndarray, values: np.ndarray, hinges: np.ndarray) -> _Fit:
-    """Move all hinges by damped Gauss-Newton steps, with the weights projected out."""
-    fit, damping = _solve(points, values, hinges), 1e-3
-    for _ in range(10):
-        acting = fit.features[:, 4:] > 0
-        turns = (acting[:, :, None] * points[:, None, :]).reshape(len(points), -1)
-        shared = fit.features.T @ turns
-        bends = np.repeat(fit.weights[4:], 4, axis=0)
-        curvature = turns.T @ turns - shared.T @ np.linalg.solve(fit.gram, shared)
-        curvature *= bends @ bends.T
-        pull = np.sum(turns.T @ fit.left * bends, axis=1)
-        brake = damping * np.diag(np.diag(curvature) + 1e-4 * np.diag(curvature).max() + 1e-12)
-        step = np.linalg.solve(curvature + brake, pull).reshape(-1, 4).T
-        moved = _solve(points, values, fit.hinges + step)
-        if moved.error >= fit.error:
-            damping *= 20
-            continue
-        settled = moved.error > 0.98 * fit.error
-        fit, damping = moved, damping / 5
-        if settled:
-            break
-    return fit
+    """Move all hinges by Marquardt's steps, with the weights solved for (variable projection)."""
+
+    def objective(unknowns: np.ndarray) -> tuple[float, NormalEquations]:
+        tried = unknowns.reshape(-1, 4).T
+        fit = _solve(points, values, tried)
+
+        def normal_equations() -> tuple[np.ndarray, np.ndarray]:
+            acting = (fit.features[:, 4:] > 0) / np.linalg.norm(tried[:3], axis=0)
+            jacobian = (acting[:, :, None] * points[:, None, :]).reshape(len(points), -1)
+            shared = fit.features.T @ jacobian
+            bends = np.repeat(fit.weights[4:], 4, axis=0)
+            projected = jacobian.T @ jacobian - shared.T @ np.linalg.solve(fit.gram, shared)
+            return projected * (bends @ bends.T), -np.sum(jacobian.T @ fit.residuals * bends, 1)
+
+        return fit.error, normal_equations
+
+    def marquardt(hessian: np.ndarray, factor: np.ndarray) -> np.ndarray:
+        scale = np.diag(hessian)
+        return np.asarray(hessian + factor * np.diag(scale + 1e-4 * scale.max() + 1e-12))
+
+    damping = Damping(marquardt, start=1e-3, increase=20, decrease=5)
+    best, _ = minimise(
+        objective, hinges.T.ravel(), damping, 10, settled=lambda old, new: new > 0.98 * old
+    )
+    return _solve(points, values, best.reshape(-1, 4).T)
