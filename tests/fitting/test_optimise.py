@@ -84,7 +84,7 @@ def test_the_engine_moves_as_one_and_no_attitude_on_a_grid_is_better():
 
 
 def test_slope_boring_is_used_only_where_allowed():
-    line = example_line("conventional")
+    line = example_line("conventional").with_bearings_moved({}, {"Aft stern tube": -0.25})
     fixed = locked(*line.bearing_names)
     assert optimise_offsets(line, fixed).line == line
     bored = optimise_offsets(line, fixed.model_copy(update={"slope_travel_mrad": 0.3}))

@@ -194,12 +194,14 @@ def usual_limits(line: ShaftLine) -> tuple[Limit, ...]:
         if stern.length_mm:
             rows.append({"quantity": "pressure_MPa", "high": 0.8, **on_stern})
     if line.engine:
-        most = max(round(0.33 * line.engine.stroke_mm / 2292, 3), 0.001)
-        source = "0.33 mm as accepted for a 6S60MC, scaled by stroke; not the maker's limit"
-        rows += [
-            {"quantity": quantity, "low": -most, "high": most, "source": source}
-            for quantity in ("crank_vertical_mm", "crank_horizontal_mm")
-        ]
+        # The tightest ratios to the stroke in the maker's table, which are those of its X35.
+        source = (
+            "Unconfirmed: the tightest of WinGD's limits in service, in proportion to the stroke. "
+            "Ask your maker for the limits at installation"
+        )
+        for quantity, per_m in (("crank_vertical_mm", 0.12), ("crank_horizontal_mm", 0.058)):
+            most = max(round(per_m * line.engine.stroke_mm / 1000, 3), 0.001)
+            rows.append({"quantity": quantity, "low": -most, "high": most, "source": source})
     return tuple(map(Limit.model_validate, rows))
 
 

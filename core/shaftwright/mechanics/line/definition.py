@@ -44,6 +44,8 @@ class ShaftLine(FilePart):
     """The line as drawn: cold, and afloat as it is when aligned."""
 
     name: Name = "Shaft line"
+    as_measured: bool = False
+    """The offsets were found from measurements, so this line is no design."""
     theory: Annotated[Literal["timoshenko", "euler-bernoulli"], AnyCase] = "timoshenko"
     shear_factor: Annotated[str | float, AnyCase] = "cowper"
     start_mm: Position = 0.0

@@ -1,5 +1,7 @@
 """A project's shaft lines."""
 
+import re
+
 from shaftwright.errors import InputError
 from shaftwright.mechanics.line import ShaftLine, example_text
 from shaftwright.mechanics.line.calculation import Calculation
@@ -15,10 +17,24 @@ LINES = TomlKind(KIND, ShaftLine)
 line_text, load_line, save_line, add_text = LINES.text, LINES.load, LINES.save_model, LINES.add_text
 
 
+# In format 1, only the name that the line was saved under says that it was measured.
+_MEASURED_NAME = re.compile(r", as measured( \(\d+\))?$")
+
+
+def is_measured(item: Item) -> bool:
+    return LINES.load(item).as_measured or bool(_MEASURED_NAME.search(item.name))
+
+
+def designs(project: Project) -> list[Item]:
+    """The lines that were not saved as measured, newest first."""
+    return [item for item in LINES.items(project) if not is_measured(item)]
+
+
 def add_line_beside(project: Project, original: Item, line: ShaftLine, suffix: str) -> Item:
     """Store a result as a new shaft line, so that the design stays as it is."""
-    named = line.changed(name=f"{original.name[:75]}, {suffix}")
-    return add_text(project, named.to_toml(line_text(original)), named.name)
+    name = f"{original.name[:75]}, {suffix}"
+    named = line.changed(name=name, as_measured=suffix == "as measured")
+    return LINES.add_text(project, named.to_toml(LINES.text(original)), named.name)
 
 
 def add_example(project: Project) -> None:
