@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
+from shaftwright.learning.arrays import StoredAs
+
 
 @dataclass(frozen=True)
-class Design:
+class NetworkDesign:
     """One network's hyperparameters. `residual` adds a skip round each later hidden layer."""
 
     hidden: tuple[int, ...]
@@ -24,10 +27,10 @@ class Design:
 
 
 @dataclass(frozen=True, eq=False)
-class Ensemble:
+class NetworkEnsemble:
     """Members lie along the first axis of every array, padded with zeros to one shape."""
 
-    layers: tuple[np.ndarray, ...]
+    layers: Annotated[tuple[np.ndarray, ...], StoredAs("layer{}")]
     """Weights, with the biases as a last row."""
     carries: np.ndarray
     """For each member and layer, 1 where the layer's input is added to its output."""
@@ -40,14 +43,19 @@ class Ensemble:
             signal = raised + self.carries[:, place, None, None] * signal if place else raised
         return (signal @ self.layers[-1][:, :-1] + self.layers[-1][:, -1:]).astype(float)
 
-    def __getitem__(self, members: slice) -> Ensemble:
-        return Ensemble(tuple(layer[members] for layer in self.layers), self.carries[members])
+    def __getitem__(self, members: slice) -> NetworkEnsemble:
+        return NetworkEnsemble(
+            tuple(layer[members] for layer in self.layers), self.carries[members]
+        )
 
     def arrays(self) -> dict[str, np.ndarray]:
         layers = {f"layer{place}": layer for place, layer in enumerate(self.layers)}
         return layers | {"carries": self.carries}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Ensemble:
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> NetworkEnsemble:
         count = arrays["carries"].shape[1]
         return cls(tuple(arrays[f"layer{place}"] for place in range(count)), arrays["carries"])
+
+
+Design, Ensemble = NetworkDesign, NetworkEnsemble

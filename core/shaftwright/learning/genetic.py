@@ -7,8 +7,8 @@ import numpy as np
 from pymoo.algorithms.soo.nonconvex.ga import GA
 from pymoo.core.problem import Problem
 
-from shaftwright.learning.ensemble import Design
-from shaftwright.learning.population import Lessons, train_population
+from shaftwright.learning.ensemble import NetworkDesign
+from shaftwright.learning.population import PopulationData, train_population
 from shaftwright.progress import Progress, part, silent
 
 LEARNING_RATES = (0.003, 0.1)
@@ -25,8 +25,8 @@ class Effort:
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
-    design: Design
+class NetworkSearchResult:
+    design: NetworkDesign
     genes: np.ndarray
     """The initial weights, as `train_population` takes them."""
     design_curve: list[float]
@@ -35,20 +35,25 @@ class Found:
 
 
 def search_network(
-    lessons: Lessons, start: Design, effort: Effort, *, seed: int = 0, progress: Progress = silent
-) -> Found:
-    """A candidate is scored by its mean validation loss over the splits in `lessons`.
+    data: PopulationData,
+    start: NetworkDesign,
+    effort: Effort,
+    *,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> NetworkSearchResult:
+    """A candidate is scored by its mean validation loss over the splits in `data`.
 
     `start` is in the first generation, so the search never ends on a worse score.
     """
     rng = np.random.default_rng(seed)
-    sizes = lessons.inputs.shape[1], lessons.targets.shape[1]
+    sizes = data.inputs.shape[1], data.targets.shape[1]
     # Every design draws its weights from one pool, so its score depends on its genes alone.
     pool = rng.uniform(-1, 1, design_of(np.ones(3 + MOST_LAYERS)).gene_count(*sizes))
 
     def score_designs(candidates: np.ndarray) -> np.ndarray:
         designs = [design_of(genes) for genes in candidates]
-        return score(designs, [pool] * len(designs), lessons, effort.epochs, seed)
+        return score(designs, [pool] * len(designs), data, effort.epochs, seed)
 
     first = rng.random((effort.population, 3 + MOST_LAYERS))
     first[0] = _genes_of(start)
@@ -58,33 +63,37 @@ def search_network(
     design = design_of(best)
 
     def score_weights(candidates: np.ndarray) -> np.ndarray:
-        return score([design] * len(candidates), list(candidates), lessons, effort.epochs, seed)
+        return score([design] * len(candidates), list(candidates), data, effort.epochs, seed)
 
     first = rng.uniform(-1, 1, (effort.population, design.gene_count(*sizes)))
     first[0] = pool[: first.shape[1]]
     genes, weight_curve = _evolve(
         score_weights, first, -1, effort, seed, part(progress, 0.6, 1), "initial weights"
     )
-    return Found(design, genes, design_curve, weight_curve)
+    return NetworkSearchResult(design, genes, design_curve, weight_curve)
 
 
 def score(
-    designs: Sequence[Design], genes: Sequence[np.ndarray], lessons: Lessons, epochs: int, seed: int
+    designs: Sequence[NetworkDesign],
+    genes: Sequence[np.ndarray],
+    data: PopulationData,
+    epochs: int,
+    seed: int,
 ) -> np.ndarray:
     """Train every candidate on every split at once."""
-    splits = len(lessons.trains_on)
-    masks = (np.tile(mask, (len(designs), 1)) for mask in (lessons.trains_on, lessons.stops_on))
+    splits = len(data.trains_on)
+    masks = (np.tile(mask, (len(designs), 1)) for mask in (data.trains_on, data.stops_on))
     _, history = train_population(
         [design for design in designs for _ in range(splits)],
         [own for own in genes for _ in range(splits)],
-        Lessons(lessons.inputs, lessons.targets, *masks),
+        PopulationData(data.inputs, data.targets, *masks),
         epochs,
         seed=seed,
     )
     return history.best_loss.reshape(-1, splits).mean(axis=1)
 
 
-def design_of(genes: np.ndarray) -> Design:
+def design_of(genes: np.ndarray) -> NetworkDesign:
     """From genes between 0 and 1: rate, decay, depth and each layer's width."""
     rate, decay = (
         float(low * (high / low) ** gene)
@@ -92,10 +101,10 @@ def design_of(genes: np.ndarray) -> Design:
     )
     depth = min(1 + int(genes[2] * MOST_LAYERS), MOST_LAYERS)
     widths = np.interp(genes[3 : 3 + depth], (0, 1), WIDTHS).round().astype(int)
-    return Design(tuple(widths.tolist()), rate, decay)
+    return NetworkDesign(tuple(widths.tolist()), rate, decay)
 
 
-def _genes_of(design: Design) -> np.ndarray:
+def _genes_of(design: NetworkDesign) -> np.ndarray:
     return np.array(
         [
             np.interp(np.log(design.learning_rate), np.log(LEARNING_RATES), (0, 1)),

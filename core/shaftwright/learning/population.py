@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from shaftwright.learning.ensemble import Design, Ensemble
-from shaftwright.learning.training import History, Recipe, device, fit
+from shaftwright.learning.ensemble import NetworkDesign, NetworkEnsemble
+from shaftwright.learning.training import Recipe, TrainingHistory, device, fit
 
 _LARGEST_BATCH = 128
 _MOST_STEPS = 10
@@ -21,7 +21,7 @@ Head = Callable[[Tensor, Tensor], Tensor]
 
 
 @dataclass(frozen=True, eq=False)
-class Lessons:
+class PopulationData:
     """What each member learns from. Inputs and targets are one table for all, or one for each."""
 
     inputs: np.ndarray
@@ -38,21 +38,20 @@ def recipe_for(rows: int, epochs: int) -> Recipe:
 
 
 def train_population(
-    designs: Sequence[Design],
+    designs: Sequence[NetworkDesign],
     genes: Sequence[np.ndarray],
-    lessons: Lessons,
+    data: PopulationData,
     epochs: int,
     *,
     seed: int = 0,
     head: Head | None = None,
-) -> tuple[Ensemble, History]:
+) -> tuple[NetworkEnsemble, TrainingHistory]:
     """Each member ends as AdamW would leave it if trained alone, at its own best epoch.
 
     A member's genes, between -1 and 1, are its initial weights and biases.
     """
     inputs, targets, trains_on, stops_on = (
-        torch.tensor(array, dtype=torch.float32, device=device())
-        for array in vars(lessons).values()
+        torch.tensor(array, dtype=torch.float32, device=device()) for array in vars(data).values()
     )
     inputs, targets = (each.expand(len(designs), -1, -1) for each in (inputs, targets))
     network = _Population(designs, genes, inputs.shape[2], targets.shape[2]).to(device())
@@ -79,7 +78,7 @@ def train_population(
 
 
 def initial_layers(
-    design: Design, genes: np.ndarray, inputs: int, outputs: int
+    design: NetworkDesign, genes: np.ndarray, inputs: int, outputs: int
 ) -> list[np.ndarray]:
     """Each layer's weights, with the biases as a last row, at PyTorch's usual scale."""
     layers, start = [], 0
@@ -102,7 +101,11 @@ class _Population(nn.Module):
     carries: Tensor
 
     def __init__(
-        self, designs: Sequence[Design], genes: Sequence[np.ndarray], inputs: int, outputs: int
+        self,
+        designs: Sequence[NetworkDesign],
+        genes: Sequence[np.ndarray],
+        inputs: int,
+        outputs: int,
     ) -> None:
         super().__init__()
         depth = max(len(design.hidden) for design in designs)
@@ -149,7 +152,10 @@ class _Population(nn.Module):
         adam.register_step_pre_hook(decay)
         return adam
 
-    def ensemble(self) -> Ensemble:
+    def ensemble(self) -> NetworkEnsemble:
         pairs = zip(self.weights, self.biases, strict=True)
         layers = [(torch.cat(pair, dim=1) * self.rates).detach().cpu().numpy() for pair in pairs]
-        return Ensemble(tuple(layers), self.carries.cpu().numpy())
+        return NetworkEnsemble(tuple(layers), self.carries.cpu().numpy())
+
+
+Lessons = PopulationData

@@ -43,7 +43,7 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class History:
+class TrainingHistory:
     """Losses by epoch. For a population, the validation loss is its best member's."""
 
     training_loss: tuple[float, ...]
@@ -77,7 +77,7 @@ def fit(
     seed: int = 0,
     progress: Progress = silent,
     optimiser: torch.optim.Optimizer | None = None,
-) -> History:
+) -> TrainingHistory:
     """Train the unfrozen parameters, and leave the network at its best epoch, in eval mode.
 
     `batch_loss` gets the indices of a batch, on the CPU. Without `validation_loss` the last
@@ -122,8 +122,10 @@ def fit(
                 break
     seconds = time.thread_time() - started
     if validation_loss is None:
-        return History(tuple(training), (), len(training) - 1, np.array(np.nan), steps, seconds)
-    return History(
+        return TrainingHistory(
+            tuple(training), (), len(training) - 1, np.array(np.nan), steps, seconds
+        )
+    return TrainingHistory(
         tuple(training),
         tuple(validation),
         int(np.argmin(validation)),

@@ -97,7 +97,7 @@ def train(
     design: Design,
     schedule: Schedule,
     progress: Progress = silent,
-) -> tuple[NetworkForecaster, training.History]:
+) -> tuple[NetworkForecaster, training.TrainingHistory]:
     """Train against the raw signal, and keep the epoch that validates best."""
     signal, horizon = course.signal, course.horizon
     count = course.split - pipeline.window - horizon + 1
