@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -22,3 +23,24 @@ def test_another_code_page_can_be_named(cli, tmp_path, monkeypatch):
     info = cli("--encoding", "gbk", "signal", "info", tmp_path / "a.csv", "--rate", 10, "--json")
     assert info.json["channels"][0]["name"] == "振动"
     assert cli("--encoding", "nonsense", "project", "list").code == 2
+
+
+def test_redirected_output_keeps_every_symbol_and_name_under_a_windows_code_page(cli, tmp_path):
+    raft = tmp_path / "raft.toml"
+    cli("raft", "example", "--out", raft)
+    raft.write_text(raft.read_text("utf-8").replace('"Aft radial"', '"艉轴承 Δ"'), "utf-8")
+
+    def printed(*arguments):
+        command = [sys.executable, "-m", "shaftwright", *arguments]
+        done = subprocess.run(
+            command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+        )
+        return done.returncode, (done.stdout + done.stderr).decode("utf-8")
+
+    for code, expected, arguments in (
+        (0, "艉轴承 Δ", ("raft", "solve", raft)),
+        (0, "Usage", ("raft", "--help")),
+        (2, "筏.toml", ("raft", "solve", tmp_path / "筏.toml")),
+    ):
+        returned, text = printed(*arguments)
+        assert returned == code and expected in text, text

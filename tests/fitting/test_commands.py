@@ -90,7 +90,7 @@ def test_what_sets_a_sign_is_asked_for_and_nothing_is_overwritten(cli, example, 
         (("measure", "sighting", crank), "--larger-reading"),
         (("measure", "jack-up", example("jack-up"), "--piston-area", 2000), "correction factor"),
         (("measure", "template", "crank", "--out", crank), "exists"),
-        (("shaft", "optimise", line, "--out", line), "the design itself"),
+        (("shaft", "optimise", line, "--out", line), "would overwrite it"),
         (("shaft", "optimise", line, "--bound", "Main 1"), "write it as in"),
         (("shaft", "optimise", line, "--lock", "Main 9"), "no bearing 'Main 9'"),
     ):

@@ -83,7 +83,7 @@ def test_a_log_is_watched_and_its_newest_row_gets_advice(cli, folder, tmp_path, 
 def test_the_output_may_not_replace_the_log(cli, folder):
     run = cli("raft", "monitor", folder / "model", folder / "log.csv", "--out", folder / "log.csv")
 
-    assert run.code == 2 and "the log itself" in run.err
+    assert run.code == 2 and "would overwrite it" in run.err
 
 
 def test_a_faulty_raft_file_is_named_with_the_cause(cli, tmp_path):

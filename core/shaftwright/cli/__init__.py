@@ -1,35 +1,66 @@
-"""The `shaftwright` command. A command imports the core only when it runs."""
+"""The `shaftwright` command. It imports only the group of commands that is called."""
 
 import codecs
+import io
 import os
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from shaftwright import __version__
-from shaftwright.cli import (
-    align,
-    app,
-    diagnose,
-    forecast,
-    loads,
-    measure,
-    project,
-    raft,
-    shaft,
-    signal,
-    trend,
-)
 from shaftwright.cli.output import printable
 from shaftwright.errors import InputError
+from shaftwright.files.overwrite import inputs_protected, refuse_same_file
 from shaftwright.files.text import ENCODING_VARIABLE
 from shaftwright.learning.parallel import CLUSTER_VARIABLE
 
-command = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-command.command("app")(app.start)
-for group in (shaft, measure, align, loads, raft, signal, forecast, trend, diagnose, project):
-    command.add_typer(group.app, name=group.__name__.rpartition(".")[2])
+# Each is a module of this package, with a Typer named `app`.
+COMMANDS = (
+    *("app", "shaft", "measure", "align", "loads", "raft"),
+    *("signal", "forecast", "trend", "diagnose", "project"),
+)
+
+
+class _LazyGroup(TyperGroup):
+    def __init__(self, **options: Any) -> None:
+        # Typer needs only the names to list the commands, and to suggest one for a misspelling.
+        options["commands"] = [TyperGroup(name=name) for name in COMMANDS]
+        super().__init__(**options)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in COMMANDS:
+            return None
+        app = import_module(f"shaftwright.cli.{cmd_name}").app
+        if cmd_name == "app":  # The server runs for days, and writes only to its workspace.
+            return typer.main.get_command(app)
+        group = typer.main.get_group(app)
+        group.name = cmd_name
+        for each in group.commands.values():
+            each.callback = each.callback and _guarded(each.callback)
+        return group
+
+
+def _guarded(run: Callable[..., object]) -> Callable[..., object]:
+    """`run`, unable to write over its inputs. `--out` is checked before any work is done."""
+
+    def guarded(**arguments: object) -> object:
+        paths = {name: value for name, value in arguments.items() if isinstance(value, Path)}
+        if out := paths.pop("out", None):
+            refuse_same_file(out, paths.values())
+        with inputs_protected():
+            return run(**arguments)
+
+    return guarded
+
+
+command = typer.Typer(
+    cls=_LazyGroup, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
 
 
 def _show_version(wanted: bool) -> None:
@@ -72,6 +103,12 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # Windows gives a pipe or a file its code page, which lacks most symbols and many names.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(
+                encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
+            )
     try:
         command(arguments, prog_name="shaftwright")
     except InputError as error:

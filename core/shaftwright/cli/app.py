@@ -30,7 +30,10 @@ WorkspaceOption = Annotated[
 
 _USUAL_PORTS = range(8501, 8521)
 
+app = typer.Typer(add_completion=False)
 
+
+@app.command("app")
 def start(
     workspace: WorkspaceOption = None,
     port: Annotated[

@@ -244,12 +244,10 @@ def rows(title: str, table: "pd.DataFrame") -> Rows:
 
 
 def write_line(result: Any, original: Path, out: Path) -> None:
-    """Write a result's line with the comments of the original, which is never replaced."""
+    """Write a result's line with the comments of the original."""
     from shaftwright.files.atomic import write_atomically
     from shaftwright.files.text import read_text
 
-    if out.exists() and out.samefile(original):
-        raise InputError(f"{out}: this is the design itself. Write the result to another file.")
     if result.passed:
         write_atomically(out, result.line.to_toml(read_text(original)).encode())
     else:

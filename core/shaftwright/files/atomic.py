@@ -10,16 +10,20 @@ from pathlib import Path
 from typing import IO
 
 from shaftwright.errors import InputError
+from shaftwright.files.overwrite import claim_output
 
 
-def write_atomically(path: str | Path, content: bytes) -> None:
-    with atomic_stream(path) as stream:
+def write_atomically(path: str | Path, content: bytes, *, update: bool = False) -> None:
+    with atomic_stream(path, update=update) as stream:
         stream.write(content)
 
 
 @contextmanager
-def atomic_stream(path: str | Path) -> Iterator[IO[bytes]]:
-    """A stream that becomes `path`, folder and all. A failure leaves the earlier file untouched."""
+def atomic_stream(path: str | Path, *, update: bool = False) -> Iterator[IO[bytes]]:
+    """A stream that becomes `path`, folder and all. A failure leaves the earlier file untouched.
+
+    A command may replace a file that it has read only with `update`, as for its own saved state.
+    """
     target = Path(os.path.realpath(path))
     draft = target.parent / f".{secrets.token_hex(8)}.part"
     try:
@@ -33,6 +37,8 @@ def atomic_stream(path: str | Path) -> Iterator[IO[bytes]]:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
+        if not update:
+            claim_output(path)
         with suppress(FileNotFoundError):
             draft.chmod(target.stat().st_mode)
         draft.replace(target)

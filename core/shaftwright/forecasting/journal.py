@@ -26,4 +26,4 @@ class FileJournal:
             return {}
 
     def write(self, entry: dict[str, Any]) -> None:
-        write_atomically(self.path, json.dumps(entry).encode())
+        write_atomically(self.path, json.dumps(entry).encode(), update=True)
