@@ -1,4 +1,4 @@
-"""Tables and text boxes whose edits the project keeps until they are saved or discarded."""
+"""Tables and input fields whose edits the project keeps until they are saved or discarded."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -43,12 +43,22 @@ class KeptEdits:
         return edit_table(shown, key, on_change=keep, **options)
 
     def text(self, title: str, label: str, text: str, **options: Any) -> str:
-        key, start = self._start(title, text, lambda _: True)
+        return self.field(st.text_area, title, text, label, **options)
+
+    def field(
+        self, widget: Callable[..., Any], title: str, stored: Any, *arguments: Any, **options: Any
+    ) -> Any:
+        """A Streamlit input, such as `st.text_input`, that starts at the JSON value `stored`.
+
+        Do not put it in a form: a form tells the server nothing until it is sent.
+        """
+        key, start = self._start(title, stored, lambda _: True)
+        st.session_state.setdefault(key, start)
 
         def keep() -> None:
             self._keep(title, st.session_state[key])
 
-        return st.text_area(label, start, key=key, on_change=keep, **options)
+        return widget(*arguments, key=key, on_change=keep, **options)
 
     def show_notice(self) -> None:
         """Name the parts whose saving would undo a save that was made after they were begun."""

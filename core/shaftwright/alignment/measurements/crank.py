@@ -53,6 +53,8 @@ class CrankSetup(Settings):
     """How closing webs read on the sheet. Results always show them negative."""
     numbered_from: Literal["free end", "driving end"] | None = None
     """Where cylinder 1 is. None is the free end, unless a limit depends on it."""
+    condition: str | None = None
+    """The line's condition when the cranks were read. None is the line as drawn."""
     sum_check_mm: float = Field(default=0.02, ge=0)
     limits: CrankLimits | None = None
     """None takes them from the shaft line."""

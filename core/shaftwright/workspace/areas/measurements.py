@@ -57,6 +57,7 @@ class Sheet:
 class JackUpReading:
     sheet: str
     line: str | None
+    condition: str | None
     bearing: str
     load_kN: float
     uncertainty_kN: float
@@ -68,6 +69,7 @@ class JackUpReading:
 class CrankReading:
     sheet: str
     line: str | None
+    condition: str | None
     throws: tuple[Throw, ...]
     saved_at: datetime
     synthetic: bool
@@ -137,6 +139,7 @@ def jack_up_readings(project: Project) -> list[JackUpReading]:
         JackUpReading(
             sheet=item.name,
             line=item.data["line"],
+            condition=item.data["setup"].get("condition"),
             bearing=result.bearing,
             load_kN=result.load_kN,
             uncertainty_kN=result.uncertainty_kN,
@@ -154,8 +157,8 @@ def crank_readings(project: Project) -> list[CrankReading]:
     for item, result in _results(project, "crank"):
         if result and all(throw.from_free_end for throw in result.throws):
             throws = tuple(replace(at, cylinder=str(at.from_free_end)) for at in result.throws)
-            line = item.data["line"]
-            readings.append(CrankReading(item.name, line, throws, item.saved_at, item.synthetic))
+            taken = item.data["line"], item.data["setup"].get("condition")
+            readings.append(CrankReading(item.name, *taken, throws, item.saved_at, item.synthetic))
     return readings
 
 
