@@ -58,4 +58,5 @@ class NetworkEnsemble:
         return cls(tuple(arrays[f"layer{place}"] for place in range(count)), arrays["carries"])
 
 
-Design, Ensemble = NetworkDesign, NetworkEnsemble
+Design = NetworkDesign
+Ensemble = NetworkEnsemble
