@@ -14,8 +14,9 @@ from shaftwright.errors import InputError
 from shaftwright.files.blemishes import blanked, only_rows
 from shaftwright.files.tables import Table
 from shaftwright.files.text import counted, listed, quoted
+from shaftwright.files.times import TimeColumn, has_time
 from shaftwright.loads.campaign import Rig, Trials
-from shaftwright.loads.log_clock import Clock, has_time, last_of
+from shaftwright.loads.log_clock import last_of
 from shaftwright.loads.model import LoadModel
 from shaftwright.mechanics.beam import Array
 
@@ -30,10 +31,10 @@ def newest_row(table: Table, rig: Rig) -> Trials:
     """By its time if the table has one, or else the last. Strains and loads may be missing."""
     row = len(table) - 1
     if has_time(table) and len(table) > 1:
-        clock = Clock.of(table)
+        clock = TimeColumn.find(table)
         timed = ~np.any(list(clock.blanks(table).values()), axis=0)
         if timed[row]:  # Otherwise the last row may well be the newest.
-            row = np.flatnonzero(timed)[last_of(clock.seconds(only_rows(table, timed)))]
+            row = np.flatnonzero(timed)[last_of(clock.read(only_rows(table, timed)).seconds)]
     table = only_rows(table, np.arange(len(table)) == row)
     now = rig.trials(table)
     for at, (name, unit) in enumerate(zip(rig.loads, rig.load_units, strict=True)):
@@ -53,7 +54,7 @@ class Piece:
     """For a column's name, the table's rows in which it has no reading."""
 
     @classmethod
-    def of(cls, table: Table, model: LoadModel, clock: Clock) -> Piece:
+    def of(cls, table: Table, model: LoadModel, clock: TimeColumn) -> Piece:
         rig, most_mpa = model.rig, _OVER_TRAINED * model.highest_mpa.max()
 
         def are_pressures(mpa: Array) -> NDArray[np.bool_]:
@@ -62,20 +63,20 @@ class Piece:
         with suppress(InputError):  # Most pieces are sound, and any other fault comes up again.
             trials = rig.trials(table)
             if are_pressures(trials.pressures_mpa).all():
-                return cls(clock.seconds(table), trials, np.ones(len(table), bool), {})
+                return cls(clock.read(table).seconds, trials, np.ones(len(table), bool), {})
         sensors = [*rig.springs, *filter(table.has, rig.gauges)]
         table = blanked(table, list(map(table.column, sensors)), _LARGEST_READING)
         lacking = {at: ~are_pressures(table.numbers(at, "MPa", blanks=True)) for at in rig.springs}
         lacking |= clock.blanks(table)
         kept = ~np.any(list(lacking.values()), axis=0)
         table = only_rows(table, kept)
-        return cls(clock.seconds(table), rig.trials(table), kept, lacking)
+        return cls(clock.read(table).seconds, rig.trials(table), kept, lacking)
 
 
 class Survey:
     """A first pass over a log: its length, its blemishes, and even samples of its rows."""
 
-    def __init__(self, pieces: Iterable[Table], model: LoadModel, clock: Clock) -> None:
+    def __init__(self, pieces: Iterable[Table], model: LoadModel, clock: TimeColumn) -> None:
         self.clock, self.rows, self.rows_read, rig = clock, 0, 0, model.rig
         self._lacking: Counter[str] = Counter()
         self._first_lacking: dict[str, str] = {}

@@ -17,12 +17,13 @@ from shaftwright.errors import InputError
 from shaftwright.files.export import write_table_chunks
 from shaftwright.files.tables import Table, table_chunks
 from shaftwright.files.text import listed
+from shaftwright.files.times import TimeColumn
 from shaftwright.files.units import join_header
 from shaftwright.loads.alarms import LimitWatch
 from shaftwright.loads.gauge_check import find_faults
 from shaftwright.loads.limits import Limits
 from shaftwright.loads.log import Piece, Survey
-from shaftwright.loads.log_clock import Clock, last_of, moments_of
+from shaftwright.loads.log_clock import last_of, moments_of
 from shaftwright.loads.watch import Latest, Series, Watch
 from shaftwright.mechanics.beam import Array
 from shaftwright.progress import Progress, silent
@@ -46,7 +47,7 @@ def monitor(
 ) -> Watch:
     """Watch a log's file, or the pieces that a function gives. `out` gets each usable row."""
     pieces = log if callable(log) else lambda: table_chunks(log)
-    survey = Survey(_reported(pieces(), progress), model, Clock.of_log(pieces()))
+    survey = Survey(_reported(pieces(), progress), model, TimeColumn.find(pieces()))
     run = _Run(model, survey, limits or Limits.none(model.rig.loads, model.rig.load_units))
 
     def frames() -> Iterator[pd.DataFrame]:
