@@ -41,11 +41,11 @@ def new_recordings(project: Project, model: Item) -> None:
         project.submit(diagnosis.diagnose, title, model=model.name, recordings=recordings.name)
 
     uploads = sets.dropped_files("New recordings or a zip", "new")
-    rate_hz = sets.missing_rate("new")
+    rate = sets.rate_box("new")
     if st.button("Diagnose", type="primary", disabled=not uploads):
         with shown_errors():
             name = uploads[0][0] + f" and {len(uploads) - 1} more" * (len(uploads) > 1)
-            submit(store_uploads(project, NEW_SET, name, uploads, rate_hz=rate_hz))
+            submit(store_uploads(project, NEW_SET, name, uploads, rate_hz=sets.typed_rate(rate)))
             sets.empty_drop_zone("new")
             st.rerun()
     if project.latest(NEW_SET):

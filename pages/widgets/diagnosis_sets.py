@@ -7,7 +7,7 @@ import streamlit as st
 from pages.widgets.items import delete_button, opened, pick_item
 from pages.widgets.jobs import job_panel
 from pages.widgets.tables import edit_table, table_downloads
-from pages.widgets.text import answer, plain, shown_errors, synthetic_mark
+from pages.widgets.text import answer, plain_label, shown_errors, synthetic_mark
 from shaftwright.diagnosis.archive import Upload
 from shaftwright.diagnosis.manifest import entries_frame, entries_of
 from shaftwright.diagnosis.simulators.bench import DATA_SETS
@@ -40,14 +40,16 @@ def dropped_files(label: str, key: str, *, folder: bool = False) -> list[Upload]
     return [(file.name, file) for file in files or []]
 
 
-def missing_rate(key: str) -> float | None:
+def rate_box(key: str) -> str:
+    """The typed text. Read it with `typed_rate` inside the action, which a refusal then stops."""
     label = "Sampling rate [Hz], for files that state none"
-    typed = st.text_input(label, key=f"rate {key}", placeholder="Such as 25.6 kHz", width=360)
-    with shown_errors():
-        rate_hz = parse_number(typed, "Hz") if typed.strip() else None
-        check_rate(rate_hz)
-        return rate_hz
-    return None
+    return st.text_input(label, key=f"rate {key}", placeholder="Such as 25.6 kHz", width=360)
+
+
+def typed_rate(text: str) -> float | None:
+    rate_hz = parse_number(text, "Hz") if text.strip() else None
+    check_rate(rate_hz)
+    return rate_hz
 
 
 def empty_drop_zone(key: str) -> None:
@@ -111,13 +113,13 @@ def _upload(project: Project, current: Item | None) -> None:
     uploads = dropped_files("Recordings or a zip", "training", folder=folder)
     with st.container(horizontal=True):
         name = st.text_input("Name of the new set", "Labelled recordings", width=360)
-        rate_hz = missing_rate("training")
+        rate = rate_box("training")
     with st.container(horizontal=True):
         creating = st.button("Create the set", type="primary", disabled=not uploads)
-        adding = current and st.button(f"Add to {plain(current.name)}", disabled=not uploads)
+        adding = current and st.button(f"Add to {plain_label(current.name)}", disabled=not uploads)
     if creating or adding:
         with shown_errors():
-            added_to = current if adding else None
+            added_to, rate_hz = current if adding else None, typed_rate(rate)
             diagnosis_sets.store_uploads(project, TRAINING_SET, name, uploads, added_to, rate_hz)
             empty_drop_zone("training")
             st.rerun()
