@@ -12,7 +12,7 @@ from pages.widgets.text import answer, plain, shown_errors, synthetic_mark
 from shaftwright.charts import diagnosis as charts
 from shaftwright.charts.signals import spectrum_chart, waveform_chart
 from shaftwright.diagnosis.evaluation import SPLITS, Evaluation
-from shaftwright.diagnosis.model import Diagnosis
+from shaftwright.diagnosis.findings import Diagnosis
 from shaftwright.diagnosis.presets import LARGEST_IMAGE, PRESETS, SMALLEST_IMAGE
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.diagnosis.wording import CONFIDENCE_PLACES, per_cent, short_of_certain

@@ -1,7 +1,7 @@
 """`shaftwright signal`: what a recording holds, and which bearing defect it shows."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -12,6 +12,7 @@ from shaftwright.cli.output import (
     RateOption,
     Rows,
     show,
+    show_result,
     warn,
 )
 from shaftwright.errors import InputError
@@ -115,43 +116,25 @@ def defects(
     as_json: JsonOption = False,
 ) -> None:
     """Name a rolling bearing's defect from its orders, with no training."""
-    from dataclasses import asdict
-
-    from shaftwright.signals.defect_check import findings_table
-
-    check, chosen, warnings = checked_file(file, rpm, orders, geometry, rate, channel)
-    band = check.spectrum
-    warn([*warnings, *check.notes])
-    show(
-        as_json,
-        {
-            "verdict": check.verdict,
-            "reason": check.reason,
-            "channel": chosen,
-            "speed_rpm": check.speed_rpm,
-            "measured_rpm": check.measured_rpm,
-            "orders": asdict(check.orders),
-            "band_hz": [band.low_hz, band.high_hz],
-            "whitened": band.whitened,
-            "findings": [asdict(each) for each in check.findings],
-            "warnings": [*warnings, *check.notes],
-        },
-        f"Verdict: {check.verdict}",
-        check.reason,
-        Rows.of("", findings_table(check)),
-        check.conditions,
-    )
+    check = defect_check(file, rpm, orders, geometry, rate, channel)
+    if not as_json:
+        print(f"Verdict: {check.verdict}", check.conditions, sep="\n")
+    show_result(as_json, check)
 
 
-def checked_file(
+def checked_file(file: Path, *options: Any) -> tuple["DefectCheck", str, tuple[str, ...]]:
+    check = defect_check(file, *options)
+    return check, check.channel, check.warnings
+
+
+def defect_check(
     file: Path,
     rpm: str,
     orders: str | None,
     geometry: str | None,
     rate: float | None,
     channel: str | None,
-) -> tuple["DefectCheck", str, tuple[str, ...]]:
-    """The check, the channel's name and the file's warnings."""
+) -> "DefectCheck":
     from shaftwright.files.numbers import parse_number
     from shaftwright.files.recordings import read_recording
     from shaftwright.signals.defects import check_channel
@@ -163,9 +146,6 @@ def checked_file(
         DefectOrders.parse_geometry(geometry) if geometry else DefectOrders.parse(orders or "")
     )
     speed_rpm, recording = parse_number(rpm, "rpm"), read_recording(file, rate)
+    warn(recording.warnings)
     chosen = recording.channel(channel)
-    return (
-        check_channel(recording.name, chosen, speed_rpm, bearing),
-        chosen.name,
-        recording.warnings,
-    )
+    return check_channel(recording.name, chosen, speed_rpm, bearing, recording.warnings)

@@ -1,22 +1,60 @@
 """A diagnosis for each file of a manifest."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from shaftwright.diagnosis.findings import Diagnosis
 from shaftwright.diagnosis.manifest import Manifest
-from shaftwright.diagnosis.model import Diagnosis, DiagnosisModel
+from shaftwright.diagnosis.model import DiagnosisModel
 from shaftwright.diagnosis.specimen import Specimen
+from shaftwright.diagnosis.wording import confidence_table
 from shaftwright.learning.parallel import parallel_map
 from shaftwright.progress import Progress, silent
+from shaftwright.results import ResultTable, Verdict
 
 _SAMPLES_A_PIECE = 8_000_000
 _PIECES_A_ROUND = 8
 
+UNFAMILIAR_NOTE = (
+    "A model chooses among the states that it was trained on. An unfamiliar recording resembles "
+    "none of them, so its best guess is not to be trusted."
+)
+
 Files = list[list[Specimen]]
+
+
+@dataclass(frozen=True)
+class Diagnoses:
+    """The diagnoses of a set of recordings, in its order, with the names of model and set."""
+
+    diagnoses: list[Diagnosis]
+    model: str = ""
+    recordings: str = ""
+    synthetic: bool = False
+    """Whether the model was trained on synthetic data."""
+
+    @property
+    def worst_first(self) -> list[Diagnosis]:
+        return sorted(self.diagnoses, key=lambda each: (each.is_sound, each.unfamiliar))
+
+    @property
+    def conclusion(self) -> Verdict:
+        worst, count = self.worst_first[0].conclusion, len(self.diagnoses)
+        found = Counter("unfamiliar" if e.unfamiliar else f"'{e.label}'" for e in self.worst_first)
+        tally = ", ".join(f"{number:,} {label}" for label, number in found.items())
+        return replace(worst, detail=f"Of {count:,} recordings: {tally}.") if count > 1 else worst
+
+    def tables(self) -> list[ResultTable]:
+        return [confidence_table("Each recording", self.worst_first, file="Recording")]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"diagnoses": list(map(asdict, self.diagnoses)), "synthetic": self.synthetic}
 
 
 def diagnose_files(

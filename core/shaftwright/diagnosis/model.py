@@ -10,11 +10,11 @@ from pydantic import TypeAdapter
 
 from shaftwright.diagnosis.classifier import Classifier, Judgement, Lesson, Stored, Training
 from shaftwright.diagnosis.evidence import Evidence
+from shaftwright.diagnosis.findings import Diagnosis
 from shaftwright.diagnosis.layout import Layout
 from shaftwright.diagnosis.methods import method_named
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.diagnosis.splits import lone_classes, with_lone_classes_divided
-from shaftwright.diagnosis.wording import chance_words
 from shaftwright.errors import InputError
 from shaftwright.files.atomic import write_atomically
 from shaftwright.files.text import listed
@@ -22,22 +22,6 @@ from shaftwright.learning.model_file import ModelCard, model_bytes, read_model
 from shaftwright.progress import Progress, silent
 
 JOB = "diagnosis"
-
-
-@dataclass(frozen=True)
-class Diagnosis:
-    file: str
-    label: str
-    """Always the best guess, even for an unfamiliar recording."""
-    confidence: float
-    unfamiliar: bool
-    probabilities: dict[str, float]
-    evidence: Evidence | None = None
-    warnings: tuple[str, ...] = ()
-
-    @property
-    def confidence_words(self) -> str:
-        return chance_words(self.confidence)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +76,8 @@ class DiagnosisModel:
             raise InputError(
                 f"{Path(path).name}: the model is incomplete. Train it again."
             ) from None
+
+    load = read
 
     def to_bytes(self) -> bytes:
         return model_bytes(self.card, self.classifier.arrays())

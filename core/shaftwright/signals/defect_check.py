@@ -1,10 +1,11 @@
 """The result of a search for bearing defects: the verdict and its evidence."""
 
-from dataclasses import astuple, dataclass
-from typing import Literal
+from dataclasses import asdict, astuple, dataclass
+from typing import Any, Literal
 
 import pandas as pd
 
+from shaftwright.results import ResultTable, State, Verdict
 from shaftwright.signals.orders import DefectOrders
 
 Defect = Literal["outer race", "inner race", "rolling element", "cage"]
@@ -20,6 +21,7 @@ EVIDENCE_NOTE = (
     "Evidence of 6 means that noise alone gives such lines once in a million recordings, and a "
     "defect needs 4. It tells how sure the lines are, and not how large the damage is."
 )
+_NOT_CHECKED = ("the size of any damage", "the vibration level", "lubrication", "plain bearings")
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,10 @@ class Finding:
     def sidebands(self) -> int:
         return len(self.lines) - self.harmonics
 
+    def table(self) -> ResultTable:
+        headers = ["Harmonic", "Sideband", "Frequency [Hz]", "Times the noise floor"]
+        return ResultTable("Defect lines", pd.DataFrame(map(astuple, self.lines), columns=headers))
+
 
 @dataclass(frozen=True)
 class EnvelopeSpectrum:
@@ -77,6 +83,9 @@ class DefectCheck:
     turns: float
     """Of the shaft, in what was analysed."""
     notes: tuple[str, ...]
+    channel: str = ""
+    warnings: tuple[str, ...] = ()
+    """From reading the file."""
 
     @property
     def named(self) -> Finding | None:
@@ -92,7 +101,7 @@ class DefectCheck:
         return f"{self.verdict.capitalize()} defect" if self.named else "No defect named"
 
     @property
-    def state(self) -> Literal["good", "caution", "bad"]:
+    def state(self) -> State:
         if self.named:
             return "bad"
         doubts = any(each.outcome in ("ambiguous", "weak") for each in self.findings)
@@ -125,23 +134,41 @@ class DefectCheck:
             f"{', pre-whitened' * band.whitened}, over {self.turns:,.0f} turns {speed}."
         )
 
+    @property
+    def conclusion(self) -> Verdict:
+        detail = " ".join((self.reason, *self.notes))
+        return Verdict(self.headline, self.state, detail, _NOT_CHECKED)
+
+    def tables(self) -> list[ResultTable]:
+        frame = pd.DataFrame(
+            {
+                "Defect": f"{each.defect.capitalize()} ({SYMBOLS[each.defect]})",
+                "Expected [Hz]": each.expected_hz,
+                "Found [Hz]": each.found_hz or float("nan"),
+                "Harmonics": each.harmonics,
+                "Sidebands": each.sidebands,
+                "Evidence": round(each.evidence),
+                "Finding": each.remark,
+            }
+            for each in self.findings
+        )
+        decimals = {"Expected [Hz]": 2, "Found [Hz]": 2}
+        return [ResultTable("Evidence at each defect frequency", frame, decimals)]
+
+    def to_dict(self) -> dict[str, Any]:
+        stored = asdict(self)
+        band, notes = stored.pop("spectrum"), stored.pop("notes")
+        return stored | {
+            "reason": self.reason,
+            "band_hz": [band["low_hz"], band["high_hz"]],
+            "whitened": band["whitened"],
+            "warnings": [*self.warnings, *notes],
+        }
+
 
 def findings_table(check: DefectCheck) -> pd.DataFrame:
-    rows = [
-        {
-            "Defect": f"{each.defect.capitalize()} ({SYMBOLS[each.defect]})",
-            "Expected [Hz]": round(each.expected_hz, 2),
-            "Found [Hz]": round(each.found_hz or float("nan"), 2),
-            "Harmonics": each.harmonics,
-            "Sidebands": each.sidebands,
-            "Evidence": round(each.evidence),
-            "Finding": each.remark,
-        }
-        for each in check.findings
-    ]
-    return pd.DataFrame(rows)
+    return check.tables()[0].frame
 
 
 def lines_table(finding: Finding) -> pd.DataFrame:
-    headers = ["Harmonic", "Sideband", "Frequency [Hz]", "Times the noise floor"]
-    return pd.DataFrame(map(astuple, finding.lines), columns=headers)
+    return finding.table().frame

@@ -73,13 +73,18 @@ def find_defects(
 
 
 def check_channel(
-    source: str, channel: Channel, speed_rpm: float, orders: DefectOrders
+    source: str,
+    channel: Channel,
+    speed_rpm: float,
+    orders: DefectOrders,
+    warnings: tuple[str, ...] = (),
 ) -> DefectCheck:
     """As `find_defects`, with messages that name the file and the channel."""
     try:
-        return find_defects(channel.samples, channel.rate_hz, speed_rpm, orders)
+        check = find_defects(channel.samples, channel.rate_hz, speed_rpm, orders)
     except InputError as error:
         raise InputError(f"{source}, channel {quoted(channel.name)}: {error}") from None
+    return replace(check, channel=channel.name, warnings=warnings)
 
 
 def _check(samples: Floats, rate_hz: float, speed_rpm: float, fastest: float) -> None:

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from shaftwright.diagnosis.batch import diagnose_files
+from shaftwright.diagnosis.batch import Diagnoses, diagnose_files
 from shaftwright.diagnosis.classifier import Training
 from shaftwright.diagnosis.evaluation import Evaluation, Split, evaluate
+from shaftwright.diagnosis.findings import Diagnosis
 from shaftwright.diagnosis.inspection import Inspection
 from shaftwright.diagnosis.methods import method_named
-from shaftwright.diagnosis.model import Diagnosis, DiagnosisModel
+from shaftwright.diagnosis.model import DiagnosisModel
 from shaftwright.diagnosis.simulators.bench import bench_data_set
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.diagnosis.splits import lone_classes
@@ -33,10 +34,36 @@ from shaftwright.workspace.areas.diagnosis_sets import (
     opened_set,
     store_specimens,
 )
+from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
-from shaftwright.workspace.status import Status
+from shaftwright.workspace.provenance import changes
+from shaftwright.workspace.status import Status, Topic
 
 _SOUND_LABELS = {"healthy", "normal", "good", "ok", "new", "baseline", "no fault"}
+DIAGNOSES = Kind("diagnosis", Diagnoses)
+
+
+def _not_replaced(project: Project) -> list[Item]:
+    """A set's newer diagnosis replaces one by the same model, and one that is out of date."""
+    models: dict[str, set[str]] = {}
+    kept = []
+    for item in DIAGNOSES.items(project):
+        found = DIAGNOSES.load(item)
+        newer = models.setdefault(found.recordings, set())
+        if not newer or not (found.model in newer or changes(project, item)):
+            kept.append(item)
+        newer.add(found.model)
+    return kept
+
+
+DIAGNOSED = Topic(
+    "Diagnosis",
+    "diagnosis",
+    DIAGNOSES,
+    lambda _, item: DIAGNOSES.load(item).conclusion,
+    _not_replaced,
+)
+TOPICS = (DIAGNOSED,)
 
 
 def simulate(
