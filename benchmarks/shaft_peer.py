@@ -17,7 +17,8 @@ import numpy as np
 
 from benchmarks.timing import ROOT, best_of
 from shaftwright.mechanics.line import ShaftLine, example_line
-from shaftwright.mechanics.line.sections import KN_PER_KG, cowper
+from shaftwright.mechanics.line.sections import cowper
+from shaftwright.mechanics.parts import KN_PER_KG
 
 ELEMENTS = 100
 ATTITUDES = 2000

@@ -15,8 +15,8 @@ from shaftwright.alignment.measurements.reverse_readings import Gauges, Reading
 from shaftwright.alignment.measurements.reverse_unknowns import unknowns_of
 from shaftwright.errors import InputError
 from shaftwright.files.tables import Table
-from shaftwright.mechanics.limits import measure
 from shaftwright.mechanics.line import EXAMPLES, ShaftLine, example_line
+from shaftwright.mechanics.line.checks import check_limits
 
 TRIALS = 100
 GAUGES = {
@@ -103,7 +103,7 @@ def evolved_margin(line: ShaftLine) -> float:
             "raised_mm": variables.T @ room.raised.T,
             "tilted_mrad": variables.T @ room.tilted.T,
         }
-        return -np.min([c.margin for m in models for c in measure(m.respond(**moves))], axis=0)
+        return -np.min([c.margin for m in models for c in check_limits(m.respond(**moves))], axis=0)
 
     bounds = [(0, 0)] + [(-3, 3)] * (room.raised.shape[1] - 1)
     peer = differential_evolution(

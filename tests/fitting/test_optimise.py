@@ -4,8 +4,8 @@ import pytest
 from shaftwright.alignment.fitting.freedoms import OptimiseSetup
 from shaftwright.alignment.fitting.optimise import optimise_offsets
 from shaftwright.errors import InputError
-from shaftwright.mechanics.limits import measure
 from shaftwright.mechanics.line import example_line
+from shaftwright.mechanics.line.checks import check_limits
 from tests.fitting.lines import RIGIDITY_KN_MM2, WEIGHT_KN_MM, uniform_line
 
 SPAN = 4000
@@ -79,7 +79,7 @@ def test_the_engine_moves_as_one_and_no_attitude_on_a_grid_is_better():
     states = [
         state.model().respond(heights_mm=heights) for state in line.in_each_condition().values()
     ]
-    on_grid = np.min([check.margin for state in states for check in measure(state)], axis=0)
+    on_grid = np.min([check.margin for state in states for check in check_limits(state)], axis=0)
     assert best.margin_before < on_grid.max() <= best.margin + 0.01
 
 

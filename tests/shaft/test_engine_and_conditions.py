@@ -3,10 +3,11 @@ import pytest
 from pytest import approx
 
 from shaftwright.errors import InputError
-from shaftwright.mechanics.limits import Limit, measure
+from shaftwright.mechanics.limits import Limit
 from shaftwright.mechanics.line import EXAMPLES, example_line
 from shaftwright.mechanics.line.as_built import PAPER_DEVIATIONS, Deviations, as_built
 from shaftwright.mechanics.line.calculation import Calculation
+from shaftwright.mechanics.line.checks import check_limits
 from tests.shaft.lines import G, make, rigidity, weight
 
 ENGINE = {
@@ -80,7 +81,7 @@ def test_a_sweep_equals_moving_the_engine_each_time(plant):
         alone = plant.with_engine_moved(heights[case]).solve().response
         for name in ("loads_kN", "crank_vertical_mm", "crank_horizontal_mm", "bedplate_sag_mm"):
             assert getattr(sweep, name)[case] == approx(getattr(alone, name), abs=1e-7)
-        checks = zip(measure(sweep), measure(alone), strict=True) if case == 0 else ()
+        checks = zip(check_limits(sweep), check_limits(alone), strict=True) if case == 0 else ()
         assert all(many.value[case] == approx(one.value, abs=1e-7) for many, one in checks)
 
 

@@ -3,7 +3,7 @@
 x runs forward from the aft end. Up and port are positive, and so is a slope that rises forward.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -18,6 +18,16 @@ from pydantic import (
 )
 
 from shaftwright.files.text import name_key, tidy
+from shaftwright.files.units import GRAVITY
+
+KN_PER_KG = GRAVITY / 1000
+# Places closer than this are one place: it covers round-off in a sum of lengths.
+SAME_PLACE_MM = 1e-6
+
+
+def no_such(kind: str, name: str, known: Iterable[str]) -> str:
+    choices = ", ".join(f"'{choice}'" for choice in known)
+    return f"there is no {kind} '{name}'. " + (f"Choose from {choices}." if choices else "Add it.")
 
 
 def _on_text(change: Callable[[str], str]) -> BeforeValidator:
@@ -139,6 +149,11 @@ class Surroundings(Part):
         if medium == "air":
             return 0.0
         return self.water_density_kg_m3 if medium == "water" else self.oil_density_kg_m3
+
+    def thermal_rise_mm(self, height_mm: float | None, temperature_C: float | None) -> float:
+        if height_mm is None or temperature_C is None:
+            return 0.0
+        return self.expansion_per_K * height_mm * (temperature_C - self.alignment_temperature_C)
 
 
 class Load(Part):

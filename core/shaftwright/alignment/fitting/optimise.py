@@ -12,8 +12,9 @@ from shaftwright.alignment.fitting.freedoms import OptimiseSetup, Room
 from shaftwright.alignment.fitting.margin_search import Summit, climb, merit, nearest_allowed
 from shaftwright.alignment.measurements.sheets import Floats
 from shaftwright.errors import InputError
-from shaftwright.mechanics.limits import Check, limits_of, measure
+from shaftwright.mechanics.limits import Check
 from shaftwright.mechanics.line import ShaftLine
+from shaftwright.mechanics.line.checks import check_limits, limits_of
 from shaftwright.progress import Progress, silent
 
 _TRIED_STARTS = 96
@@ -186,7 +187,7 @@ def _checks(line: ShaftLine) -> list[tuple[str, Check]]:
     return [
         (name, check)
         for name, state in line.in_each_condition().items()
-        for check in measure(state.model().respond())
+        for check in check_limits(state.model().respond())
     ]
 
 
@@ -203,7 +204,7 @@ class _Margins:
         margins = []
         for model, limits in self._conditions:
             response = model.respond(raised_mm=raised, tilted_mrad=tilted)
-            for check in measure(response, limits):
+            for check in check_limits(response, limits):
                 if check.high is not None:
                     margins.append((check.high - check.value) / check.scale)
                 if check.low is not None:

@@ -8,7 +8,6 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from shaftwright.alignment.measurements.sheets import Settings, match_name
-from shaftwright.mechanics.limits import measure
 from shaftwright.mechanics.line import ShaftLine
 from shaftwright.resources import ASSETS
 
@@ -46,7 +45,7 @@ def service_limits() -> dict[str, dict[str, Any]]:
 
 def ranges_of_line(line: ShaftLine, cylinders: list[int]) -> tuple[list[tuple[Range, Range]], str]:
     """The ranges that the line's own checks use, and where they come from."""
-    checks = [c for c in measure(line.model().respond()) if c.limit.quantity.startswith("crank")]
+    checks = [c for c in line.solve().check() if c.limit.quantity.startswith("crank")]
 
     def allowed(plane: Literal["vertical", "horizontal"], cylinder: int) -> Range:
         key = f"crank_{plane}_mm", f"Cylinder {cylinder}"

@@ -18,6 +18,7 @@ from shaftwright.alignment.measurements.sheets import Floats, Settings, match_na
 from shaftwright.errors import InputError
 from shaftwright.files.tables import Table
 from shaftwright.mechanics.line import ShaftLine
+from shaftwright.mechanics.line.model import LineModel
 from shaftwright.mechanics.line.response import Response
 
 DETERMINED = 0.35
@@ -219,11 +220,12 @@ class _Search:
 
     def __init__(self, gauges: Gauges, design: Response, basis: Floats) -> None:
         self.gauges, self.design, self.basis = gauges, design, basis
+        self.model = LineModel(design.model.line)
         self.steps = _STEP * np.array([np.eye(len(basis)), -np.eye(len(basis))])
 
     def respond(self, moves: Floats) -> Response:
         raised, tilted = np.split(moves @ self.basis, 2, axis=-1)
-        return self.design.model.respond(raised_mm=raised, tilted_mrad=tilted)
+        return self.model.respond(raised_mm=raised, tilted_mrad=tilted)
 
     def misfits(self, moves: Floats) -> Floats:
         predicted = self.gauges.predict(self.respond(moves), guided=True)

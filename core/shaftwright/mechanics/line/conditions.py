@@ -1,11 +1,10 @@
 """Named service conditions: heat, hull deflection, propeller immersion and thrust."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from pydantic import Field, model_validator
 
+from shaftwright.mechanics.line.engine import Engine
 from shaftwright.mechanics.parts import (
     Bearing,
     Load,
@@ -15,11 +14,10 @@ from shaftwright.mechanics.parts import (
     Part,
     Percent,
     Position,
+    Surroundings,
     Temperature,
+    tables,
 )
-
-if TYPE_CHECKING:
-    from shaftwright.mechanics.line.definition import ShaftLine
 
 AS_DRAWN = "As drawn"
 
@@ -48,11 +46,9 @@ class Condition(Part):
     immersion_percent: Percent | None = None
     engine_temperature_C: Temperature | None = None
     note: Note = ""
-    bearings: tuple[BearingChange, ...] = Field(
-        default=(), validation_alias="bearing", max_length=300
-    )
+    bearings: tuple[BearingChange, ...] = tables("bearing", 300)
     hull: tuple[HullPoint, ...] = Field(default=(), max_length=1000)
-    loads: tuple[Load, ...] = Field(default=(), validation_alias="load", max_length=200)
+    loads: tuple[Load, ...] = tables("load", 200)
 
     @model_validator(mode="after")
     def _has_a_hull_curve(self) -> Self:
@@ -61,21 +57,27 @@ class Condition(Part):
             raise ValueError("the hull curve needs two or more points, each at its own x_mm.")
         return self
 
-    def loads_on(self, line: ShaftLine) -> tuple[Load, ...]:
+    def applied_to(self, loads: tuple[Load, ...]) -> tuple[Load, ...]:
         immersed = {"immersion_percent": self.immersion_percent}
         floats = self.immersion_percent is not None
         drawn = (
             load.model_copy(update=immersed) if floats and load.density_kg_m3 else load
-            for load in line.loads
+            for load in loads
         )
         return (*drawn, *self.loads)
 
-    def bearings_of(self, line: ShaftLine) -> tuple[Bearing, ...]:
+    def moved(
+        self, bearings: tuple[Bearing, ...], engine: Engine | None, surroundings: Surroundings
+    ) -> tuple[Bearing, ...]:
         changes = {change.name: change for change in self.bearings}
         moved = []
-        for bearing, rise, slope in zip(line.bearings, *self._hull_at(line.bearings), strict=True):
+        for bearing, rise, slope in zip(bearings, *self._hull_at(bearings), strict=True):
             change = changes.get(bearing.name) or BearingChange(name=bearing.name)
-            rise += change.raised_mm + self._thermal_rise_mm(line, bearing, change)
+            temperature, height = change.temperature_C, bearing.foundation_height_mm
+            if bearing.engine and engine:
+                temperature = self.engine_temperature_C if temperature is None else temperature
+                height = engine.crank_height_mm if height is None else height
+            rise += change.raised_mm + surroundings.thermal_rise_mm(height, temperature)
             update = {
                 "offset_mm": bearing.offset_mm + rise,
                 "offset_port_mm": bearing.offset_port_mm + change.to_port_mm,
@@ -83,16 +85,6 @@ class Condition(Part):
             }
             moved.append(bearing.model_copy(update=update))
         return tuple(moved)
-
-    def _thermal_rise_mm(self, line: ShaftLine, bearing: Bearing, change: BearingChange) -> float:
-        temperature, height = change.temperature_C, bearing.foundation_height_mm
-        if bearing.engine and line.engine:
-            temperature = self.engine_temperature_C if temperature is None else temperature
-            height = line.engine.crank_height_mm if height is None else height
-        if temperature is None or height is None:
-            return 0.0
-        warming = temperature - line.surroundings.alignment_temperature_C
-        return line.surroundings.expansion_per_K * height * warming
 
     def _hull_at(self, bearings: tuple[Bearing, ...]) -> tuple[list[float], list[float]]:
         """The rise and slope of a cubic spline through the hull's points."""

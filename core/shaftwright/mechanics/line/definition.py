@@ -1,35 +1,23 @@
 """A shaft line: what its file says, and the variants that follow from it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate, islice, pairwise
-from typing import Annotated, Literal, Self
+from itertools import islice, pairwise
+from typing import Self
 
 import numpy as np
 from pydantic import field_validator, model_validator
 
 from shaftwright.errors import InputError
 from shaftwright.files.text import read_text, tidy
-from shaftwright.mechanics.file_part import FilePart
-from shaftwright.mechanics.limits import Limit
 from shaftwright.mechanics.line.conditions import AS_DRAWN, Condition
-from shaftwright.mechanics.line.engine import Engine
+from shaftwright.mechanics.line.data import LineData
 from shaftwright.mechanics.line.model import LineModel
-from shaftwright.mechanics.line.rules import SAME_PLACE_MM, complaints, no_such
+from shaftwright.mechanics.line.rules import complaints
 from shaftwright.mechanics.line.sections import SHEAR_FACTORS
 from shaftwright.mechanics.line.solution import Solution
 from shaftwright.mechanics.parts import (
-    AnyCase,
-    Bearing,
-    Flange,
-    Load,
-    Material,
-    Name,
-    Position,
-    Segment,
-    Surroundings,
-    tables,
+    SAME_PLACE_MM,
+    no_such,
 )
 from shaftwright.resources import ASSETS
 
@@ -40,26 +28,8 @@ EXAMPLES = {
 STARTING_POINTS = {"simple": "One shaft on two bearings, to build your own on", **EXAMPLES}
 
 
-class ShaftLine(FilePart):
+class ShaftLine(LineData):
     """The line as drawn: cold, and afloat as it is when aligned."""
-
-    name: Name = "Shaft line"
-    as_measured: bool = False
-    """The offsets were found from measurements, so this line is no design."""
-    theory: Annotated[Literal["timoshenko", "euler-bernoulli"], AnyCase] = "timoshenko"
-    shear_factor: Annotated[str | float, AnyCase] = "cowper"
-    start_mm: Position = 0.0
-    material: Material = Material()
-    surroundings: Surroundings = Surroundings()
-    segments: tuple[Segment, ...] = tables("segment", 10_000)
-    loads: tuple[Load, ...] = tables("load", 5000)
-    bearings: tuple[Bearing, ...] = tables("bearing", 300)
-    engine: Engine | None = None
-    flanges: tuple[Flange, ...] = tables("flange", 100)
-    temporary_supports: tuple[Bearing, ...] = tables("temporary_support", 100)
-    temporary_loads: tuple[Load, ...] = tables("temporary_load", 100)
-    conditions: tuple[Condition, ...] = tables("condition", 50)
-    limits: tuple[Limit, ...] = tables("limit", 1000)
 
     @field_validator("shear_factor")
     @classmethod
@@ -75,43 +45,6 @@ class ShaftLine(FilePart):
         for complaint in islice(complaints(self), 1):
             raise ValueError(complaint)
         return self
-
-    @property
-    def edges_mm(self) -> list[float]:
-        """Where the segments meet, with both ends."""
-        lengths = (segment.length_mm for segment in self.segments)
-        # Rounded, so that a bearing typed at a step lies on it whatever the sum's round-off.
-        return [round(x, 8) for x in accumulate(lengths, initial=self.start_mm)]
-
-    @property
-    def end_mm(self) -> float:
-        return round(sum((segment.length_mm for segment in self.segments), self.start_mm), 8)
-
-    @property
-    def bearing_names(self) -> tuple[str, ...]:
-        return tuple(bearing.name for bearing in self.bearings)
-
-    @property
-    def condition_names(self) -> tuple[str, ...]:
-        return tuple(condition.name for condition in self.conditions)
-
-    @property
-    def main_bearings(self) -> tuple[Bearing, ...]:
-        """The engine's bearings, from aft."""
-        return tuple(sorted((at for at in self.bearings if at.engine), key=lambda at: at.x_mm))
-
-    @property
-    def throws_mm(self) -> tuple[float, float]:
-        """Where the equivalent crankshaft starts and ends. Without an engine, both are infinite."""
-        if self.engine is None:
-            return np.inf, np.inf
-        mains, cylinders = [at.x_mm for at in self.main_bearings], self.engine.cylinder_x_mm
-        return max(x for x in mains if x < cylinders[-1]), min(x for x in mains if x > cylinders[0])
-
-    def bearing(self, name: str) -> Bearing:
-        if name not in self.bearing_names:
-            raise InputError(f"{self.name}: {no_such('bearing', name, self.bearing_names)}")
-        return self.bearings[self.bearing_names.index(name)]
 
     def model(self) -> LineModel:
         """The line's equations, to solve for many offsets or engine attitudes."""
@@ -133,8 +66,8 @@ class ShaftLine(FilePart):
             if limit.condition == condition.name
         ]
         return self.changed(
-            bearings=condition.bearings_of(self),
-            loads=condition.loads_on(self),
+            bearings=condition.moved(self.bearings, self.engine, self.surroundings),
+            loads=condition.applied_to(self.loads),
             limits=limits,
             conditions=(),
         )

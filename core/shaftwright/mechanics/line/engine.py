@@ -9,8 +9,8 @@ from pydantic import Field, model_validator
 
 from shaftwright.mechanics.beam import Array, Beam, Loading, Properties, Supported, merged
 from shaftwright.mechanics.contact import ContactSystem
-from shaftwright.mechanics.line.sections import KN_PER_KG
 from shaftwright.mechanics.parts import (
+    KN_PER_KG,
     Mass,
     Modulus,
     Name,

@@ -1,77 +1,16 @@
-"""A shaft line's equations, in kN and mm: built once, solved for any number of offsets."""
-
-from __future__ import annotations
-
-from functools import cached_property
-from typing import TYPE_CHECKING
+"""A shaft line's equations, built once and solved for any number of offsets."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from shaftwright.errors import InputError
-from shaftwright.mechanics.beam import Array, Beam, Loading, Supported, merged
-from shaftwright.mechanics.contact import ContactSystem, TipsOver
-from shaftwright.mechanics.line.engine import Bedplate
+from shaftwright.mechanics.beam import Array
+from shaftwright.mechanics.contact import TipsOver
+from shaftwright.mechanics.line.equations import LineEquations
 from shaftwright.mechanics.line.response import Response
-from shaftwright.mechanics.line.sections import KN_PER_KG, Sections
-
-if TYPE_CHECKING:
-    from shaftwright.mechanics.line.definition import ShaftLine
 
 
-class LineModel:
-    """Arrays over contact points run from aft. Arrays over bearings are in the file's order."""
-
-    def __init__(self, line: ShaftLine) -> None:
-        self.line, self.sections = line, Sections(line)
-        points = sorted(
-            (
-                x,
-                index,
-                x - bearing.x_mm,
-                bearing.contact_points / (bearing.stiffness_kN_mm or np.inf),
-                np.inf if bearing.clearance_mm is None else bearing.clearance_mm,
-            )
-            for index, bearing in enumerate(line.bearings)
-            for x in bearing.points_mm
-        )
-        self.points_mm, owner, self.from_middle_mm, self.give_mm_kN, clearance = np.array(points).T
-        self.owner = owner.astype(int)
-        self.membership = (self.owner[:, None] == np.arange(len(line.bearings))).astype(float)
-        self.offsets_mm, self.offsets_port_mm, self.slopes_mrad = np.array(
-            [(at.offset_mm, at.offset_port_mm, at.slope_mrad) for at in line.bearings]
-        ).T
-
-        water = line.surroundings.water_density_kg_m3
-        loads = [
-            (
-                load.x_mm,
-                load.force_up_kN - KN_PER_KG * load.apparent_mass_kg(water),
-                1000 * load.moment_kNm,
-                load.force_port_kN,
-                1000 * load.horizontal_moment_kNm,
-            )
-            for load in line.loads
-        ]
-        x, up, couple, to_port, horizontal_couple = np.array(loads).reshape(-1, 5).T
-        self.vertical = Loading(x, up, couple, own_weight=True)
-        self.horizontal = Loading(x, to_port, horizontal_couple, own_weight=False)
-
-        self.beam = Beam(merged(self.sections.cuts, x, self.points_mm), self.sections)
-        self.supported = Supported(self.beam, self.points_mm, np.diag(self.give_mm_kN))
-        self.bedplate: Bedplate | None = None
-        matrix = self.supported.matrix
-        if line.engine:
-            self.bedplate = Bedplate.under(line.engine, self.points_mm[self.on_engine])
-            matrix = matrix.copy()
-            matrix[np.ix_(self.on_engine, self.on_engine)] += self.bedplate.compliance_mm_kN
-        self.contacts = ContactSystem(matrix, clearance, rigid_modes=2)
-
-    @cached_property
-    def on_engine(self) -> NDArray[np.intp]:
-        """The contact points of the main bearings."""
-        return np.flatnonzero([self.line.bearings[index].engine for index in self.owner])
-
+class LineModel(LineEquations):
     def respond(
         self,
         *,
@@ -105,21 +44,6 @@ class LineModel:
             ) from None
         return Response(self, offsets, offsets_port, slopes, settled)
 
-    def seats_mm(self, offsets_mm: Array, slopes_mrad: Array) -> Array:
-        """The heights of the contact points before the shaft presses on them."""
-        seats = offsets_mm[..., self.owner]
-        seats += slopes_mrad[..., self.owner] * (self.from_middle_mm / 1000)
-        if self.bedplate:
-            seats[..., self.on_engine] -= self.bedplate.descent_mm
-        return seats
-
-    def horizontal_unknowns(self, offsets_port_mm: Array) -> Array:
-        """Sideways, every bearing holds both ways, and the bedplate is rigid."""
-        rhs = self.supported.rhs(self.horizontal, offsets_port_mm[..., self.owner])
-        flat = rhs.reshape(-1, rhs.shape[-1])
-        held = ContactSystem(self.supported.matrix, np.zeros(len(self.owner)))
-        return held.hold(np.ones(len(self.owner), dtype=bool), flat).reshape(rhs.shape)
-
     def engine_move(self, heights_mm: ArrayLike) -> tuple[Array, Array, Array]:
         """How far each bearing rises, goes to port and tilts when h1, h2 and h3 change."""
         engine = self.line.engine
@@ -130,30 +54,6 @@ class LineModel:
         plane = engine.plane([bearing.x_mm for bearing in self.line.bearings])
         slope, shift = engine.move(heights)
         return heights @ plane.T * moves, shift[..., None] * moves, slope[..., None] * moves
-
-    def influence_kN_per_mm(self, touching: NDArray[np.bool_] | None = None) -> Array:
-        """The change of load at bearing i when bearing j rises 1 mm, as [i, j].
-
-        The shaft is held at the `touching` contact points, by default all.
-        """
-        count = len(self.owner)
-        touching = np.ones(count, dtype=bool) if touching is None else touching
-        lifts = np.zeros((len(self.line.bearings), 3 * count))
-        lifts[:, :count] = self.membership.T * touching
-        return (self.contacts.hold(touching, lifts)[:, :count] @ self.membership).T
-
-    @cached_property
-    def span_weights_kN(self) -> Array:
-        """The weight of shaft and masses from each bearing's aft neighbour to its forward one."""
-        places = np.array([bearing.x_mm for bearing in self.line.bearings])
-        beam = Beam(merged(self.beam.stations, places), self.sections)
-        water = self.line.surroundings.water_density_kg_m3
-        masses = [KN_PER_KG * load.apparent_mass_kg(water) for load in self.line.loads]
-        middles = (beam.stations[1:] + beam.stations[:-1]) / 2
-        x, weights = np.concatenate([middles, self.vertical.x]), np.append(beam.weights, masses)
-        fence = np.concatenate([[-np.inf], np.sort(places), [np.inf]])
-        rank = places.argsort().argsort()
-        return ((fence[rank, None] < x) & (x < fence[rank + 2, None])) @ weights
 
 
 def _moves(values: ArrayLike, count: int, each: str) -> Array:

@@ -1,10 +1,8 @@
 """What a shaft line does at one set of offsets or at many, each quantity on demand."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,10 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from shaftwright.errors import InputError
 from shaftwright.mechanics.beam import Array, Beam, Shape, merged
 from shaftwright.mechanics.contact import Settled
-from shaftwright.mechanics.line.rules import SAME_PLACE_MM
-
-if TYPE_CHECKING:
-    from shaftwright.mechanics.line.model import LineModel
+from shaftwright.mechanics.line.equations import LineEquations
+from shaftwright.mechanics.parts import SAME_PLACE_MM
 
 Side = Literal["aft", "forward"]
 
@@ -45,7 +41,7 @@ class Curves:
 class Response:
     """The last axis of each array runs over bearings, cylinders or points. Cases come before it."""
 
-    model: LineModel
+    model: LineEquations
     offsets_mm: Array
     offsets_port_mm: Array
     slopes_mrad: Array
@@ -55,6 +51,13 @@ class Response:
     def loads_kN(self) -> Array:
         """Positive where the bearing carries the shaft, negative where its cap holds it down."""
         return self.contacts.forces @ self.model.membership
+
+    @cached_property
+    def span_share_percent(self) -> Array:
+        """Each load over the adjacent spans' weight. On weightless spans any load is 100 %."""
+        weights = self.model.span_weights_kN
+        share = self.loads_kN / np.where(weights > 0, weights, 1.0)
+        return 100 * np.where(weights > 0, share, np.sign(self.loads_kN))
 
     @cached_property
     def horizontal_loads_kN(self) -> Array:

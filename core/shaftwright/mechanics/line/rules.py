@@ -1,21 +1,16 @@
 """What a shaft line must satisfy as a whole. Each rule yields its complaints."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from shaftwright.mechanics.line.definition import ShaftLine
+from shaftwright.mechanics.line.data import LineData
+from shaftwright.mechanics.parts import SAME_PLACE_MM, no_such
 
 MAX_CONTACT_POINTS = 300
-# Places closer than this are one place: it covers round-off in a sum of lengths.
-SAME_PLACE_MM = 1e-6
 
 
-def complaints(line: ShaftLine) -> Iterator[str]:
+def complaints(line: LineData) -> Iterator[str]:
     for rule in (_names, _places, _supports, _materials, _engine, _conditions, _limits):
         yield from rule(line)
 
@@ -27,7 +22,7 @@ def named_twice(kind: str, names: Iterable[str]) -> Iterator[str]:
         yield f"{kind} '{name}' is listed {count} times. Give each its own name."
 
 
-def _names(line: ShaftLine) -> Iterator[str]:
+def _names(line: LineData) -> Iterator[str]:
     yield from named_twice(
         "bearing", (at.name for at in (*line.bearings, *line.temporary_supports))
     )
@@ -35,7 +30,7 @@ def _names(line: ShaftLine) -> Iterator[str]:
     yield from named_twice("condition", line.condition_names)
 
 
-def _places(line: ShaftLine) -> Iterator[str]:
+def _places(line: LineData) -> Iterator[str]:
     supports = (*line.bearings, *line.temporary_supports)
     loads = (*line.loads, *line.temporary_loads, *(at for of in line.conditions for at in of.loads))
     start, end = line.start_mm, line.end_mm
@@ -54,7 +49,7 @@ def _places(line: ShaftLine) -> Iterator[str]:
                 )
 
 
-def _supports(line: ShaftLine) -> Iterator[str]:
+def _supports(line: LineData) -> Iterator[str]:
     points = sorted((x, bearing.name) for bearing in line.bearings for x in bearing.points_mm)
     if len(points) < 2:
         yield "the shaft would tip over on fewer than two bearings. Add a [[bearing]]."
@@ -71,7 +66,7 @@ def _supports(line: ShaftLine) -> Iterator[str]:
             )
 
 
-def _materials(line: ShaftLine) -> Iterator[str]:
+def _materials(line: LineData) -> Iterator[str]:
     if line.theory != "timoshenko" or not isinstance(line.shear_factor, str):
         return
     for number, segment in enumerate(line.segments, 1):
@@ -83,7 +78,7 @@ def _materials(line: ShaftLine) -> Iterator[str]:
             )
 
 
-def _engine(line: ShaftLine) -> Iterator[str]:
+def _engine(line: LineData) -> Iterator[str]:
     engine, mains = line.engine, line.main_bearings
     if engine is None:
         return
@@ -108,7 +103,7 @@ def _engine(line: ShaftLine) -> Iterator[str]:
         yield "engine: list cylinder_x_mm from the free (forward) end to the flywheel."
 
 
-def _conditions(line: ShaftLine) -> Iterator[str]:
+def _conditions(line: LineData) -> Iterator[str]:
     bearings = {bearing.name: bearing for bearing in line.bearings}
     for condition in line.conditions:
         place = f"condition '{condition.name}':"
@@ -133,16 +128,11 @@ def _conditions(line: ShaftLine) -> Iterator[str]:
                 yield f"{place} the hull curve does not reach bearing '{bearing.name}'. Extend it."
 
 
-def _limits(line: ShaftLine) -> Iterator[str]:
+def _limits(line: LineData) -> Iterator[str]:
     for number, limit in enumerate(line.limits, 1):
         if limit.condition is not None and limit.condition not in line.condition_names:
             yield f"limit {number}: {no_such('condition', limit.condition, line.condition_names)}"
         elif limit.bearing is not None and limit.bearing not in line.bearing_names:
             yield f"limit {number}: {no_such('bearing', limit.bearing, line.bearing_names)}"
-        elif not limit.subjects(line):
+        elif not line.places_of(limit):
             yield f"limit {number}: {limit.quantity} needs {limit.needs}. Add that, or remove it."
-
-
-def no_such(kind: str, name: str, known: Iterable[str]) -> str:
-    choices = ", ".join(f"'{choice}'" for choice in known)
-    return f"there is no {kind} '{name}'. " + (f"Choose from {choices}." if choices else "Add it.")

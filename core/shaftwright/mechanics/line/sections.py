@@ -1,22 +1,16 @@
 """The round sections of a shaft line along its length, in kN and mm."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shaftwright.files.units import GRAVITY
 from shaftwright.mechanics.beam import Array, Properties
-
-if TYPE_CHECKING:
-    from shaftwright.mechanics.line.definition import ShaftLine
+from shaftwright.mechanics.line.data import LineData
+from shaftwright.mechanics.parts import KN_PER_KG
 
 Value = TypeVar("Value", Array, float)
-
-KN_PER_KG = GRAVITY / 1000
 
 # A taper is cut until its wall changes by at most this ratio in a cell.
 _TAPER_RATIO = 1.1
@@ -41,7 +35,7 @@ SHEAR_FACTORS = {"cowper": cowper, "hutchinson": hutchinson}
 class Sections:
     """Diameters, rigidities and weight at any place on a line."""
 
-    def __init__(self, line: ShaftLine) -> None:
+    def __init__(self, line: LineData) -> None:
         self._shear_factor = line.shear_factor if line.theory == "timoshenko" else None
         self.edges = np.array(line.edges_mm)
         rows = [

@@ -1,19 +1,15 @@
 """One solved state of a shaft line, by the names of its parts."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from shaftwright.mechanics.beam import Array
-from shaftwright.mechanics.limits import Check, Limit, measure
+from shaftwright.mechanics.limits import Check, Limit
+from shaftwright.mechanics.line.checks import check_limits
+from shaftwright.mechanics.line.data import LineData
 from shaftwright.mechanics.line.response import Curves, Response
-
-if TYPE_CHECKING:
-    from shaftwright.mechanics.line.definition import ShaftLine
 
 
 @dataclass(frozen=True)
@@ -56,7 +52,7 @@ class Solution:
     response: Response
 
     @property
-    def line(self) -> ShaftLine:
+    def line(self) -> LineData:
         return self.response.model.line
 
     @cached_property
@@ -102,7 +98,7 @@ class Solution:
 
     def check(self, limits: Iterable[Limit] | None = None) -> tuple[Check, ...]:
         """Against these limits, by default the usual ones and the line's own."""
-        return tuple(measure(self.response, limits))
+        return tuple(check_limits(self.response, limits))
 
 
 def _known(value: float) -> float | None:

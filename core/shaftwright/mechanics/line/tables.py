@@ -9,7 +9,8 @@ from pydantic import BaseModel
 from shaftwright.errors import InputError
 from shaftwright.files.numbers import parse_number
 from shaftwright.files.text import tidy
-from shaftwright.mechanics.limits import QUANTITIES, Limit, limits_of
+from shaftwright.mechanics.limits import QUANTITIES, Limit
+from shaftwright.mechanics.line.checks import limits_of
 from shaftwright.mechanics.line.conditions import BearingChange, Condition, HullPoint
 from shaftwright.mechanics.line.definition import ShaftLine
 from shaftwright.mechanics.line.engine import Bolt, Engine
