@@ -117,7 +117,7 @@ def _slider_move(item: Item) -> Race:
 
 
 def _move(page: AppTest, values: Iterator[int]) -> None:
-    assert not page.slider(key="zone S1").set_value(next(values)).run().exception
+    assert not page.slider[0].set_value(next(values)).run().exception
 
 
 def _features(folder: Path) -> Iterator[Row]:

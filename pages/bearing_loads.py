@@ -19,7 +19,7 @@ from pages.widgets.uploads import table_of
 from shaftwright.loads.batch import Tally
 from shaftwright.loads.methods import META_LEARNERS, METHODS, lacking
 from shaftwright.loads.model import Validation
-from shaftwright.workspace.areas import loads
+from shaftwright.workspace.areas import loads, raft
 from shaftwright.workspace.project import Item
 
 project = current_project()
@@ -49,6 +49,12 @@ def show_training() -> None:
             options = {"method": method, "search": search, "meta_learner": kind, "seed": seed}
             project.submit(loads.train, title, tables=tables, **options)
             st.rerun()
+
+
+def try_pressures(item: Item) -> None:
+    limits = raft.load_limits(project.latest(raft.LIMITS), model_of(item).rig)
+    show_sliders(panel_of(item), limits)
+    link("pressure_advice", "Change the limits" if limits.are_set else "Enter the loads' limits")
 
 
 def show_accuracy(item: Item) -> None:
@@ -126,7 +132,7 @@ else:
     if caveat := chosen_model.data["caveat"]:
         answer(plain(caveat), "caution")
     views: Views = {
-        "Try pressures": partial(show_sliders, panel_of(chosen_model)),
+        "Try pressures": partial(try_pressures, chosen_model),
         "Accuracy": partial(show_accuracy, chosen_model),
         "Predict a table": partial(show_batch, chosen_model),
         "Tables and training": show_training,
