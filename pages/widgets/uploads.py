@@ -18,9 +18,22 @@ from shaftwright.files.tables import Column, Table
 from shaftwright.files.text import counted, listed
 from shaftwright.files.units import join_header, split_header, symbols
 from shaftwright.workspace.areas import signals
+from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
 
 _FORMATS = "CSV or text, xlsx, WAV, MATLAB, NumPy, TDMS, UFF 58, AEwin or Vallen .tradb"
+_ENCODINGS = {
+    "gbk": "Chinese, simplified (GBK)",
+    "cp950": "Chinese, traditional (Big5)",
+    "cp932": "Japanese (Shift JIS)",
+    "cp949": "Korean (949)",
+    "cp1258": "Vietnamese (1258)",
+    "cp1252": "Western European (1252)",
+    "cp1250": "Central European (1250)",
+    "cp1251": "Cyrillic (1251)",
+    "cp1253": "Greek (1253)",
+    "cp1254": "Turkish (1254)",
+}
 _ITEM_IDENTITY: dict[Any, Any] = {Item: lambda item: (item.path, item.name, item.revision)}
 
 
@@ -38,12 +51,12 @@ def table_upload(
 ) -> Item | None:
     """The chosen table, or None until there is a readable one with the columns in `needs`.
 
-    `key` is the table's purpose: the control starts on the newest table stored for it. `roles`
+    `key` is the table's purpose: the control shows the table last chosen for it. `roles`
     says what a kind of unit stands for here, as in `{"pressure": "Air spring"}`. `needs` holds
     headers such as "h1 [mm]", for which any convertible unit will do. Of a `long` table, such as a
     log, only the first rows are read.
     """
-    _upload(project, signals.TABLE, label, key, help or "CSV, text, xlsx or xls", purpose=key)
+    _upload(project, signals.TABLES, label, key, help or "CSV, text, xlsx or xls", purpose=key)
     item = _pick_table(project, label, key, optional)
     ready = item if item and _review_table(project, item, key, roles, needs, long) else None
     if template is not None:
@@ -57,7 +70,7 @@ def recording_upload(
     """The chosen recording, or None until there is a readable one whose rate is known."""
     choice, upload = st.columns(2)
     with upload:
-        _upload(project, signals.RECORDING, f"Upload a {label.lower()}", key, _FORMATS)
+        _upload(project, signals.RECORDINGS, f"Upload a {label.lower()}", key, _FORMATS)
         times = np.arange(20) / 10_000
         _template(pd.DataFrame({"Time [s]": times, "Drive end [g]": None}), label, key)
     with choice:
@@ -106,7 +119,9 @@ def _recording_as_uploaded(item: Item) -> Recording:
     return signals.recording_as_uploaded(item)
 
 
-def _upload(project: Project, kind: str, label: str, key: str, help: str, **data: Any) -> None:
+def _upload(
+    project: Project, kind: Kind[Any], label: str, key: str, help: str, **data: Any
+) -> None:
     """Store a dropped file and choose it. A new key then empties the drop zone."""
     turn = st.session_state.setdefault(f"uploads {key}", 0)
     file = st.file_uploader(label, key=f"upload {key} {turn}", help=help)
@@ -115,7 +130,10 @@ def _upload(project: Project, kind: str, label: str, key: str, help: str, **data
     with shown_errors():
         item = signals.store_upload(project, kind, file.name, file.getvalue(), **data)
         st.session_state[f"uploads {key}"] = turn + 1
-        st.session_state[f"picked {key}"] = item.name
+        if kind is signals.TABLES:
+            signals.choose_table(project, key, item)
+        else:
+            st.session_state[f"picked {key}"] = item.name
         st.rerun()
 
 
@@ -126,22 +144,23 @@ def _template(template: pd.DataFrame, label: str, key: str) -> None:
 
 
 def _pick_table(project: Project, label: str, key: str, optional: bool) -> Item | None:
-    stored = {item.name: item for item in project.items(signals.TABLE)}
+    stored = {item.name: item for item in signals.TABLES.items(project)}
+    chosen = signals.chosen_table(project, key)
+    name = chosen.name if chosen else ""
+    # What another tab chooses meanwhile shows after a reload, and never takes over by itself.
+    source = signals.TABLE_CHOICES.get(project, key) or chosen
+    if source and source.author not in (project.author, ""):
+        name = st.session_state.get(f"shown {project.id} {key}", name)
+    st.session_state[f"shown {project.id} {key}"] = name = name if name in stored else ""
     if not stored:
         return None
-    own = [name for name, item in stored.items() if item.data.get("purpose") == key]
-    offered = [*own, *([""] if optional or not own else []), *(n for n in stored if n not in own)]
-    # What another tab uploads meanwhile is offered, and never takes over by itself.
-    known = st.session_state.setdefault(f"known {key}", set(stored))
-    ours = [name for name in own if name in known or stored[name].author in (project.author, "")]
-    wanted = (st.session_state.get(f"picked {key}"), st.query_params.get(key), *ours, *offered)
-    st.session_state[f"pick {key}"] = name = next(name for name in wanted if name in offered)
+    own = [name for name, item in stored.items() if signals.TABLES.load(item).purpose == key]
+    offered = [*own, *([""] if optional or not name else []), *(n for n in stored if n not in own)]
+    st.session_state[f"pick {key}"] = name
 
     def remember() -> None:
-        st.session_state[f"picked {key}"] = st.query_params[key] = st.session_state[f"pick {key}"]
+        signals.choose_table(project, key, stored.get(st.session_state[f"pick {key}"]))
 
-    if key in st.query_params and st.query_params[key] != name:
-        st.query_params[key] = name
     st.selectbox(
         f"{label} in use",
         offered,
@@ -325,3 +344,17 @@ def _rate(typed: str) -> float | None:
     rate_hz = parse_number(typed, "Hz") if typed.strip() else None
     check_rate(rate_hz)
     return rate_hz
+
+
+def pick_encoding(key: str, current: str | None = None) -> str | None:
+    """The code page of a file that is not Unicode, or None for that of this computer."""
+    offered = list(dict.fromkeys([None, *_ENCODINGS, current]))
+    return st.selectbox(
+        "Encoding",
+        offered,
+        offered.index(current),
+        lambda page: _ENCODINGS.get(page, page) if page else "As on this computer",
+        key=f"encoding {key}",
+        help="If names or units are garbled, choose the language of the computer that wrote them.",
+        width=260,
+    )

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import codecs
 import io
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from shaftwright.errors import InputError
 from shaftwright.files.atomic import atomic_stream, write_atomically
+from shaftwright.files.numbers import parse_number
+from shaftwright.files.units import split_header
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,6 +44,11 @@ def csv_bytes(frame: pd.DataFrame, *, header: bool = True) -> bytes:
     if len(frame) > _SHORT_ROWS and (rows := _plain_rows(safe)):
         return csv_bytes(frame.head(0), header=header) + rows
     return safe.to_csv(index=False, header=header, lineterminator="\n").encode()
+
+
+def excel_csv_bytes(frame: pd.DataFrame) -> bytes:
+    """CSV for a download. Excel reads UTF-8 only after a byte-order mark."""
+    return codecs.BOM_UTF8 + csv_bytes(frame)
 
 
 def _plain_rows(frame: pd.DataFrame) -> bytes | None:
@@ -77,8 +86,9 @@ def xlsx_bytes(sheets: pd.DataFrame | Mapping[str, pd.DataFrame]) -> bytes:
         sheet.freeze_panes = "A2"
         for number, header in enumerate(frame.columns, 1):
             sheet.column_dimensions[get_column_letter(number)].width = max(12, len(str(header)) + 3)
-        values = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
-        for number, row in enumerate([[str(header) for header in frame.columns], *values]):
+        cells = frame.astype(object).where(frame.notna(), None)
+        columns = [_typed(str(header), column.tolist()) for header, column in cells.items()]
+        for number, row in enumerate(map(list, zip(*columns, strict=True))):
             for place, value in enumerate(row):
                 if value is None or isinstance(value, int | float) or _is_plain_date(value):
                     continue
@@ -90,6 +100,23 @@ def xlsx_bytes(sheets: pd.DataFrame | Mapping[str, pd.DataFrame]) -> bytes:
     stream = io.BytesIO()
     book.save(stream)
     return stream.getvalue()
+
+
+def _typed(header: str, cells: list[Any]) -> list[Any]:
+    """A column from its header down. An editor holds numbers as text, and they become numbers.
+
+    Without a unit, a column may hold names such as 007 or 1.10, so it changes only if every
+    cell is written exactly as its number would be.
+    """
+    unit = split_header(header)[1]
+    typed = [None if cell == "" else cell for cell in cells]
+    for row, cell in enumerate(cells):
+        if isinstance(cell, str) and cell:
+            with suppress(InputError):
+                typed[row] = parse_number(cell, unit)
+            if not unit and (isinstance(typed[row], str) or f"{typed[row]:.15g}" != cell):
+                return [header, *cells]
+    return [header, *typed]
 
 
 def _is_plain_date(value: object) -> bool:

@@ -1,7 +1,9 @@
-"""Turning bytes into text."""
+"""Turning bytes into text, and users' text into messages."""
 
 from __future__ import annotations
 
+import codecs
+import locale
 import os
 import unicodedata
 from functools import lru_cache
@@ -10,20 +12,30 @@ from pathlib import Path
 from shaftwright.errors import InputError
 from shaftwright.files import limits
 
-# Guessing among code pages misreads Windows files, so any but the western one has to be named.
 ENCODING_VARIABLE = "SHAFTWRIGHT_ENCODING"
 _INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\ufeff\u200b\u200e\u200f"))
 
 
-def decode(raw: bytes, name: str) -> str:
-    """The text of `raw`: UTF-8, UTF-16, or else the code page that is set (Windows-1252)."""
+def code_page(named: str | None = None, western: str = "cp1252") -> str:
+    """That of text which is not Unicode: the one named, else the machine's, else `western`."""
+    if named := named or os.environ.get(ENCODING_VARIABLE):
+        try:
+            return codecs.lookup(named).name
+        except LookupError:
+            raise InputError(f"{quoted(named)} is no code page. Give one such as gbk.") from None
+    own = codecs.lookup(locale.getencoding()).name
+    return western if own in ("utf-8", "ascii", "iso8859-1", "cp1252") else own
+
+
+def decode(raw: bytes, name: str, encoding: str | None = None) -> str:
+    """The text of `raw`: UTF-8, UTF-16, or else `code_page(encoding)`. Nothing guesses further."""
     from charset_normalizer import from_bytes
 
-    code_page = os.environ.get(ENCODING_VARIABLE) or "cp1252"
-    # The first that decodes wins. Scored as prose, UTF-8's µε and − lose to their mojibake.
+    page = code_page(encoding)
+    # The first that decodes wins. Scored as prose, UTF-8's µε and − lose to their garbled forms.
     match = from_bytes(
         raw,
-        cp_isolation=["utf_8", "utf_16", code_page],
+        cp_isolation=["utf_8", "utf_16", page],
         steps=1,
         chunk_size=1,
         threshold=100,
@@ -31,8 +43,9 @@ def decode(raw: bytes, name: str) -> str:
     ).best()
     if match is None:
         raise InputError(
-            f"{name}: this is not UTF-8, UTF-16 or {code_page} text. Check that it is the right "
-            f"file. Save it as UTF-8, or name its code page in {ENCODING_VARIABLE}."
+            f"{name}: this is not UTF-8, UTF-16 or {page} text. Check that it is the right file. "
+            "Save it as UTF-8, or choose its encoding.",
+            option="--encoding",
         )
     return str(match)
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaftwright.errors import InputError
-from shaftwright.files.blemishes import blanked, only_rows
+from shaftwright.files.invalid_readings import blanked, only_rows
 from shaftwright.files.tables import Table
 from shaftwright.files.text import counted, listed, quoted
 from shaftwright.files.times import TimeColumn, has_time

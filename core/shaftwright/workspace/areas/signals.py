@@ -52,6 +52,14 @@ class StoredRecording:
     """By the channel's name in the file."""
 
 
+@dataclass(frozen=True)
+class TableChoice:
+    """The table that was last chosen for a purpose, which is the item's name. "" is none."""
+
+    table: str
+
+
+TABLE_CHOICES = Kind("table_choice", TableChoice)
 TABLES = Kind("table", StoredTable)
 RECORDINGS = Kind("recording", StoredRecording)
 
@@ -83,7 +91,7 @@ def store_upload(project: Project, kind: Any, name: str, content: bytes, **field
         is_same = item.name.startswith(name) and item.file_digest == digest
         if is_same and replace(kind.load(item), **fields) == kind.load(item):
             return item
-    return kind.add(project, name, kind.content(**fields), file=(name, content))  # type: ignore[no-any-return]
+    return kind.add(project, name, kind.content(**fields), file=(name, content))
 
 
 def correct(project: Project, item: Item, **corrections: Any) -> Item:
@@ -95,9 +103,24 @@ def correct(project: Project, item: Item, **corrections: Any) -> Item:
 def save_table(
     project: Project, name: str, frame: pd.DataFrame, *, purpose: str = "", synthetic: bool = False
 ) -> Item:
-    """Store a computed table. The upload control whose key is `purpose` offers it first."""
+    """Store a computed table. The upload control whose key is `purpose` then shows it."""
     file = (f"{name.removesuffix('.csv')}.csv", csv_bytes(frame))
-    return TABLES.save(project, name, StoredTable(purpose), file=file, synthetic=synthetic)
+    item = TABLES.save(project, name, StoredTable(purpose), file=file, synthetic=synthetic)
+    if TABLE_CHOICES.get(project, purpose):
+        choose_table(project, purpose, item)
+    return item
+
+
+def choose_table(project: Project, purpose: str, item: Item | None) -> None:
+    TABLE_CHOICES.save(project, purpose, TableChoice(item.name if item else ""))
+
+
+def chosen_table(project: Project, purpose: str) -> Item | None:
+    """The table that was last chosen, unless it is deleted. Until one is, the newest of its own."""
+    if choice := TABLE_CHOICES.get(project, purpose):
+        return TABLES.get(project, TABLE_CHOICES.load(choice).table)
+    own = (item for item in TABLES.items(project) if TABLES.load(item).purpose == purpose)
+    return next(own, None)
 
 
 def table_as_uploaded(item: Item) -> Table:
