@@ -5,10 +5,10 @@ import streamlit as st
 from pages.widgets.jobs import job_panel
 from pages.widgets.navigation import link
 from pages.widgets.session import current_project
-from pages.widgets.text import VERDICTS, answer, page_header, plain, synthetic_mark
+from pages.widgets.text import VERDICTS, answer, page_header, plain, plain_label, synthetic_mark
 from shaftwright.workspace.project import Project
-from shaftwright.workspace.status import Status
-from shaftwright.workspace.vessel import statuses
+from shaftwright.workspace.status import ItemStatus
+from shaftwright.workspace.vessel import overview
 
 FIRST_STEPS = {
     "shaft_line": "Enter a shaft line and calculate its bearing loads",
@@ -19,35 +19,54 @@ FIRST_STEPS = {
 }
 
 
+# More than this many items of one topic are folded away.
+_LISTED = 3
+
+
 @st.cache_data(max_entries=32, show_spinner="Reading the project")
-def _statuses(_project: Project, state: object) -> list[Status]:
-    return statuses(_project)
+def _overview(_project: Project, state: object) -> dict[str, list[ItemStatus]]:
+    return overview(_project)
 
 
-def _card(status: Status) -> None:
-    word, icon, colour = VERDICTS[status.state]
+def _card(title: str, statuses: list[ItemStatus]) -> None:
+    """The worst item in full, and a line for each of the others."""
+    first, *others = statuses
+    word, icon, colour = VERDICTS[first.verdict.state]
     with st.container(border=True, height="stretch"):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(f"**{status.title}**", width="stretch")
+            st.markdown(f"**{title}**", width="stretch")
             st.badge(word, icon=icon, color=colour)
-        st.subheader(plain(status.headline), anchor=False)
-        st.caption(plain(status.detail))
+        st.subheader(plain(first.verdict.headline), anchor=False)
+        st.caption(f"**{plain(first.item.name)}.** {plain(first.verdict.detail)}")
+        if first.verdict.not_checked:
+            st.caption(plain(first.verdict.not_checked_text))
+        _lines(others[:_LISTED])
+        if rest := others[_LISTED:]:
+            with st.expander(f"{len(rest)} more"):
+                _lines(rest)
         st.space("stretch")
         with st.container(horizontal=True, vertical_alignment="center"):
-            link(status.page, width="content")
-            synthetic_mark(status.synthetic)
+            link(first.page, item=first.item, width="content")
+            synthetic_mark(any(status.item.synthetic for status in statuses))
+
+
+def _lines(statuses: list[ItemStatus]) -> None:
+    for status in statuses:
+        word, icon, colour = VERDICTS[status.verdict.state]
+        said = f"{status.item.name}: {status.verdict.headline}"
+        link(status.page, f":{colour}-badge[{icon} {word}] {plain_label(said)}", item=status.item)
 
 
 project = current_project()
-page_header(plain(project.name), "The state of this vessel's shafting at a glance.")
-found = _statuses(project, project.state())
+page_header(plain(project.name), "The state of this vessel's shafting at a glance, worst first.")
+found = _overview(project, project.state())
 if not found:
     answer("This project has no results yet. Start with the job in hand.")
     for page, step in FIRST_STEPS.items():
         link(page, step)
 with st.container(key="cards"):  # The theme lays them out as a grid.
-    for status in found:
-        _card(status)
+    for title, statuses in found.items():
+        _card(title, statuses)
 
 st.subheader("Jobs", anchor=False)
 if not job_panel(project):

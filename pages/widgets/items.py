@@ -31,7 +31,10 @@ def pick_item(
         return None
     ours = (project.author, "")
     added = [name for name, item in stored.items() if name not in known and item.author in ours]
-    wanted = (*added, st.session_state.get(f"picked {key}"), st.query_params.get(key), *stored)
+    linked = st.query_params.get(key)
+    # An address that this control did not write is a link to one item.
+    followed = linked if linked != st.session_state.get(f"linked {key}") else None
+    wanted = (followed, *added, st.session_state.get(f"picked {key}"), *stored)
     name = next(name for name in wanted if name in stored)
     widget = f"pick {key}"
     st.session_state[widget] = st.session_state[f"picked {key}"] = name
@@ -40,8 +43,9 @@ def pick_item(
         st.session_state[f"picked {key}"] = st.session_state[widget]
 
     st.selectbox(label, sorted(stored, key=str.casefold), key=widget, on_change=remember)
-    if len(stored) > 1 and st.query_params.get(key) != name:
+    if (len(stored) > 1 or linked) and linked != name:
         st.query_params[key] = name
+    st.session_state[f"linked {key}"] = name
     return stored[name]
 
 

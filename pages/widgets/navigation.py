@@ -7,6 +7,7 @@ import streamlit as st
 from pages.widgets import items, session
 from pages.widgets.text import shown_errors
 from shaftwright.resources import APP_ROOT, ASSETS
+from shaftwright.workspace.project import Item
 
 # File, title and icon.
 PAGES = {
@@ -21,14 +22,12 @@ PAGES = {
         ("shaft_fitting", "Offsets, gap and sag", "height"),
         ("shaft_measurements", "Measurements", "square_foot"),
         ("engine_alignment", "Engine alignment", "build"),
-        ("alignment_study", "Alignment study", "science"),
     ),
     "Loads": (
         ("bearing_loads", "Bearing loads", "weight"),
         ("pressure_advice", "Pressure advice", "tune"),
         ("load_monitor", "Load monitor", "monitoring"),
         ("raft_model", "Raft model", "grid_on"),
-        ("load_methods", "Load methods", "science"),
     ),
     "Monitor": (
         ("signals", "Signals", "graphic_eq"),
@@ -36,6 +35,10 @@ PAGES = {
         ("health_trend", "Health trend", "trending_up"),
         ("bearing_defects", "Bearing defects", "troubleshoot"),
         ("diagnosis", "Diagnosis", "stethoscope"),
+    ),
+    "Compare methods": (
+        ("alignment_study", "Alignment study", "science"),
+        ("load_methods", "Load methods", "science"),
         ("forecast_methods", "Forecast methods", "science"),
         ("diagnosis_methods", "Diagnosis methods", "science"),
     ),
@@ -60,18 +63,21 @@ def run(start: str = "overview") -> None:
     with shown_errors():
         with st.sidebar:
             project = session.choose_project()
-            st.session_state["pages"] = pages
-            for heading, group in PAGES.items():
-                st.caption(heading)
-                with st.container(gap=None):
-                    for name, _, _ in group:
-                        link(name)
+        if project is None:
+            session.show_missing_project()
+            return
+        st.session_state["pages"] = pages
+        for heading, group in PAGES.items():
+            st.sidebar.caption(heading)
+            with st.sidebar.container(gap=None):
+                for name, _, _ in group:
+                    link(name)
         items.forget_on_arrival((project.id, page.title))
         page.run()
 
 
-def link(page: str, label: str | None = None, **options: Any) -> None:
-    """A link to a page, by its file's name. `label` is Markdown."""
+def link(page: str, label: str | None = None, *, item: Item | None = None, **options: Any) -> None:
+    """A link to a page, by its file's name, which opens on `item`. `label` is Markdown."""
     # The project is in the address, so that a link opened in a new tab stays in it.
-    query = {"project": session.current_project().id}
+    query = {"project": session.current_project().id} | ({item.kind: item.name} if item else {})
     st.page_link(st.session_state["pages"][page], label=label, query_params=query, **options)

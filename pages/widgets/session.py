@@ -8,7 +8,7 @@ from typing import cast
 
 import streamlit as st
 
-from pages.widgets.text import shown_errors
+from pages.widgets.text import answer, shown_errors
 from shaftwright.gate import BROWSER_COOKIE
 from shaftwright.workspace.project import Project
 from shaftwright.workspace.store import Workspace
@@ -35,38 +35,43 @@ def switch_to(project: Project) -> None:
     st.rerun()
 
 
-def choose_project() -> Project:
+def choose_project() -> Project | None:
+    """None if this tab's project, or that of its link, is gone. No other takes its place."""
     state = st.session_state
     if wanted := state.pop("next project", None):
         state.clear()
     wanted = wanted or state.get("project")
-    workspace = (
-        cast(Workspace, wanted.workspace)
-        if wanted
-        else _workspace(os.environ.get("SHAFTWRIGHT_WORKSPACE"))
-    )
+    workspace = wanted.workspace if wanted else _workspace(os.environ.get("SHAFTWRIGHT_WORKSPACE"))
     projects = {project.id: project for project in projects_or_example(workspace)}
-    wanted_id = wanted.id if wanted else st.query_params.get("project", "")
-    if wanted and wanted_id not in projects:
-        switch_to(next(iter(projects.values())))
-    project = projects.get(wanted_id) or next(iter(projects.values()))
-    state["project"] = replace(project, author=state.setdefault("author", uuid.uuid4().hex))
-    if st.query_params.get("project") != project.id:
-        st.query_params["project"] = project.id
+    wanted_id = wanted.id if wanted else st.query_params.get("project") or next(iter(projects))
+    if project := projects.get(wanted_id):
+        state["project"] = replace(project, author=state.setdefault("author", uuid.uuid4().hex))
+    if st.query_params.get("project") != wanted_id:
+        st.query_params["project"] = wanted_id
 
     ids = sorted(projects, key=lambda key: projects[key].name.casefold())
     chosen = st.selectbox(
         "Project",
         ids,
-        index=ids.index(project.id),
+        index=ids.index(wanted_id) if project else None,
         format_func=lambda key: projects[key].name,
-        key=f"project picker {project.id}",
+        placeholder="Choose a project",
+        key=f"project picker {project and project.id}",
     )
-    if chosen != project.id:
+    if chosen and chosen != wanted_id:
         switch_to(projects[chosen])
     if st.button("New project", icon=":material/add:", type="tertiary"):
         _new_project(workspace)
-    return current_project()
+    return current_project() if project else None
+
+
+def show_missing_project() -> None:
+    st.title("Project not found", anchor=False)
+    answer(
+        "This project was deleted, or its link is of another workspace. "
+        "Choose a project in the sidebar, or create one.",
+        "caution",
+    )
 
 
 @st.cache_resource(show_spinner=False)

@@ -74,3 +74,12 @@ def test_each_report_prints_its_particulars(example, area):
     report = area.report(example)
     first = pypdf.PdfReader(io.BytesIO(report_bytes(report, ".pdf"))).pages[0].extract_text()
     assert all(word in first for word in (report.title, "Inputs", "Method", "Synthetic data"))
+
+
+def test_a_deleted_project_gives_way_to_no_other(project, open_page):
+    other = project.workspace.create_project("Hull 13")
+    project.workspace.delete_project(project)
+    page = open_page("shaft_line", project)
+    assert page.title[0].value == "Project not found" and not page.main.button
+    page.sidebar.selectbox[0].set_value(other.id).run()
+    assert page.title[0].value == "Shaft line" and page.session_state["project"].id == other.id

@@ -1,5 +1,6 @@
 """What was confirmed as saved survives a kill and a full disk."""
 
+import io
 import multiprocessing
 import os
 import random
@@ -8,11 +9,13 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import ModuleType
 
 import pytest
 
 from shaftwright.errors import InputError
+from shaftwright.workspace.archive import export_project, import_project
 from shaftwright.workspace.store import Workspace
 from tests.workspace import chores
 
@@ -76,17 +79,42 @@ def fill_the_disk(disk):
     assert_whole(root, confirmed)
     with pytest.raises(InputError, match="room"):
         project.save("note", "No room")
-    (Path(disk) / "log").unlink()
+    for _ in range(3):
+        project.delete(project.require("record", confirmed.pop()))
     project.save("note", "There is room again")
     assert_whole(root, confirmed)
+    with pytest.raises(OSError, match="No space"):
+        (Path(disk) / "log").write_bytes(bytes(10_000_000))
+    workspace = Workspace(root)
+    workspace.delete_project(project)
+    assert workspace.projects() == [] and shutil.disk_usage(disk).free > 1_000_000
 
 
-def test_a_full_disk_loses_nothing_and_the_workspace_opens(tmp_path):
-    mount = 'mount -t tmpfs -o size=6m none "$0" && "$@"'
+def read_a_read_only_disk(disk):
+    """One workspace of today, and one of format 1, which cannot be upgraded there."""
+    today, old = Path(disk) / "today", Path(disk) / "old"
+    Workspace(today).create_project("Hull 12").save("table", "a", file=("a.csv", b"a,b"))
+    shutil.unpack_archive(Path(__file__).parents[1] / "stored/format_1/workspace.zip", old)
+    subprocess.run(["mount", "-o", "remount,ro", disk], check=True)
+    with TemporaryDirectory() as elsewhere:
+        for root in (today, old):
+            (project,) = Workspace(root).projects()
+            export_project(project, archive := io.BytesIO())
+            copy = import_project(Workspace(elsewhere), archive, "copy.zip")
+            assert [at.digest for at in copy.items()] == [at.digest for at in project.items()]
+            with pytest.raises(InputError, match="can be written"):
+                project.save("note", "Refused", file=("b.csv", b"b"))
+            with pytest.raises(InputError, match="can be written"):
+                project.delete(project.items()[0])
+
+
+@pytest.mark.parametrize("trial", ["fill_the_disk", "read_a_read_only_disk"])
+def test_a_full_or_read_only_disk_loses_nothing_and_the_workspace_opens(tmp_path, trial):
+    mount = 'mount -t tmpfs -o size=12m none "$0" && "$@"'
     isolated = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, tmp_path]
     if not shutil.which("unshare") or subprocess.run([*isolated, "true"]).returncode:
         pytest.skip("a small disk needs Linux's mount namespaces")
-    script = f"from {__name__} import fill_the_disk; fill_the_disk({str(tmp_path)!r})"
+    script = f"from {__name__} import {trial}; {trial}({str(tmp_path)!r})"
     subprocess.run(
         [*isolated, sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[2]
     )

@@ -46,15 +46,15 @@ def saved_items(project: Project) -> list[Item]:
 
 def export_project(project: Project, stream: IO[bytes]) -> None:
     """Members are stored unpacked, so that an honest archive never looks like a zip bomb."""
-    entries = []
+    entries, version = [], project.workspace.database.version()
     with zipfile.ZipFile(stream, "w", strict_timestamps=False) as archive:
         for number, item in enumerate(saved_items(project)):
             file, data = item.path and f"files/{number}/{item.path.name}", f"data/{number}.json"
             archive.writestr(data, item.text)
             if item.path:
-                archive.write(item.path, file)
+                archive.write(item.checked_file(again=True), file)
             entries.append(_Entry.model_validate(vars(item) | {"file": file, "data": data}))
-        index = _Index(format_version=FORMAT_VERSION, name=project.name, items=entries)
+        index = _Index(format_version=version, name=project.name, items=entries)
         archive.writestr(_INDEX, index.model_dump_json(indent=1))
 
 

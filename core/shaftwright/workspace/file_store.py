@@ -10,6 +10,7 @@ import uuid
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -40,17 +41,34 @@ def safe_file_name(name: str) -> str:
     return name.encode(errors="replace")[-_NAME_BYTES:].decode(errors="ignore")
 
 
+def is_intact(path: Path, *, again: bool = False) -> bool:
+    """Whether a stored file still has the hash that names its folder.
+
+    A process reads it once, unless it has been written to since or `again` is set.
+    """
+    try:
+        status = path.stat()
+        digest = _digest.__wrapped__ if again else _digest
+        return digest(path, status.st_size, status.st_mtime_ns) == path.parent.name
+    except OSError:
+        return False
+
+
+@lru_cache(maxsize=1024)
+def _digest(path: Path, size: int, written_ns: int) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
 class FileStore:
     def __init__(self, root: Path) -> None:
         self._files, self._incoming = root / "files", root / "incoming"
-        self._files.mkdir(exist_ok=True)
-        self._incoming.mkdir(exist_ok=True)
+
+    def is_empty(self) -> bool:
+        return not any(self._files.glob("[0-9a-f]" * 64))
 
     def path(self, key: str) -> Path:
         return self._files / key
-
-    def key(self, path: Path) -> str:
-        return path.relative_to(self._files).as_posix()
 
     @contextmanager
     def staged(self, source: Source) -> Iterator[Staged]:
@@ -60,6 +78,7 @@ class FileStore:
         reader = io.BytesIO(content) if isinstance(content, bytes) else content
         try:
             try:
+                self._incoming.mkdir(exist_ok=True)
                 with copy.open("wb") as writer:
                     while block := reader.read(1024**2):
                         digest.update(block)
@@ -68,21 +87,26 @@ class FileStore:
                     os.fsync(writer.fileno())
             except OSError as error:
                 raise InputError(
-                    f"{name} was not saved: {error.strerror}. Make room on the workspace's disk."
+                    f"{name} was not saved: {error.strerror}. "
+                    "Check that the workspace's disk has room and can be written."
                 ) from error
             finally:
                 if isinstance(source, Path):
                     reader.close()
             yield Staged(copy, f"{digest.hexdigest()}/{safe_file_name(name)}")
         finally:
-            copy.unlink(missing_ok=True)
+            with suppress(OSError):
+                copy.unlink()
 
     def keep(self, staged: Staged) -> None:
-        """Call within the transaction that refers to the file, so that no sweep comes between."""
+        """Call within the transaction that refers to the file, so that no sweep comes between.
+
+        A good copy takes the place of a damaged one.
+        """
         target = self.path(staged.key)
-        if target.exists():
+        if is_intact(target, again=True):
             return
-        target.parent.mkdir(exist_ok=True)
+        target.parent.mkdir(parents=True, exist_ok=True)
         staged.path.replace(target)
         flush_folder(target.parent)
         flush_folder(self._files)
@@ -90,10 +114,10 @@ class FileStore:
     def sweep(self, used: Collection[str]) -> None:
         """Remove the files that nothing refers to. Call within a write transaction."""
         folders = {PurePosixPath(key).parent.name for key in used}
-        for folder in self._files.iterdir():
+        for folder in self._files.glob("*"):
             if folder.name not in folders:
                 shutil.rmtree(folder, ignore_errors=True)
-        for copy in self._incoming.iterdir():
+        for copy in self._incoming.glob("*"):
             with suppress(OSError):
                 if time.time() - copy.stat().st_mtime > _ABANDONED_SECONDS:
                     copy.unlink()

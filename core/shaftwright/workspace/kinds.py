@@ -10,16 +10,18 @@ from shaftwright.errors import InputError
 from shaftwright.files.text import quoted
 from shaftwright.workspace.file_store import Source
 from shaftwright.workspace.project import NEW, PROVENANCE, Item, Project
-from shaftwright.workspace.provenance import Aspect, Input, record_of
+from shaftwright.workspace.provenance import (
+    FORMAT_1_INPUTS,
+    Aspect,
+    Format1Inputs,
+    Input,
+    record_of,
+)
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 Content = TypeVar("Content")
-Format1Inputs = Callable[[Project, Item], Iterable[Input]]
-
-KINDS: dict[str, Kind[Any]] = {}
-"""Those of the areas that have been imported, by key."""
 
 
 class Kind(Generic[Content]):
@@ -35,8 +37,6 @@ class Kind(Generic[Content]):
         """An input of which a result uses all: its data and its file."""
         self.reference = Aspect(key, "reference", lambda item: None)
         """An input that is read afresh each time, so that only its deletion matters."""
-        self.format_1_inputs: Format1Inputs | None = None
-        KINDS[key] = self
 
     def aspect(
         self, name: str, *, optional: bool = False
@@ -46,7 +46,7 @@ class Kind(Generic[Content]):
 
     def in_format_1(self, inputs: Format1Inputs) -> Format1Inputs:
         """Decorate the function that finds the inputs of a result stored in format 1."""
-        self.format_1_inputs = inputs
+        FORMAT_1_INPUTS[self.key] = inputs
         return inputs
 
     def items(self, project: Project) -> list[Item]:
@@ -72,7 +72,7 @@ class Kind(Generic[Content]):
     ) -> Item:
         """Store `content` under `name`. See `Project.save` for `revision`."""
         data = self._dump(content)
-        if record := record_of(project, inputs):
+        if (record := record_of(project, inputs)) or self.key in FORMAT_1_INPUTS:
             data[PROVENANCE] = record
         return project.save(self.key, name, data, file=file, synthetic=synthetic, revision=revision)
 
@@ -86,7 +86,7 @@ class Kind(Generic[Content]):
         data = self._dump(content)
         if PROVENANCE in item.data:
             data[PROVENANCE] = item.data[PROVENANCE]
-        kept: dict[str, Any] = {"file": item.path, "synthetic": item.synthetic}
+        kept: dict[str, Any] = {"file": item.path and item.file, "synthetic": item.synthetic}
         return project.save(self.key, item.name, data, revision=item.revision, **kept)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The steps from an empty file to today's format. A released step never changes."""
+"""The steps from an empty file to today's tables. A released step never changes."""
 
 from contextlib import closing
 from pathlib import Path
@@ -42,7 +42,11 @@ def format_1(database: Database) -> None:
     database.execute("PRAGMA user_version = 1")
 
 
-def migrate(path: Path) -> None:
-    with closing(Database(path)) as database:
-        database.enable_wal()
+def create_database(path: Path) -> None:
+    """It appears whole, so an empty database is always a damaged one."""
+    draft = path.with_suffix(".new")
+    draft.unlink(missing_ok=True)
+    with closing(Database(draft)) as database:
         steps.apply(database)
+        database.enable_wal()
+    draft.replace(path)

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from shaftwright.errors import InputError
-from shaftwright.workspace.file_store import Source
+from shaftwright.workspace.file_store import Source, is_intact
 from shaftwright.workspace.jobs import Job, function_name
 from shaftwright.workspace.storage import Storage
 
@@ -71,9 +71,17 @@ class Item:
 
     @property
     def file(self) -> Path:
-        """The path of an item that is known to have a file."""
+        """The path of an item that is known to have a file. A damaged file is refused."""
+        return self.checked_file()
+
+    def checked_file(self, *, again: bool = False) -> Path:
         if self.path is None:
             raise InputError(f"'{self.name}' holds no file. Choose another item.")
+        if not is_intact(self.path, again=again):
+            raise InputError(
+                f"The stored file of the {self.noun} '{self.name}' is damaged or missing. Put a "
+                f"good copy of {self.path.name} back under 'Files and jobs', or delete the item."
+            )
         return self.path
 
 
@@ -149,12 +157,24 @@ class Project:
 
     def delete(self, item: Item) -> None:
         """Delete an item, unless it has changed since it was read."""
-        with self.workspace.deleting() as connection:
+
+        def delete(connection: sqlite3.Connection) -> None:
             self._stored_revision(connection, item.kind, item.name, item.revision)
             connection.execute(
                 "DELETE FROM items WHERE project = ? AND kind = ? AND name = ?",
                 (self.id, item.kind, item.name),
             )
+
+        self.workspace.delete_rows(delete)
+
+    def restore_file(self, item: Item, content: bytes) -> None:
+        """Put a good copy in place of the item's file, if that is damaged."""
+        files = self.workspace.files
+        with files.staged((item.path.name if item.path else "", content)) as staged:
+            if files.path(staged.key) != item.path:
+                raise InputError(f"This is not the file of '{item.name}'. Choose a copy of that.")
+            with self.workspace.database.writing():
+                files.keep(staged)
 
     def submit(self, function: Callable[..., object], title: str, /, **arguments: Any) -> Job:
         """Run `function(project, progress, **arguments)` in a worker process."""

@@ -63,27 +63,44 @@ class Aspect:
         return Input(self.kind, name, self.name, json.loads(text), digest, whole)
 
 
-def inputs_of(item: Item) -> list[Input]:
-    return [Input(**entry) for entry in item.data.get(PROVENANCE, ())]
+Format1Inputs = Callable[[Project, Item], Iterable[Input]]
+FORMAT_1_INPUTS: dict[str, Format1Inputs] = {}
+"""Format 1 recorded no inputs. By kind, how to find them from a result's other fields."""
+
+
+def inputs_of(project: Project, item: Item) -> list[Input]:
+    if PROVENANCE in item.data or item.kind not in FORMAT_1_INPUTS:
+        return [Input(**entry) for entry in item.data.get(PROVENANCE, ())]
+    try:
+        return _with_inherited(project, FORMAT_1_INPUTS[item.kind](project, item))
+    except InputError:
+        # A result whose inputs cannot be found must not count as current.
+        return [Input(item.kind, item.name, "unknown")]
 
 
 def record_of(project: Project, inputs: Iterable[Input]) -> list[dict[str, Any]]:
-    """What a new result stores: its inputs, and those of their inputs that are still current.
+    """What a new result stores."""
+    return [asdict(used) for used in _with_inherited(project, inputs)]
+
+
+def _with_inherited(project: Project, inputs: Iterable[Input]) -> list[Input]:
+    """The inputs, and those of their own inputs that are still current.
 
     So relabelling a set outdates its model's diagnoses too, while a model whose training files
     were deleted long ago can still give a current result.
     """
-    record: list[Input] = []
+    found: list[Input] = []
     for used in inputs:
         source = project.get(used.kind, used.name)
-        inherited = [at for at in inputs_of(source) if not _change(project, at)] if source else []
-        record += [at for at in (used, *inherited) if at not in record]
-    return [asdict(used) for used in record]
+        earlier = inputs_of(project, source) if source else []
+        inherited = [at for at in earlier if not _change(project, at)]
+        found += [at for at in (used, *inherited) if at not in found]
+    return found
 
 
 def changes(project: Project, result: Item) -> list[str]:
     """A sentence for each input that has changed. A result with none is current."""
-    found = (_change(project, used) for used in inputs_of(result))
+    found = (_change(project, used) for used in inputs_of(project, result))
     return list(dict.fromkeys(filter(None, found)))
 
 
@@ -98,7 +115,7 @@ def dependents(project: Project, item: Item) -> list[Item]:
     return [
         result
         for result in project.items()
-        if any((used.kind, used.name) == (item.kind, item.name) for used in inputs_of(result))
+        if any((at.kind, at.name) == (item.kind, item.name) for at in inputs_of(project, result))
     ]
 
 

@@ -4,17 +4,14 @@ import sqlite3
 import time
 import uuid
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from filelock import FileLock
-
 from shaftwright.errors import InputError
-from shaftwright.workspace.database import FORMAT_VERSION
+from shaftwright.workspace.database import FORMAT_VERSION, DiskError
 from shaftwright.workspace.file_store import Source
 from shaftwright.workspace.project import Conflict, Item, Project, checked_name, unused_name
 from shaftwright.workspace.storage import Storage
-from shaftwright.workspace.upgrade import record_inputs
 
 
 def default_folder() -> Path:
@@ -24,7 +21,20 @@ def default_folder() -> Path:
 
 
 class Workspace(Storage):
-    """Opening a folder that is not yet a workspace makes it one."""
+    """The folder in which the app keeps its projects. Opening a new folder makes it one.
+
+    Parameters
+    ----------
+    root
+        By default `shaftwright` in the user's data folder.
+
+    Examples
+    --------
+    >>> workspace = sw.Workspace("yard")
+    >>> hull = workspace.create_project("Hull 12")
+    >>> [project.name for project in workspace.projects()], hull.items()
+    (['Hull 12'], [])
+    """
 
     def __init__(self, root: Path | str | None = None) -> None:
         super().__init__(Path(root or default_folder()).expanduser().resolve())
@@ -46,7 +56,7 @@ class Workspace(Storage):
             if name_or_id in (project.id, project.name):
                 return project
         names = ", ".join(f"'{project.name}'" for project in projects) or "none"
-        raise InputError(f"{self.root} has no project '{name_or_id}'. It has: {names}.")
+        raise InputError(f"This workspace has no project '{name_or_id}'. It has: {names}.")
 
     def create_project(self, name: str) -> Project:
         project = Project(self, uuid.uuid4().hex, checked_name(name))
@@ -59,10 +69,10 @@ class Workspace(Storage):
         return renamed
 
     def delete_project(self, project: Project) -> None:
-        for job in project.jobs():
+        jobs, statement = project.jobs(), "DELETE FROM projects WHERE id = ?"
+        self.delete_rows(lambda connection: connection.execute(statement, (project.id,)))
+        for job in jobs:
             self.jobs.dismiss(job)
-        with self.deleting() as connection:
-            connection.execute("DELETE FROM projects WHERE id = ?", (project.id,))
 
     def adopt(self, name: str, items: Sequence[Item], files: Iterable[Source | None]) -> Project:
         """A new project from items made elsewhere and a file for each, wholly or not at all."""
@@ -89,7 +99,10 @@ class Workspace(Storage):
         return project
 
     def _upgrade(self) -> None:
-        with FileLock(self.root / "migration.lock"):
+        """A workspace that cannot be written stays as it is, and can still be read."""
+        from shaftwright.workspace.upgrade import record_inputs
+
+        with suppress(DiskError):
             for project in self.projects():
                 record_inputs(project)
             with self.database.writing() as connection:

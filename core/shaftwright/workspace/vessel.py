@@ -8,7 +8,7 @@ from shaftwright import __version__
 from shaftwright.progress import Progress, silent
 from shaftwright.workspace import areas
 from shaftwright.workspace.project import Project
-from shaftwright.workspace.status import Status
+from shaftwright.workspace.status import ItemStatus, Status, worst_first
 from shaftwright.workspace.store import Workspace
 
 EXAMPLE_NAME = "Example vessel"
@@ -44,6 +44,15 @@ def projects_or_example(workspace: Workspace, progress: Progress = silent) -> li
         return workspace.projects() or [add_example(workspace, progress)]
 
 
+def overview(project: Project) -> dict[str, list[ItemStatus]]:
+    """Every judged item, by the title of its topic. Titles and their items come worst first."""
+    topics = [topic for area in areas.load_all() for topic in getattr(area, "TOPICS", ())]
+    found: dict[str, list[ItemStatus]] = {}
+    for status in worst_first(status for topic in topics for status in topic.statuses(project)):
+        found.setdefault(status.title, []).append(status)
+    return found
+
+
 def statuses(project: Project) -> list[Status]:
     found = []
     for area in areas.load_all():
@@ -58,4 +67,4 @@ def statuses(project: Project) -> list[Status]:
 
 def _copy(project: Project, workspace: Workspace, name: str) -> Project:
     items = project.items()
-    return workspace.adopt(name, items, [item.path for item in items])
+    return workspace.adopt(name, items, [item.path and item.file for item in items])

@@ -41,8 +41,8 @@ def run(workspace: Workspace, job_id: str) -> None:
         jobs.update(job_id, "failed", "The machine ran out of memory. Use a smaller setting.")
     except Exception as error:
         traceback.print_exc()
-        log = jobs.log(job_id).relative_to(workspace.root)
-        jobs.update(job_id, "failed", f"Unexpected {error!r}. The workspace's {log} has more.")
+        cause = f"Unexpected {type(error).__name__}"
+        jobs.update(job_id, "failed", f"{cause}. The workspace's log of job {job_id} has more.")
     else:
         jobs.update(job_id, "done", "Done", 1.0)
     finally:
