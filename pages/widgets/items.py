@@ -15,15 +15,20 @@ from shaftwright.workspace.provenance import dependents, out_of_date
 
 
 def pick_item(
-    project: Project, kind: Kind[Any] | str, label: str, *, key: str | None = None
+    project: Project,
+    kind: Kind[Any] | str,
+    label: str,
+    *,
+    key: str | None = None,
+    among: Sequence[Item] | None = None,
 ) -> Item | None:
-    """A choice among the items of a kind, or None if there is none.
+    """A choice among the items of a kind, or `among` some of them, or None if there is none.
 
     It starts on the newest, and moves to an item that this tab or a job has just added. The
     choice holds across pages and a reload.
     """
     kind = kind if isinstance(kind, str) else kind.key
-    stored = {item.name: item for item in project.items(kind)}
+    stored = {item.name: item for item in (project.items(kind) if among is None else among)}
     key = key or kind
     known = st.session_state.get(f"known {key}", stored)
     st.session_state[f"known {key}"] = set(stored)

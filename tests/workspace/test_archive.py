@@ -64,7 +64,7 @@ def test_a_hostile_archive_is_refused_and_leaves_nothing(source, tmp_path, membe
     with pytest.raises(InputError, match=cause):
         import_project(workspace, packed(source, **members), "bad.zip")
     assert workspace.projects() == [] and [*tmp_path.iterdir()] == [workspace.root]
-    assert [*(workspace.root / "files").iterdir(), *(workspace.root / "incoming").iterdir()] == []
+    assert [*workspace.root.glob("files/*"), *workspace.root.glob("incoming/*")] == []
 
 
 @given(place=st.floats(0, 1, exclude_max=True), flip=st.integers(1, 255))

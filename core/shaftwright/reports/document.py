@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Facts:
     """Names and values, side by side."""
 
-    entries: Mapping[str, str]
+    entries: Mapping[str, str | float]
 
 
 @dataclass(frozen=True)
