@@ -10,7 +10,7 @@ from pages.widgets.navigation import link
 from pages.widgets.reports import report_downloads
 from pages.widgets.session import current_project
 from pages.widgets.tables import show_table
-from pages.widgets.text import answer, page_header, plain, shown_errors, synthetic_mark
+from pages.widgets.text import answer, page_header, plain, plain_label, shown_errors, synthetic_mark
 from shaftwright.files.numbers import parse_number
 from shaftwright.files.units import join_header
 from shaftwright.forecasting.trend.alarm import LEAST_RISE
@@ -29,7 +29,7 @@ def ask_for_settings(item: Item, history: History) -> None:
     key = f"trend {item.revision}"
     columns = st.columns((3, 2, 2), vertical_alignment="bottom")
     name = columns[0].selectbox("Indicator", names, names.index(chosen.name), key=f"{key} name")
-    label = plain(join_header("Limit", chosen.unit))
+    label = plain_label(join_header("Limit", chosen.unit))
     typed_limit = columns[1].text_input(label, shown[0], key=f"{key} limit")
     with columns[2].popover("Options", icon=":material/tune:", width="stretch"):
         typed_rise = st.text_input(

@@ -9,8 +9,9 @@ import streamlit as st
 
 from pages.widgets.items import confirm_deletion, delete_button
 from pages.widgets.tables import show_table, table_downloads
-from pages.widgets.text import plain, shown_errors
+from pages.widgets.text import answer, plain, shown_errors
 from shaftwright.errors import InputError
+from shaftwright.files.dates import DateOrderError
 from shaftwright.files.numbers import parse_number
 from shaftwright.forecasting.trend.history import History
 from shaftwright.progress import silent
@@ -41,6 +42,14 @@ def upload_readings(project: Project, current: Item | None) -> None:
         channel = columns[1].text_input("Channel", placeholder="The first")
         rate = columns[2].text_input("Sampling rate [Hz]", placeholder="As the files state")
         bands = columns[3].text_input("Bands [Hz]", placeholder="Such as 10-1000; 1000-5000")
+        # The choice holds only for the files that it was asked about.
+        asked = f"trend dates {[file.file_id for file in files]}"
+        order = None
+        if doubt := st.session_state.get(asked):
+            answer(plain(doubt), "caution")
+            order = st.radio(
+                "The dates are", doubt.choices, None, doubt.choices.get, key=f"{asked}?"
+            )
         with st.container(horizontal=True):
             start = st.form_submit_button("Start a new trend", type="primary")
             extend = bool(current) and st.form_submit_button("Add to this trend")
@@ -56,7 +65,11 @@ def upload_readings(project: Project, current: Item | None) -> None:
                 "rate_hz": parse_number(rate, "Hz") if rate.strip() else None,
                 "bands": bands,
             }
-            upload = health.store_upload(project, [(file.name, file) for file in files])
+            try:
+                upload = health.store_upload(project, [(file.name, file) for file in files], order)
+            except DateOrderError as error:
+                st.session_state[asked] = error
+                st.rerun()
             if upload.data["files"] == 1:
                 health.read_upload(project, silent, upload=upload.name, **options)
             else:
@@ -101,7 +114,7 @@ def _add_recording(project: Project, item: Item, history: History, channel: str)
         name = columns[0].selectbox("Add a recording of this project", list(recordings))
         channel = columns[1].text_input("Its channel", channel)
         label, hint = ("Taken at", _DATES[0]) if history.dated else ("Taken at [h]", "")
-        time = columns[2].text_input(plain(label), placeholder=hint)
+        time = columns[2].text_input(label, placeholder=hint)
         if columns[3].form_submit_button("Add the reading"):
             with shown_errors():
                 health.add_reading(project, item, recordings[name], channel, time)

@@ -6,7 +6,7 @@ from pypdf import PdfReader
 from shaftwright.errors import InputError
 from shaftwright.files.recordings import Channel, Recording, write_recording
 from shaftwright.forecasting.trend.example import write_example
-from shaftwright.forecasting.trend.reading import read_history
+from shaftwright.forecasting.trend.reading import one_reading, read_history
 
 GEOMETRY = "elements=11,element=12,pitch=65"
 
@@ -28,6 +28,7 @@ def read(tmp_path, text):
         "No;Date;Time;rms (mm/s);Remark\n2;02.03.2026;20:00;2,5;loud\n1;01.03.2026;08:00;1,5;\n",
         "Date,Running hours [h],Speed [rpm],RMS [mm/s]\n"
         "2026-03-01,100,900,1.5\n2026-04-01,136,905,2.5\n",
+        "Date,Running hours,Level [mm/s]\n2026-03-01 08:00,100,1.5\n2026-03-02 20:00,110,2.5\n",
         "t [d],RMS [mm/s]\n0,1.5\n1.5,2.5\n",
     ],
 )
@@ -40,7 +41,7 @@ def test_tables_as_people_keep_them(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("RMS [g],Peak [g]\n1,2\n1,3\n", "there is no time"),
+        ("RMS [g],Peak [g]\n1,2\n1,3\n", "no column gives the time"),
         ("Time,RMS [g]\n1,2\n2,3\n", "has no unit"),
         ("Time [h],RMS [g]\n1,2\n1,3\n", "row 3.*an earlier row"),
         ("Time,RMS [g]\n23:00,2\n01:00,3\n", "no date"),
@@ -51,6 +52,31 @@ def test_tables_as_people_keep_them(tmp_path, text):
 def test_a_doubtful_table_is_refused(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, text)
+
+
+def test_dates_in_doubt_are_refused_until_their_order_is_given(cli, test_data, tmp_path):
+    command = ("trend", "assess", test_data / "faults/tables/trend_year_first.csv", "--limit", 1.5)
+    refused = cli(*command)
+    assert refused.code == 2 and "26 January 2020 or 20 January 2026" in refused.err
+    found = cli(*command, "--date-order", "ymd", "--json").json
+    assert (found["stage"], found["latest"]) == ("rising", pytest.approx(1.09, abs=0.005))
+    with pytest.raises(InputError, match="first"):
+        read(tmp_path, "Date,RMS [g]\n01/02/2026,1\n01/03/2026,2\n")
+    by_month = read_history(tmp_path / "log.csv", date_order="dmy")
+    assert np.diff(by_month.hours) == pytest.approx([28 * 24])
+
+
+def test_times_show_in_the_files_own_zone(tmp_path):
+    rows = "2026-03-28T07:00+01:00,1\n2026-03-29T07:00+02:00,2\n"
+    history = read(tmp_path, "Time,RMS [g]\n" + rows)
+    assert np.diff(history.hours) == pytest.approx([23])
+    assert history.written(history.hours[0]) == "2026-03-28 07:00 UTC+01:00"
+    assert read(tmp_path, history.to_frame().to_csv(index=False)).zones == history.zones
+    local = read(tmp_path, "Time,RMS [g]\n2026-03-30 07:00,3\n")
+    for joined in (history.joined(local), local.joined(history)):
+        assert joined.written(joined.hours[-1]) == "2026-03-30 07:00 UTC+02:00"
+    with pytest.raises(InputError, match="Write the year first"):
+        one_reading(history, "a", Channel("Aft", np.arange(99.0), 1_000), "03/04/2026")
 
 
 def test_recordings_share_one_unit_one_sensor_and_one_rate(tmp_path):

@@ -38,7 +38,8 @@ def trend_chart(trend: Trend, height: int = 400) -> alt.LayerChart:
     across = alt.X("time:Q", title="Time [h]", scale={"nice": False, "zero": False})
     if history.dated:
         written = "%Y-%m-%d" if np.ptp(history.hours) > _WEEK_H else "%d %b %H:%M"
-        across = alt.X("time:T", title=None, axis={"format": written, "tickCount": 5})
+        ticks: Any = {"format": written, "tickCount": 5}
+        across = alt.X("time:T", title=history.scale.title, axis=ticks)
 
     def over_time(hours: Any, **columns: Any) -> alt.Chart:
         frame = pd.DataFrame({"time": history.times(np.asarray(hours)), **columns})

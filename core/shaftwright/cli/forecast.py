@@ -73,7 +73,6 @@ def train(
     options |= {"further_channels": further or (), "preset": preset, "tune": tune}
     training = validated(Training, options | {"settings": _pairs(settings or [])}, "Options")
     training.checked_method()
-    _check_out(out, file)
     recording = read_recording(file, rate)
     warn(recording.warnings)
     journal = FileJournal(Path(f"{out}.swarm.json"))
@@ -111,7 +110,6 @@ def predict(
     """Forecast the horizon after the recording's last sample, with a 90 % band."""
     from shaftwright.files.export import write_table
 
-    _check_out(out, file, model_path)
     model, signals = _open(model_path, file, rate, channel, further)
     frame = model.predict(signals).to_frame()
     write_table(frame, out)
@@ -140,7 +138,6 @@ def backtest(
     from shaftwright.files.export import write_table
     from shaftwright.forecasting.evaluation import evaluate
 
-    _check_out(out, file, model_path)
     model, signals = _open(model_path, file, rate, channel, further)
     with progress_bar() as progress:
         forecasts = model.backtest(signals, start, step, progress)
@@ -179,7 +176,6 @@ def rolling(
     from shaftwright.files.export import write_table
     from shaftwright.forecasting.evaluation import Score
 
-    _check_out(out, file, model_path)
     model, signals = _open(model_path, file, rate, channel, None)
     with progress_bar() as progress:
         values = model.rolling(signals, start, step, length, progress)
@@ -240,11 +236,6 @@ def _open(
     model, recording = ForecastModel.load(model_path), read_recording(file, rate)
     warn(recording.warnings)
     return model, model.read(recording, channel, further or ())
-
-
-def _check_out(out: Path, *inputs: Path) -> None:
-    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise InputError(f"{out}: the output would replace an input. Give another --out.")
 
 
 def _pairs(settings: list[str]) -> dict[str, str]:

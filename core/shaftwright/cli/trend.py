@@ -1,7 +1,7 @@
 """`shaftwright trend`: a bearing's health over many recordings."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -35,6 +35,9 @@ RiseOption = Annotated[float, typer.Option(help="The least rise that counts as w
 BandsOption = Annotated[
     str, typer.Option(metavar="LOW-HIGH,…", help="In Hz. By default the top octaves.")
 ]
+DateOrderOption = Annotated[
+    Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="For dates such as 03/02/26.")
+]
 
 
 @app.command("assess")
@@ -46,6 +49,7 @@ def assess_history(
     channel: ChannelOption = None,
     rate: RateOption = None,
     bands: BandsOption = "",
+    date_order: DateOrderOption = None,
     out: Annotated[Path | None, typer.Option(help="Also write the table of indicators.")] = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -53,9 +57,7 @@ def assess_history(
     from shaftwright.files.export import write_table
     from shaftwright.forecasting.trend.assessment import overview
 
-    if out and out.resolve() == history.resolve():
-        raise InputError(f"{out}: this is the history itself. Write to another file.")
-    read = _history(history, channel, rate, bands)
+    read = _history(history, channel, rate, bands, date_order)
     trend = _trend(read, indicator, limit, rise)
     others = overview(read, trend.least_rise)
     if out:
@@ -89,6 +91,7 @@ def report(
     channel: ChannelOption = None,
     rate: RateOption = None,
     bands: BandsOption = "",
+    date_order: DateOrderOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Write the condition survey, as HTML, PDF or xlsx."""
@@ -99,9 +102,7 @@ def report(
         raise InputError(
             "To include a recording, give --recording, --rpm and the bearing's orders."
         )
-    if out.resolve() == history.resolve():
-        raise InputError(f"{out}: this is the history itself. Write to another file.")
-    read = _history(history, channel, rate, bands)
+    read = _history(history, channel, rate, bands, date_order)
     trend = _trend(read, indicator, limit, rise)
     parts = [survey.trend_part(read, trend)]
     summary = _as_json(trend) | {"report": str(out)}
@@ -134,13 +135,20 @@ def example(
     show(as_json, {"manifest": str(manifest)}, f"Wrote {manifest} and its synthetic recordings")
 
 
-def _history(path: Path, channel: str | None, rate: float | None, bands: str) -> "History":
+def _history(
+    path: Path, channel: str | None, rate: float | None, bands: str, order: Any
+) -> "History":
     from shaftwright.forecasting.trend.indicators import parse_bands
     from shaftwright.forecasting.trend.reading import read_history
 
     with progress_bar() as progress:
         history = read_history(
-            path, channel=channel, rate_hz=rate, bands=parse_bands(bands), progress=progress
+            path,
+            channel=channel,
+            rate_hz=rate,
+            bands=parse_bands(bands),
+            date_order=order,
+            progress=progress,
         )
     warn(history.warnings)
     return history
@@ -158,8 +166,9 @@ def _as_json(trend: "Trend") -> dict[str, Any]:
     def reading(index: int | None) -> dict[str, Any] | None:
         if index is None:
             return None
-        time = history.times(history.hours[index])
-        return {"reading": index + 1, "time": time.isoformat() if history.dated else time}
+        hours = history.hours[[index]]
+        date = history.dated and history.scale.column(hours * 3600)["Time"][0].replace(" ", "T")
+        return {"reading": index + 1, "time": date or hours[0]}
 
     return {
         "stage": trend.stage,

@@ -85,7 +85,8 @@ class Inputs:
         if not self.was_first and len(names) > 1:
             raise InputError(
                 f"{recording.name}: there is no channel {quoted(self.names[0])}, which the model "
-                f"forecasts. Name its counterpart with --channel: {listed(names)}."
+                f"forecasts. Name its counterpart among {listed(names)}.",
+                option="--channel",
             )
         return None
 

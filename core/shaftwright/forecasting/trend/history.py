@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,12 +11,12 @@ import pandas as pd
 from shaftwright.errors import InputError
 from shaftwright.files.numbers import parse_number
 from shaftwright.files.text import listed, name_key, quoted
+from shaftwright.files.times import TimeScale
 from shaftwright.files.units import convert, join_header
 from shaftwright.forecasting.trend.alarm import Floats
 from shaftwright.forecasting.trend.indicators import Band
 
 MAX_READINGS = 200_000
-_EPOCH = datetime(1970, 1, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +82,12 @@ class History:
     warnings: tuple[str, ...] = ()
     synthetic: bool = False
     sensor: Sensor | None = None
+    zones: tuple[tuple[float, int], ...] | None = ()
+    """As in `TimeScale`. None in a trend of format 1, which did not keep its file's zone."""
+
+    @property
+    def scale(self) -> TimeScale:
+        return TimeScale("dates", self.zones or ())
 
     def __len__(self) -> int:
         return len(self.hours)
@@ -108,6 +113,7 @@ class History:
             raise InputError(f"{more.name}: one history has dates and one has hours. Use one form.")
         if self.sensor and more.sensor:
             self.sensor.check_rate(more.sensor.rate_hz, more.name)
+        self, more = self._in_zone_of(more), more._in_zone_of(self)
         hours = np.union1d(self.hours, more.hours)
         if len(hours) > MAX_READINGS:
             raise InputError(
@@ -134,17 +140,24 @@ class History:
             indicators=tuple(indicators),
             warnings=tuple(dict.fromkeys(self.warnings + more.warnings)),
             synthetic=self.synthetic or more.synthetic,
+            zones=self.scale.joined(more.scale).zones or self.zones,
         )
 
+    def _in_zone_of(self, other: "History") -> "History":
+        """Dates that name no zone are taken to be in the other history's."""
+        if self.zones != () or not other.zones:
+            return self
+        return replace(self, hours=self.hours - other.zones[-1][1] / 3600)
+
     def times(self, hours: Floats) -> Any:
-        """For a chart or a table: moments, or else running hours."""
-        return pd.to_datetime(np.round(hours * 3.6e6), unit="ms") if self.dated else hours
+        """For a chart: dates in the file's zone, or else running hours."""
+        return self.scale.local(hours * 3600) if self.dated else hours
 
     def written(self, hours: float) -> str:
         if not self.dated:
             return f"{hours:,.{max(0, 2 - int(math.log10(self._span + 0.1)))}f} h"
-        moment = _EPOCH + timedelta(seconds=round(hours * 3600))
-        return moment.strftime("%Y-%m-%d" if self._span > 24 * 30 else "%Y-%m-%d %H:%M")
+        form = "%Y-%m-%d" if self._span > 24 * 30 else "%Y-%m-%d %H:%M"
+        return self.scale.text(hours * 3600, form)
 
     def duration(self, hours: float) -> str:
         """To two significant figures. Running hours do not make days."""
@@ -155,6 +168,8 @@ class History:
 
     def to_frame(self) -> pd.DataFrame:
         time = {"Time" if self.dated else "Time [h]": self.times(self.hours)}
+        if self.dated and self.zones:
+            time = self.scale.column(self.hours * 3600)
         return pd.DataFrame(time | {each.header: each.values for each in self.indicators})
 
     @cached_property

@@ -10,17 +10,19 @@ import numpy as np
 import pandas as pd
 
 from shaftwright.errors import InputError
+from shaftwright.files.dates import DAY, DateOrder, DateOrderError
 from shaftwright.files.folders import inside, located
 from shaftwright.files.recordings import Channel, read_recording
 from shaftwright.files.tables import Column, Table, read_table
-from shaftwright.files.text import listed, name_key, quoted
-from shaftwright.forecasting.trend.alarm import Floats
+from shaftwright.files.text import name_key, quoted
+from shaftwright.files.times import TimeColumn
 from shaftwright.forecasting.trend.history import MAX_READINGS, History, Indicator, Sensor, in_unit
 from shaftwright.forecasting.trend.indicators import Band, indicators_of, octave_bands
 from shaftwright.progress import Progress, silent
 
-_TIME_NAME = re.compile(r".*\b(time|date|datetime|timestamp|hours|zeit|datum)\b.*")
-_NO_INDICATOR = re.compile(r"(no\.?|nr\.?|#|index|row|id|snapshot|reading|column \d+|synthetic)")
+_NO_INDICATOR = re.compile(
+    r"no\.?|nr\.?|#|index|row|id|snapshot|reading|column \d+|synthetic|.*\b(hours|date|time)\b.*"
+)
 _STEADY_SPEED = 1.1
 
 
@@ -30,6 +32,7 @@ def read_history(
     channel: str | None = None,
     rate_hz: float | None = None,
     bands: Sequence[Band] = (),
+    date_order: DateOrder | None = None,
     within: Path | None = None,
     progress: Progress = silent,
 ) -> History:
@@ -38,7 +41,8 @@ def read_history(
     table = read_table(path, expect=("file",))
     if len(table) > MAX_READINGS:
         raise InputError(f"{table.name}: it has over {MAX_READINGS:,} readings. Thin it out.")
-    hours, dated, clocks = _times(table)
+    time = TimeColumn.find(table, date_order, prefer_elapsed=True)
+    history = _times(table, time)
     warnings = [*table.notes, *_speed_warning(table)]
     if table.has("file"):
         files = [
@@ -48,19 +52,24 @@ def read_history(
         channels = _channels(table, files, channel, rate_hz, warnings, progress)
         indicators, sensor = measured(channels, bands)
     else:
-        indicators, sensor = _tabulated(table, clocks), None
+        indicators, sensor = _tabulated(table, time.columns), None
     marks = table.texts("synthetic", blanks=True) if table.has("synthetic") else []
     synthetic = any(name_key(mark) in ("yes", "true", "1") for mark in marks)
-    history = History(table.name, hours, dated, indicators, tuple(warnings[:20]), synthetic, sensor)
-    return history.rows(np.argsort(hours))
+    history = replace(history, indicators=indicators, sensor=sensor, synthetic=synthetic)
+    return replace(history, warnings=tuple(warnings[:20])).rows(np.argsort(history.hours))
 
 
 def one_reading(like: History, name: str, channel: Channel, time: str) -> History:
     """A recording at a typed time, measured as those of `like` were."""
-    frame = pd.DataFrame({"Time" if like.dated else "Time [h]": [time]})
-    hours, dated, _ = _times(Table.from_frame(frame, name))
+    table = Table.from_frame(pd.DataFrame({"Time" if like.dated else "Time [h]": [time]}), name)
+    try:
+        history = _times(table, TimeColumn.find(table))
+    except DateOrderError:
+        raise InputError(
+            f"{quoted(time)} can mean more than one date. Write the year first, as in 2026-02-03."
+        ) from None
     indicators, sensor = measured([(name, channel)], like.sensor.bands if like.sensor else ())
-    return History(name, hours, dated, indicators, sensor=sensor)
+    return replace(history, indicators=indicators, sensor=sensor)
 
 
 def measured(
@@ -107,14 +116,14 @@ def _channels(
         yield file.name, channel
 
 
-def _tabulated(table: Table, clocks: list[Column]) -> tuple[Indicator, ...]:
+def _tabulated(table: Table, clocks: Sequence[Column]) -> tuple[Indicator, ...]:
     indicators = tuple(
         Indicator(column.name, column.unit or "", table.numbers(column.name, blanks=True))
         for column in table.columns
         if column.holds_numbers
         and column not in clocks
         and column.kind not in ("time", "frequency")
-        and not _NO_INDICATOR.fullmatch(name_key(column.name))
+        and not _NO_INDICATOR.fullmatch(name_key(column.name).replace("_", " "))
     )
     if not indicators:
         raise InputError(
@@ -124,50 +133,20 @@ def _tabulated(table: Table, clocks: list[Column]) -> tuple[Indicator, ...]:
     return indicators
 
 
-def _times(table: Table) -> tuple[Floats, bool, list[Column]]:
-    """The hours, whether they are dates, and the columns that tell time."""
-    named = [c for c in table.columns if _TIME_NAME.fullmatch(name_key(c.name).replace("_", " "))]
-    counted = [column for column in table.columns if column.kind == "time"]
-    # A bearing wears by the hours it runs, so those count before the calendar.
-    counted = [c for c in counted if c in named] or ([] if named else counted)
-    if len(counted) == 1:
-        column = counted[0]
-        hours, dated = table.numbers(column, "h"), False
-    elif not counted and len(named) in (1, 2):
-        column = named[0]
-        hours, dated = _moments(table, named).astype(np.int64) / 3.6e12, True
-    else:
-        found = f"any of {listed([c.header for c in counted or named])} may be the time"
-        raise InputError(
-            f"{table.name}: {found if counted or named else 'there is no time'}. Keep one column "
-            "'Time' with dates, or 'Time [h]' with running hours."
-        )
-    if dated and 0 <= hours.min() <= hours.max() < 24:
-        dated = False
-        for index in np.flatnonzero(np.diff(hours) < 0)[:1]:
-            place = table.place(int(index) + 1, column)
-            raise InputError(f"{place}: the clock runs back and there is no date. Add the dates.")
+def _times(table: Table, time: TimeColumn) -> History:
+    """A history of the table's times, with no indicator yet."""
+    column, times = time.columns[0], time.read(table)
+    hours = table.numbers(column, "h") if time.is_elapsed else times.seconds / 3600
+    # Unlike a log's rows, a trend's readings may be days apart.
+    if times.scale.kind == "times of day" and times.seconds.max() >= DAY:
+        place = table.place(int(np.argmax(times.seconds >= DAY)), column)
+        raise InputError(f"{place}: the times pass midnight and there is no date. Add the dates.")
     if (repeats := pd.Series(hours).duplicated()).any():
         raise InputError(
             f"{table.place(int(repeats.argmax()), column)}: an earlier row has this time too. "
             "Keep one reading for each time, and one bearing in a table."
         )
-    return hours, dated, named + counted
-
-
-def _moments(table: Table, columns: list[Column]) -> np.ndarray:
-    """From one column, or from a date and a time of day."""
-    try:
-        parts = [table.times(column) for column in columns]
-    except InputError:
-        for column in columns:
-            if column.holds_numbers:
-                table.numbers(column, "h")  # asks for the unit
-        raise
-    if len(parts) == 2 and min(part.max() for part in parts) >= np.datetime64("1970-01-02"):
-        names = listed([column.header for column in columns])
-        raise InputError(f"{table.name}: both of {names} hold dates. Keep one.")
-    return np.asarray(sum(part.astype(np.int64) for part in parts))
+    return History(table.name, hours, times.scale.kind == "dates", (), zones=times.scale.zones)
 
 
 def _speed_warning(table: Table) -> list[str]:

@@ -18,6 +18,9 @@ from pydantic import TypeAdapter
 
 from shaftwright.diagnosis.archive import Upload, files_in, lay_out, pack, unpack
 from shaftwright.errors import InputError
+from shaftwright.files.dates import DateOrder
+from shaftwright.files.tables import read_table
+from shaftwright.files.times import check_date_order
 from shaftwright.forecasting.trend.alarm import LEAST_RISE
 from shaftwright.forecasting.trend.assessment import Trend, assess
 from shaftwright.forecasting.trend.history import History, Indicator, Sensor
@@ -45,7 +48,12 @@ def load_history(item: Item) -> History:
     )
     hours, sensor = np.array(data["hours"], float), _SENSOR.validate_python(data["sensor"])
     warnings = tuple(data["warnings"])
-    return History(item.name, hours, data["dated"], indicators, warnings, item.synthetic, sensor)
+    zones = (data.get("zones") and tuple(map(tuple, data["zones"]))) or (
+        () if "zones" in data else None
+    )
+    return History(
+        item.name, hours, data["dated"], indicators, warnings, item.synthetic, sensor, zones
+    )
 
 
 def load_trend(item: Item) -> Trend:
@@ -69,6 +77,7 @@ def save_history(project: Project, name: str, history: History, over: Item | Non
             for each in history.indicators
         ],
         "warnings": history.warnings,
+        "zones": history.zones,
         "sensor": history.sensor and asdict(history.sensor),
     }
     name, revision = (over.name, over.revision) if over else (project.unused_name(TREND, name), NEW)
@@ -91,7 +100,9 @@ def add_reading(project: Project, item: Item, recording: Item, channel: str, tim
     return save_history(project, item.name, joined, item)
 
 
-def store_upload(project: Project, uploads: Iterable[Upload]) -> Item:
+def store_upload(
+    project: Project, uploads: Iterable[Upload], date_order: DateOrder | None = None
+) -> Item:
     """Keep a table, or a manifest with its recordings, loose or in a zip."""
     with TemporaryDirectory() as temporary:
         folder, packed = Path(temporary, "files"), Path(temporary, "upload.zip")
@@ -104,11 +115,12 @@ def store_upload(project: Project, uploads: Iterable[Upload]) -> Item:
                 "Upload one table of indicators, or recordings together with one table that is "
                 "named 'manifest' and has the columns 'file' and 'time'."
             )
+        check_date_order(read_table(folder / tables[0], expect=("file",)), date_order)
         pack(folder, files, packed)
         # Dated, so that a job that is run again never takes a later upload for its own.
         dated = f"{PurePosixPath(tables[0]).name[:200]}, {datetime.now():%Y-%m-%d %H:%M:%S}"
         name = project.unused_name(UPLOAD, dated)
-        data = {"table": tables[0], "files": len(files)}
+        data = {"table": tables[0], "files": len(files), "date_order": date_order}
         return project.save(UPLOAD, name, data, file=packed, revision=NEW)
 
 
@@ -135,6 +147,7 @@ def read_upload(
                 channel=channel or (sensor.channel if sensor else None),
                 rate_hz=rate_hz,
                 bands=sensor.bands if sensor else parse_bands(bands),
+                date_order=source.data.get("date_order"),
                 within=folder,
                 progress=progress,
             )
