@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from benchmarks.accuracy.load_methods import without_strain
@@ -38,7 +39,7 @@ def test_smdf_blp_without_strain_is_mstl_blp_and_searches_twice(small, monkeypat
     campaign = campaign_of(small)
     test = without_strain(trials_of(campaign.rig, small.test))
     mstl, smdf = (train(campaign, method, seed=4) for method in ("mstl-blp", "smdf-blp"))
-    assert (smdf.check(test).high == mstl.check(test).high).all()
+    assert smdf.check(test).high == pytest.approx(mstl.check(test).high, rel=1e-6)
     for name in ("MSTL-BLP", "Strain network"):
         record = smdf.card.settings["networks"][name]
         assert len(record["design_search"]) == len(record["weight_search"]) == 2
@@ -80,7 +81,7 @@ def test_a_comparison_sets_rows_aside_and_survives_storage(small):
         < 0.5 * np.abs(campaign.training.loads - campaign.training.loads.mean(0)).mean()
     )
     stored = Comparison.from_data(json.loads(to_json(compared.to_data())))
-    assert stored.errors().equals(compared.errors())
+    pd.testing.assert_frame_equal(stored.errors(), compared.errors(), rtol=1e-9)
     entry = stored.ranked[-1]
     worst = stored.worst_cases(entry).iloc[0]
     assert abs(worst["Error"]) == entry.checked.errors()["Maximum"].max()

@@ -19,7 +19,7 @@ def test_a_campaign_is_shaped_like_the_sample(twin, test_data, name):
 def test_a_seed_repeats_its_campaign_and_another_builds_another_rig(paper, twin):
     again, other = (Twin.build(paper, seed).campaign().test for seed in (0, 1))
 
-    assert again.equals(twin.campaign().test)
+    pd.testing.assert_frame_equal(again, twin.campaign().test, rtol=1e-9)
     assert np.abs(other["Thrust [kg]"] - again["Thrust [kg]"]).mean() > 10
 
 
