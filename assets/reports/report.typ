@@ -11,16 +11,25 @@
   grid(
     columns: (1fr, auto),
     column-gutter: 1em,
-    report.title + " · " + report.subject + if report.synthetic { " · Synthetic data" },
+    report.title + " · " + report.subject + if report.synthetic { " · Synthetic data" } + if report.out_of_date { " · Out of date" },
     [Page #counter(page).display("1 of 1", both: true)],
   )
 })
 #show heading: set text(12pt, blue)
 #show heading: set block(above: 1.6em, below: 0.9em)
 
-#let verdict(words, state) = block(
-  width: 100%, inset: 8pt, fill: colours.at(state).lighten(90%), stroke: (left: 3pt + colours.at(state)), strong(words),
-)
+#let verdict(item) = {
+  let colour = colours.at(item.state)
+  block(width: 100%, inset: 8pt, breakable: item.detail.len() > 2000, fill: colour.lighten(90%), stroke: (left: 3pt + colour), {
+    set par(spacing: 0.85em)
+    grid(
+      columns: (1fr, auto), column-gutter: 1em,
+      text(10.5pt, strong(item.headline)), text(8pt, colour.darken(35%), strong(item.word)),
+    )
+    if item.detail != "" { par(item.detail) }
+    if item.not_checked != "" { par(text(8.5pt, grey, item.not_checked)) }
+  })
+}
 #let facts(entries) = grid(
   columns: (auto, 1fr), column-gutter: 1.6em, row-gutter: 0.8em,
   ..entries.map(((name, value)) => (text(grey, name), value)).flatten(),
@@ -66,18 +75,28 @@
 #block(below: 1em, text(19pt, blue, strong(report.title)))
 #block(below: 1em, text(13pt, report.subject))
 #line(length: 100%, stroke: 1.5pt + blue)
-#if report.synthetic { verdict("Synthetic data. This report is not the record of a real ship.", "caution") }
-#for notice in report.out_of_date { verdict(notice, "caution") }
+#for notice in report.notices { verdict(notice) }
 #facts(report.particulars)
 
-#for section in report.sections {
-  heading(section.heading)
-  for item in section.blocks {
-    if item.kind == "paragraph" { par(item.text) }
-    else if item.kind == "verdict" { verdict(item.text, item.state) }
-    else if item.kind == "facts" { facts(item.entries) }
-    else if item.kind == "table" { listing(item) }
-    else if item.kind == "figure" { picture(item) }
-    else { signatures(item.roles) }
+#let shown(item) = {
+  if item.kind == "paragraph" { block(par(item.text)) }
+  else if item.kind == "verdict" { verdict(item) }
+  else if item.kind == "facts" { facts(item.entries) }
+  else if item.kind == "table" { listing(item) }
+  else if item.kind == "figure" { picture(item) }
+  else { signatures(item.roles) }
+}
+
+#for (index, section) in report.sections.enumerate() {
+  let before-signatures = report.sections.at(index + 1, default: (signed: false)).signed
+  let body = {
+    heading(section.heading)
+    for (place, item) in section.blocks.enumerate(start: 1) {
+      // The last block moves on with the signatures, so that no page holds only empty boxes.
+      set block(sticky: true) if before-signatures and place == section.blocks.len()
+      shown(item)
+    }
   }
+  // People sign below the heading and the words that say what they sign.
+  if section.signed { block(breakable: false, width: 100%, above: 1.9em, body) } else { body }
 }

@@ -10,6 +10,7 @@ import typst
 
 from shaftwright.errors import InputError
 from shaftwright.reports import document
+from shaftwright.reports.numbers import Amount
 from shaftwright.reports.output import report_bytes, write_report
 from shaftwright.results import ResultTable, Verdict
 
@@ -76,3 +77,33 @@ def test_a_letter_that_no_font_has_is_named_rather_than_boxed(tmp_path):
     with pytest.raises(InputError, match="Install a font"):
         write_report(report_with("\U00030000"), tmp_path / "report.pdf")
     assert not [*tmp_path.iterdir()]
+
+
+@pytest.mark.parametrize("rows", [3, *range(20, 44, 4), 80])
+def test_the_last_page_has_the_signatures_with_their_heading_and_something_signed(rows):
+    loads = ResultTable("Loads", pd.DataFrame({"Bearing": ["Aft"] * rows}))
+    signatures = ["It is no approval.", document.Signatures(["Foreman", "Owner", "Surveyor"])]
+    sections = [document.Section("Result", [loads]), document.Section("Signed", signatures)]
+    report = document.Report("Record", "Hull 12", ["A line"], "Beam", False, sections)
+    last = pypdf.PdfReader(io.BytesIO(report_bytes(report, ".pdf"))).pages[-1].extract_text()
+    assert all(words in last for words in ("Aft", "Signed", "no approval", "Surveyor"))
+
+
+def test_every_format_has_the_whole_verdict_and_says_first_what_is_out_of_date():
+    verdict = Verdict("One check fails", "bad", "Aft is at 0.39 mrad.", ("the oil film", "whirl"))
+    facts = document.Facts({"Load": Amount(-267.2243, "kN", 1), "Moves": 2, "Hull": "007"})
+    sections = [document.Section("Result", [verdict, facts])]
+    report = document.Report("Record", "Hull", [], "Beam", False, sections, ["The line changed."])
+    book = openpyxl.load_workbook(io.BytesIO(report_bytes(report, ".xlsx")))
+    rows = [row for sheet in book for row in sheet.values]
+    texts = Read(report_bytes(report, ".html")).text, pdf_text(report)
+    said = "Out of date", "The line changed.", "One check fails", "0.39 mrad", "oil film", "whirl"
+    for text in (*texts, str(rows)):
+        places = [text.index(words) for words in said]
+        assert places == sorted(places) and "Act" in text and "Not checked" in text
+    assert all("−267.2 kN" in text for text in texts)
+    assert [row[1:] for row in rows[-3:]] == [
+        ("Load", -267.2243, "kN"),
+        ("Moves", 2, None),
+        ("Hull", "007", None),
+    ]

@@ -1,14 +1,18 @@
 """A report as a file: self-contained HTML, PDF, or its tables as a workbook."""
 
+from collections.abc import Iterator
 from pathlib import Path
+
+import pandas as pd
 
 from shaftwright.errors import InputError
 from shaftwright.files.atomic import write_atomically
 from shaftwright.files.export import xlsx_bytes
-from shaftwright.reports.document import Report
-from shaftwright.reports.layout import lay_out
+from shaftwright.reports.document import Block, Facts, Report
+from shaftwright.reports.layout import STATE_WORDS, lay_out, notices
+from shaftwright.reports.numbers import Amount
 from shaftwright.reports.render import to_html, to_pdf
-from shaftwright.results import ResultTable
+from shaftwright.results import ResultTable, Verdict
 
 
 def report_bytes(report: Report, suffix: str) -> bytes:
@@ -26,10 +30,29 @@ def write_report(report: Report, path: Path | str) -> None:
 
 
 def _workbook(report: Report) -> bytes:
-    import pandas as pd
+    """A sheet of particulars, one of the verdicts, facts and notes, and one for each table."""
+    about = [(notice.headline, notice.detail) for notice in notices(report)] + report.particulars()
+    blocks = [(section.heading, block) for section in report.sections for block in section.blocks]
+    findings = [(heading, *row) for heading, block in blocks for row in _findings(block)]
+    tables = [block for _, block in blocks if isinstance(block, ResultTable)]
+    return xlsx_bytes(
+        {
+            "About": pd.DataFrame(about, columns=[report.title, report.subject + " "]),
+            "Findings": pd.DataFrame(findings, columns=["Section", "Item", "Value", "Unit"]),
+            **{f"{number} {table.caption}": table.frame for number, table in enumerate(tables, 1)},
+        }
+    )
 
-    blocks = [block for section in report.sections for block in section.blocks]
-    tables = [block for block in blocks if isinstance(block, ResultTable)]
-    sheets = {f"{number} {table.caption}": table.frame for number, table in enumerate(tables, 1)}
-    about = pd.DataFrame(report.particulars(), columns=[report.title, report.subject + " "])
-    return xlsx_bytes({"About": about, **sheets})
+
+def _findings(block: Block) -> Iterator[tuple[str, object, str | None]]:
+    if isinstance(block, str):
+        yield "Note", block, None
+    elif isinstance(block, Verdict):
+        word = STATE_WORDS[block.state]
+        yield f"Verdict: {word}" if word else "Result", block.headline, None
+        if block.detail:
+            yield "Detail", block.detail, None
+        yield from (("Not checked", each, None) for each in block.not_checked)
+    elif isinstance(block, Facts):
+        for name, fact in block.entries.items():
+            yield (name, fact.value, fact.unit) if isinstance(fact, Amount) else (name, fact, None)
