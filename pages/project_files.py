@@ -12,6 +12,7 @@ from pages.widgets.session import current_project, current_workspace, switch_to
 from pages.widgets.tables import show_table
 from pages.widgets.text import answer, page_header, plain, plain_label, shown_errors
 from shaftwright.workspace.archive import export_project, import_project, saved_items
+from shaftwright.workspace.areas.signals import TABLE_CHOICES
 from shaftwright.workspace.file_store import is_intact, safe_file_name
 from shaftwright.workspace.project import Item, Project
 from shaftwright.workspace.provenance import changes
@@ -21,7 +22,7 @@ TIME = "%Y-%m-%d %H:%M"
 
 
 def _stored(project: Project) -> None:
-    items = saved_items(project)
+    items = [item for item in saved_items(project) if item.kind != TABLE_CHOICES.key]
     if not items:
         st.caption("Nothing is stored yet. Uploads, models and results appear here.")
         return

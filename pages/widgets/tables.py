@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets.text import plain
-from shaftwright.files.export import csv_bytes, xlsx_bytes
+from shaftwright.files.export import excel_csv_bytes, xlsx_bytes
 from shaftwright.reports.numbers import column_decimals
 from shaftwright.results import ResultTable
 from shaftwright.workspace.file_store import safe_file_name
@@ -60,7 +60,7 @@ def whole_if_short(frame: pd.DataFrame) -> Literal["content", "auto"]:
 def table_downloads(frame: pd.DataFrame, name: str, key: str) -> None:
     """Buttons whose files are written only when they are clicked."""
     for label, suffix, write in (
-        ("CSV", "csv", lambda: csv_bytes(frame)),
+        ("CSV", "csv", lambda: excel_csv_bytes(frame)),
         ("Excel", "xlsx", lambda: xlsx_bytes(frame)),
     ):
         st.download_button(
