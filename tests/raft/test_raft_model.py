@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.raft import large_raft
 from shaftwright.errors import InputError
 from shaftwright.mechanics.raft import Raft, example_text
 from shaftwright.mechanics.raft.levelling import level
@@ -214,3 +215,25 @@ def test_the_tables_give_the_raft_back_and_take_decimal_commas(paper):
     tables["Spring types"].loc[0, "Stiffness [N/mm]"] = "500; 610,5; 0,72 kN/mm"
 
     assert raft_from_tables(tables, paper).spring_types[0].stiffness_N_mm == (500, 610.5, 720)
+
+
+def test_a_case_pays_only_for_the_springs_that_it_changes(monkeypatch):
+    model = RaftModel(large_raft())
+    pressures = np.tile(level(model).pressures_mpa, (40, 1))
+    for case, first in enumerate(range(0, 160, 4)):
+        pressures[case, first : first + 24] *= 0.1
+    alone = [model.solve(row) for row in pressures[::13]]
+    operations, solve = [], np.linalg.solve
+
+    def counting(matrix, rhs):
+        operations.append(matrix.size * matrix.shape[-1])
+        return solve(matrix, rhs)
+
+    monkeypatch.setattr(np.linalg, "solve", counting)
+    afloat = model.solve(pressures, stops=False)
+    assert sum(operations) < 2 * 170**3  # one full solve for each case would be 40 times
+
+    state = model.solve(pressures)
+    assert state.on_stop.any() and not afloat.on_stop.any()
+    assert state.load_kg[::13] == pytest.approx(np.array([at.load_kg for at in alone]), rel=1e-9)
+    assert state.stop_force_kN == pytest.approx(-20 * (state.height_mm + 4).clip(max=0), abs=1e-6)

@@ -1,8 +1,9 @@
 """A raft's equations, in kN and mm: built once, solved for any number of sets of pressures.
 
-The grillage is factorised on springs of a middling stiffness and condensed to its ports: the
-bearing seats, then the springs. Each case corrects the stiffnesses for its pressures, and settles
-the shaft's bearings and the end stops as one contact problem.
+The sparse grillage is factorised once, on springs of a middling stiffness, and condensed to its
+ports: the bearing seats, then the springs. A case pays only for the springs in which it differs
+from the usual case (the Woodbury identity), and for the end stops that it reaches. Those stops and
+the shaft's bearings are settled as one contact problem.
 """
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ from shaftwright.mechanics.grillage import Indices
 from shaftwright.mechanics.line.sections import KN_PER_KG
 from shaftwright.mechanics.raft.definition import Raft
 from shaftwright.mechanics.raft.frame import Frame
+from shaftwright.mechanics.raft.parts import SpringType
 
 _ENTRIES_AT_ONCE = 1_000_000
 
@@ -30,6 +32,9 @@ class RaftModel:
     def __init__(self, raft: Raft) -> None:
         self.raft, self.frame, self.shaft = raft, Frame(raft), raft.shaft.model()
         self._types = raft.types_of_springs
+        self._springs_of_type: dict[SpringType, list[int]] = {}
+        for spring, kind in enumerate(self._types):
+            self._springs_of_type.setdefault(kind, []).append(spring)
         self.kN_per_mpa = np.array([kind.area_cm2 / 10 for kind in self._types])
         self.seats = seats = len(self.shaft.points_mm)
         self._middling = self.stiffness_kN_mm(np.mean(raft.pressure_range_mpa, axis=0))
@@ -48,10 +53,10 @@ class RaftModel:
         self._port_shapes = ports @ self.shapes
 
     def stiffness_kN_mm(self, pressures_mpa: Array) -> Array:
-        return np.stack(
-            [kind.stiffness_kN_mm(pressures_mpa[..., at]) for at, kind in enumerate(self._types)],
-            axis=-1,
-        )
+        stiffness = np.empty(pressures_mpa.shape)
+        for kind, springs in self._springs_of_type.items():
+            stiffness[..., springs] = kind.stiffness_kN_mm(pressures_mpa[..., springs])
+        return stiffness
 
     def solve(self, pressures_mpa: ArrayLike, *, stops: bool = True) -> RaftState:
         """The last axis runs over the springs. Axes before it are cases."""
@@ -61,28 +66,49 @@ class RaftModel:
         if not np.isfinite(pressures).all():
             raise InputError(f"{self.raft.name}: a pressure is not a number. Enter its value.")
         cases = pressures.reshape(-1, count)
-        arrays = self._settle_all(cases, np.arange(0))
-        # Most cases touch no stop, and are much quicker without them.
-        overruns = (arrays[1] < -self._stops[0]) | (arrays[1] > self._stops[1])
-        again = overruns.any(axis=1)
-        if stops and again.any():
-            stopped = np.flatnonzero(np.isfinite(self._stops[0]))
-            for array, part in zip(arrays, self._settle_all(cases[again], stopped), strict=True):
-                array[again] = part
+        stiffness = self.stiffness_kN_mm(cases)
+        usual = np.sort(stiffness, axis=0)[len(cases) // 2]
+        shapes = self._port_shapes
+        shapes = self._stiffened(shapes, shapes[None], (usual - self._middling)[None])[0]
+
+        def settle(rows: Indices, stopped: Indices) -> list[Array]:
+            return self._settle(shapes, cases[rows], stiffness[rows], usual, stopped)
+
+        step, no_stops = max(1, _ENTRIES_AT_ONCE // (3 * self.seats + count) ** 2), np.arange(0)
+        parts = [settle(rows, no_stops) for rows in _batches(np.arange(len(cases)), step)]
+        arrays = [np.concatenate(part) for part in zip(*parts, strict=True)]
+        passed = self._past_stops(arrays[1]) & stops
+        again = np.flatnonzero(passed.any(axis=1))
+        # Cases that reach the same stops go together, so that a batch needs few of them.
+        for rows in _batches(again[passed[again].argmax(axis=1).argsort()], step):
+            stopped = np.zeros(count, dtype=bool)
+            while len(rows):
+                stopped |= passed[rows].any(axis=0)
+                for array, part in zip(arrays, settle(rows, stopped.nonzero()[0]), strict=True):
+                    array[rows] = part
+                passed[rows] = self._past_stops(arrays[1][rows]) & ~stopped
+                rows = rows[passed[rows].any(axis=1)]
         return RaftState(self, pressures, *(a.reshape(*pressures.shape[:-1], -1) for a in arrays))
 
-    def _settle_all(self, cases: Array, stopped: Indices) -> list[Array]:
-        step = max(1, _ENTRIES_AT_ONCE // (3 * self.seats + cases.shape[1]) ** 2)
-        parts = [self._settle(cases[at : at + step], stopped) for at in range(0, len(cases), step)]
-        return [np.concatenate(part) for part in zip(*parts, strict=True)]
+    def _past_stops(self, heights_mm: Array) -> NDArray[np.bool_]:
+        return (heights_mm < -self._stops[0]) | (heights_mm > self._stops[1])
 
-    def _settle(self, pressures: Array, stopped: Indices) -> tuple[Array, Array, Array, Array]:
-        """Port forces, heights, stop forces and the shaft's unknowns, with these springs' stops."""
+    def _settle(
+        self, shapes: Array, pressures: Array, stiffness: Array, usual: Array, stopped: Indices
+    ) -> list[Array]:
+        """Port forces, heights, stop forces and the shaft's unknowns, with these springs' stops.
+
+        `shapes` are the ports' rises on springs of the `usual` stiffness.
+        """
         shaft, seats, (cases, count) = self.shaft, self.seats, pressures.shape
-        stiffer = self.stiffness_kN_mm(pressures) - self._middling
         gap, top_gap, give = self._stops[:, stopped]
         touching = np.concatenate([np.arange(seats), seats + stopped])
-        flexibility, free = self._on_springs(pressures, stiffer, touching)
+        lifts = pressures * self.kN_per_mpa
+        loaded = np.repeat(shapes[None, :, np.r_[touching, -1]], cases, axis=0)
+        loaded[:, :, -1] += lifts @ shapes[:, seats:-1].T
+        loaded = self._stiffened(shapes, loaded, stiffness - usual)
+        # Every port's rise for a unit force at each contact, and with no shaft or stop.
+        flexibility, free = loaded[:, :, :-1], loaded[:, :, -1]
         # A bearing's load presses the raft down, and a stop's force lifts it.
         sign = np.where(touching < seats, -1.0, 1.0)
         contacts, size = len(touching), 3 * seats + len(stopped)
@@ -110,19 +136,21 @@ class RaftModel:
         forces[:, touching] = sign * settled.forces
         rises = free + np.matvec(flexibility, forces[:, touching])
         stop_forces = forces[:, seats:].copy()
-        forces[:, seats:] += pressures * self.kN_per_mpa - stiffer * rises[:, seats:]
-        return forces, rises[:, seats:], stop_forces, settled.unknowns[:, of_shaft]
+        forces[:, seats:] += lifts - (stiffness - self._middling) * rises[:, seats:]
+        return [forces, rises[:, seats:], stop_forces, settled.unknowns[:, of_shaft]]
 
-    def _on_springs(self, pressures: Array, stiffer: Array, loaded: Indices) -> tuple[Array, Array]:
-        """Every port's rise for a unit force at each `loaded` one, and with no shaft or stop."""
-        springs, shapes = slice(self.seats, None), self._port_shapes
-        from_springs = shapes[:, springs][:, :-1]
-        middling = np.repeat(shapes[None, :, np.r_[loaded, -1]], len(pressures), axis=0)
-        middling[:, :, -1] += (pressures * self.kN_per_mpa) @ from_springs.T
-        coupling = np.eye(pressures.shape[1]) + stiffer[:, :, None] * from_springs[springs]
-        held = np.linalg.solve(coupling, stiffer[:, :, None] * middling[:, springs])
-        corrected = middling - from_springs @ held
-        return corrected[:, :, :-1], corrected[:, :, -1]
+    def _stiffened(self, shapes: Array, rises: Array, added: Array) -> Array:
+        """The ports' `rises` (cases, ports, loads) with `added` stiffness (cases, springs).
+
+        By the Woodbury identity they are u − F[:, s] (I + D F[s, s])⁻¹ D u[s], where F is the
+        flexibility in `shapes`, s the springs that change, and D their added stiffness.
+        """
+        most = np.count_nonzero(added, axis=1).max()
+        changed = np.argsort(added == 0, axis=1, kind="stable")[:, :most]
+        case, ports = np.arange(len(added))[:, None], self.seats + changed
+        added, columns = added[case, changed, None], shapes.T[ports].mT
+        coupling = np.eye(most) + added * columns[case, ports]
+        return rises - columns @ np.linalg.solve(coupling, added * rises[case, ports])
 
     @cached_property
     def _stops(self) -> Array:
@@ -148,6 +176,10 @@ class RaftModel:
     @cached_property
     def to_plane(self) -> Array:
         return to_plane(self.raft.spring_points_mm)
+
+
+def _batches(rows: Indices, size: int) -> list[Indices]:
+    return [rows[start : start + size] for start in range(0, len(rows), size)]
 
 
 def to_plane(points_mm: Array) -> Array:
