@@ -9,10 +9,10 @@ import numpy as np
 from benchmarks.timing import Feature, Race, Row, best_of, command_seconds
 from shaftwright.alignment.advice.advice import advise
 from shaftwright.alignment.advice.advisers import adviser_for
-from shaftwright.alignment.advice.design import Design, History
+from shaftwright.alignment.advice.design import Design, MeasurementHistory
 from shaftwright.alignment.advice.export import design_table, history_table, targets_table
 from shaftwright.alignment.advice.sampling import latin_hypercube
-from shaftwright.alignment.session.bolts import Layout
+from shaftwright.alignment.session.bolts import BoltLayout
 from shaftwright.alignment.session.guide import Standing
 from shaftwright.alignment.session.plant import Gauges, Plant, as_measured, engine_of
 from shaftwright.alignment.session.record import Session
@@ -29,21 +29,23 @@ from tests.driving import open_page
 LINE = example_line("6s60mc")
 
 
-def case(scale: int) -> tuple[Design, History]:
+def case(scale: int) -> tuple[Design, MeasurementHistory]:
     gauges, attitudes = Gauges(LINE), latin_hypercube(2000 * scale)
-    design = Design(gauges.usual_readings(), attitudes, gauges.read(attitudes, gauges.papers_four))
+    design = Design(
+        gauges.usual_readings(), attitudes, gauges.read(attitudes, gauges.default_names)
+    )
     random = np.random.default_rng(scale)
     heights = np.r_[np.zeros((1, 3)), random.uniform(-0.3, 0.3, (2 * scale - 1, 3))].round(2)
     plant = Plant.built(LINE, design, PAPER_DEVIATIONS, np.array([0.6, 0.9, -0.4]))
-    return design, History(heights, as_measured(design, plant.exact(heights), random))
+    return design, MeasurementHistory(heights, as_measured(design, plant.exact(heights), random))
 
 
 def unfitted(design: Design) -> Design:
     return Design(design.readings, design.heights_mm, design.values)
 
 
-def session_of(design: Design, history: History) -> Session:
-    layout, names = Layout.of(engine_of(LINE)), [reading.name for reading in design.readings]
+def session_of(design: Design, history: MeasurementHistory) -> Session:
+    layout, names = BoltLayout.of(engine_of(LINE)), [reading.name for reading in design.readings]
     session = Session(
         name="Timed", design_source=LINE.name, readings=design.readings, layout=layout
     )

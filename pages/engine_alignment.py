@@ -7,7 +7,7 @@ import numpy as np
 import streamlit as st
 
 from pages.widgets import alignment_entry as entry
-from pages.widgets.alignment_entry import Desk
+from pages.widgets.alignment_entry import SessionView
 from pages.widgets.alignment_setup import new_session, revision_form
 from pages.widgets.charts import ink, show_chart
 from pages.widgets.items import delete_button, opened, pick_item
@@ -18,7 +18,7 @@ from pages.widgets.tables import show_table, table_downloads
 from pages.widgets.tabs import Views, show_views
 from pages.widgets.text import answer, page_header, plain, shown_errors, synthetic_mark
 from shaftwright.alignment.advice import export
-from shaftwright.alignment.advice.advice import Advice
+from shaftwright.alignment.advice.advice import AlignmentAdvice
 from shaftwright.alignment.advice.advisers import GUIDING
 from shaftwright.alignment.session import log
 from shaftwright.alignment.session.chocks import chock_heights
@@ -31,25 +31,25 @@ from shaftwright.workspace.areas import alignment
 _POINTS = ("h1: aft port", "h2: aft starboard", "h3: free end")
 
 
-def plan(desk: Desk, move_mm: np.ndarray, key: str) -> None:
-    show_chart(engine_plan(desk.session.layout, move_mm, ink()), key)
+def plan(view: SessionView, move_mm: np.ndarray, key: str) -> None:
+    show_chart(engine_plan(view.session.layout, move_mm, ink()), key)
 
 
-def advised_move(desk: Desk, advice: Advice) -> None:
-    standing = desk.standing
-    plan(desk, advice.move_mm, "plan")
-    bolts = desk.session.layout.instructions(advice.move_mm)
+def advised_move(view: SessionView, advice: AlignmentAdvice) -> None:
+    standing = view.standing
+    plan(view, advice.move_mm, "plan")
+    bolts = view.session.layout.instructions(advice.move_mm)
     show_table(bolts, "Bolt moves", decimals={"Move [mm]": 2, "Turns": 2})
     expected = outlook_table(standing.design, standing.history.present(), advice.outlook)
     show_table(expected, "Expected readings")
-    entry.move_form(desk)
+    entry.move_form(view)
 
 
-def chocks(desk: Desk) -> None:
+def chocks(view: SessionView) -> None:
     st.subheader("Chock heights", anchor=False)
-    gaps = desk.session.gaps()
+    gaps = view.session.gaps()
     if gaps is None:
-        entry.gaps_form(desk)
+        entry.gaps_form(view)
         return
     heights = chock_heights(gaps.values, gaps.shrinkage_percent)
     show_table(heights, "Chock heights", decimals=dict.fromkeys(heights.columns[1:], 2))
@@ -58,45 +58,45 @@ def chocks(desk: Desk) -> None:
         f"{gaps.shrinkage_percent:g} % then brings it back to the attitude that was measured."
     )
     with st.expander("Enter the gaps again"):
-        entry.gaps_form(desk)
+        entry.gaps_form(view)
 
 
-def next_step(desk: Desk) -> None:
-    standing, advice, verdict = desk.standing, desk.standing.advice, desk.standing.verdict
+def next_step(view: SessionView) -> None:
+    standing, advice, verdict = view.standing, view.standing.advice, view.standing.verdict
     if advice is None or verdict == "unread":
-        entry.readings_form(desk)
+        entry.readings_form(view)
         if outlook := standing.outlook():
             expected = outlook_table(standing.design, standing.history.present(), outlook)
             show_table(expected, "Expected readings")
         return
     if verdict == "query":
         for query in advice.queries:
-            entry.query_form(desk, query)
+            entry.query_form(view, query)
         return
     if verdict == "move":
-        advised_move(desk, advice)
+        advised_move(view, advice)
     else:
         show_table(readings_table(standing.design, standing.history.present()), "Readings")
     if verdict == "measure":
-        entry.readings_form(desk)
+        entry.readings_form(view)
         return
     if verdict == "accepted":
-        chocks(desk)
+        chocks(view)
     if verdict == "unreachable":
         st.caption(
             "Read it again to be sure. Then check its target, the bolts' travel and the line. "
             "Targets and travel are changed under *Settings*."
         )
         with st.expander("The best move within bounds"):
-            advised_move(desk, advice)
+            advised_move(view, advice)
         with st.expander("Chock the engine as it stands"):
-            chocks(desk)
+            chocks(view)
     with st.expander("Measure again without moving"):
-        entry.readings_form(desk)
+        entry.readings_form(view)
 
 
-def progress(desk: Desk, advice: Advice) -> None:
-    standing = desk.standing
+def progress(view: SessionView, advice: AlignmentAdvice) -> None:
+    standing = view.standing
     outlook = {"move": advice.outlook, "unread": standing.outlook()}.get(standing.verdict)
     show_chart(convergence(standing.design, standing.history, outlook), "convergence")
     st.caption("The shaded band is the tolerance. Bars hold nine of ten expected readings.")
@@ -104,8 +104,8 @@ def progress(desk: Desk, advice: Advice) -> None:
 
 
 @st.fragment
-def what_if(desk: Desk, advice: Advice) -> None:
-    standing = desk.standing
+def what_if(view: SessionView, advice: AlignmentAdvice) -> None:
+    standing = view.standing
     st.caption(
         "Try a move from where the engine stands. The bolts follow in one plane. Nothing is saved."
     )
@@ -113,66 +113,66 @@ def what_if(desk: Desk, advice: Advice) -> None:
     span = float(np.ceil(max(3.0, *np.abs(start))))
     move = np.array(
         [
-            column.slider(f"{label} [mm]", -span, span, float(mm), 0.01, key=desk.key(label))
+            column.slider(f"{label} [mm]", -span, span, float(mm), 0.01, key=view.key(label))
             for column, label, mm in zip(st.columns(3), _POINTS, start, strict=True)
         ]
     )
     if outlook := standing.outlook(move):
         st.markdown(f"Chance that every reading is in tolerance: **{outlook.percent} %**")
         show_table(outlook_table(standing.design, standing.history.present(), outlook), "What if")
-    if not desk.session.layout.travel(desk.session.heights_mm()).allows(move):
+    if not view.session.layout.travel(view.session.heights_mm()).allows(move):
         answer("This move is beyond a bolt's travel.", "caution")
-    plan(desk, move, "what-if plan")
+    plan(view, move, "what-if plan")
 
 
-def record(desk: Desk) -> None:
-    standing, vessel = desk.standing, desk.project.name
-    report_downloads(lambda: alignment_record(standing, vessel), f"{desk.item.name} record")
-    show_table(log.whole_log(desk.session), "Alignment log", decimals={"Value": 3})
+def record(view: SessionView) -> None:
+    standing, vessel = view.standing, view.project.name
+    report_downloads(lambda: alignment_record(standing, vessel), f"{view.item.name} record")
+    show_table(log.whole_log(view.session), "Alignment log", decimals={"Value": 3})
     with st.expander("Correct an entry"):
-        entry.correction_form(desk)
+        entry.correction_form(view)
 
 
-def settings(desk: Desk) -> None:
-    project, session, design = desk.project, desk.session, desk.standing.design
+def settings(view: SessionView) -> None:
+    project, session, design = view.project, view.session, view.standing.design
     method = st.radio(
         "Adviser",
         GUIDING,
         GUIDING.index(session.method),
         captions=("Learns the plant from each measurement", "The paper's fine-tuned network"),
-        key=desk.key("adviser"),
+        key=view.key("adviser"),
     )
     if method != session.method:
-        desk.save(lambda: session.model_copy(update={"method": method}))
-    if network := alignment.network_of(project, desk.item):
+        view.save(lambda: session.model_copy(update={"method": method}))
+    if network := alignment.network_of(project, view.item):
         st.caption(
             "Pre-trained network, on unseen pairs: R² {r2:.4f}, MAE {mae_mm:.3f} mm, "
             "RMSE {rmse_mm:.3f} mm".format(**network.data)
         )
     st.caption(f"Design: {plain(session.design_source)}, {len(design.values):,} attitudes")
     with st.expander("Targets and bolts"):
-        revision_form(project, desk.item, desk.standing)
+        revision_form(project, view.item, view.standing)
     for name, table in (
         ("targets", export.targets_table(design.readings)),
         ("bolts", session.layout.table()),
         ("design", export.design_table(design)),
-        ("history", export.history_table(design, desk.standing.history)),
+        ("history", export.history_table(design, view.standing.history)),
     ):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(f"The {name} table, for the command line", width="content")
             table_downloads(table, name, f"table {name}")
-    delete_button(project, desk.item, "Delete this session")
+    delete_button(project, view.item, "Delete this session")
 
 
-def once_read(view: Callable[[Desk, Advice], None], desk: Desk) -> None:
-    if advice := desk.standing.advice:
-        view(desk, advice)
+def once_read(show: Callable[[SessionView, AlignmentAdvice], None], view: SessionView) -> None:
+    if advice := view.standing.advice:
+        show(view, advice)
     else:
         st.caption("Take the first readings first.")
 
 
-def guide(desk: Desk) -> None:
-    standing, session = desk.standing, desk.session
+def guide(view: SessionView) -> None:
+    standing, session = view.standing, view.session
     verdict = standing.verdict
     synthetic_mark(session.synthetic)
     answer(f"**{standing.headline}.** {plain(standing.detail)}", VERDICT_STATES[verdict])
@@ -181,8 +181,8 @@ def guide(desk: Desk) -> None:
     if standing.advised_by != session.method:
         st.caption("auto advises until the paper's network is pre-trained on this design.")
         if st.button("Pre-train the network"):
-            desk.project.submit(alignment.pre_train, "Pre-training", session=desk.item.name)
-        job_panel(desk.project, alignment.pre_train)
+            view.project.submit(alignment.pre_train, "Pre-training", session=view.item.name)
+        job_panel(view.project, alignment.pre_train)
     views: Views = {
         "Next step": next_step,
         "Convergence": partial(once_read, progress),
@@ -190,7 +190,7 @@ def guide(desk: Desk) -> None:
         "Record": record,
         "Settings": settings,
     }
-    show_views(views, "alignment tab", desk)
+    show_views(views, "alignment tab", view)
 
 
 project = current_project()
@@ -208,4 +208,4 @@ if item is None or setting_up:
         new_session(project)
 else:
     item = opened(item)
-    guide(Desk(project, item, alignment.standing(project, item)))
+    guide(SessionView(project, item, alignment.standing(project, item)))

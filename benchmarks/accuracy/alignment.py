@@ -13,7 +13,7 @@ import pandas as pd
 from benchmarks.timing import ROOT
 from shaftwright.alignment.advice.advice import advise
 from shaftwright.alignment.advice.advisers import Bayesian
-from shaftwright.alignment.advice.design import Design, History
+from shaftwright.alignment.advice.design import Design, MeasurementHistory
 from shaftwright.alignment.advice.network import pre_train
 from shaftwright.alignment.advice.sampling import latin_hypercube
 from shaftwright.alignment.advice.tables import read_design
@@ -84,7 +84,9 @@ def slips(design: Design) -> pd.DataFrame:
             typed = clean.copy()
             typed[-1, columns] *= factor
             if np.any(np.abs(typed - clean) > design.tolerances):
-                queried = {q.reading for q in advise(design, History(heights, typed)).queries}
+                queried = {
+                    q.reading for q in advise(design, MeasurementHistory(heights, typed)).queries
+                }
                 caught.append(any(design.readings[i].name in queried for i in columns))
         rows.append((name, measurements, sum(caught), len(caught)))
     return pd.DataFrame(rows, columns=["Slip", "In measurement", "Queried", "Of"])
@@ -96,9 +98,9 @@ def unreachable(design: Design) -> pd.DataFrame:
         readings = list(design.readings)
         wrong = readings[column]
         readings[column] = wrong.model_copy(update={"target": wrong.target + change})
-        spoilt = Design(tuple(readings), design.heights_mm, design.values)
+        affected = Design(tuple(readings), design.heights_mm, design.values)
         given = [
-            align(spoilt, plant.exact, Bayesian(), 0, most_moves=0).advice[0]
+            align(affected, plant.exact, Bayesian(), 0, most_moves=0).advice[0]
             for plant, _ in wide_plants(design, 25)
         ]
         rows.append(

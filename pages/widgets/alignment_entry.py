@@ -25,7 +25,7 @@ _AROUND = {"Draught": "m", "Temperature": "°C"}
 
 
 @dataclass(frozen=True)
-class Desk:
+class SessionView:
     """The session as this tab shows it."""
 
     project: Project
@@ -45,17 +45,17 @@ class Desk:
             st.rerun()
 
 
-def readings_form(desk: Desk) -> None:
-    session, design = desk.session, desk.standing.design
-    taken = {} if session.practice else _from_sheets(desk)
+def readings_form(view: SessionView) -> None:
+    session, design = view.session, view.standing.design
+    taken = {} if session.practice else _from_sheets(view)
     filled = {r.name: taken[r.name].of(r) for r in design.readings if r.name in taken}
     if session.practice:
         filled = gauge_readings(session, design)
         st.caption("The simulated gauges have filled this in. Change a value to see it queried.")
     units = {reading.name: reading.unit for reading in design.readings}
-    with st.form(desk.key("readings")):
-        values = _numbers(units, filled, desk.key("reading"), "Not read")
-        around = _circumstances(desk, "readings")
+    with st.form(view.key("readings")):
+        values = _numbers(units, filled, view.key("reading"), "Not read")
+        around = _circumstances(view, "readings")
         submitted = st.form_submit_button("Save the readings", type="primary")
 
     def measured() -> Session:
@@ -67,27 +67,27 @@ def readings_form(desk: Desk) -> None:
         return added.model_copy(update={"synthetic": synthetic})
 
     if submitted:
-        desk.save(measured)
+        view.save(measured)
 
 
-def move_form(desk: Desk) -> None:
-    advised = desk.standing.advised_bolts()
-    with st.form(desk.key("move")):
+def move_form(view: SessionView) -> None:
+    advised = view.standing.advised_bolts()
+    with st.form(view.key("move")):
         st.markdown("**The move that was really made.** Up is positive, and down is negative.")
-        values = _numbers(dict.fromkeys(advised, "mm"), advised, desk.key("bolt"))
-        around = _circumstances(desk, "move")
+        values = _numbers(dict.fromkeys(advised, "mm"), advised, view.key("bolt"))
+        around = _circumstances(view, "move")
         submitted = st.form_submit_button("Record the move", type="primary")
     if submitted:
-        desk.save(lambda: desk.standing.moved(values(), circumstances=around()))
+        view.save(lambda: view.standing.moved(values(), circumstances=around()))
 
 
-def query_form(desk: Desk, query: Query) -> None:
-    standing, key = desk.standing, desk.key(f"{query.measurement} {query.reading}")
+def query_form(view: SessionView, query: Query) -> None:
+    standing, key = view.standing, view.key(f"{query.measurement} {query.reading}")
     answer(plain(query.message), "caution")
     if query.reading is None:
         st.caption("To change the move, use *Correct an entry* under *Record*.")
         if st.button("The move is right as recorded", key=f"confirm {key}"):
-            desk.save(lambda: standing.answered(query, None))
+            view.save(lambda: standing.answered(query, None))
         return
     unit = next(r.unit for r in standing.design.readings if r.name == query.reading)
     suggested = {} if query.suggestion is None else {query.reading: query.suggestion}
@@ -105,20 +105,20 @@ def query_form(desk: Desk, query: Query) -> None:
         return standing.answered(query, value, confirmed)
 
     if corrected or confirmed or left_out:
-        desk.save(answered)
+        view.save(answered)
 
 
-def gaps_form(desk: Desk) -> None:
-    session, old = desk.session, desk.session.gaps()
+def gaps_form(view: SessionView) -> None:
+    session, old = view.session, view.session.gaps()
     gaps: Mapping[str, float | None] = old.values if old else dict.fromkeys(session.layout.names)
     shrinkage = {"Resin shrinkage": old.shrinkage_percent if old else USUAL_SHRINKAGE_PERCENT}
-    with st.form(desk.key("gaps")):
+    with st.form(view.key("gaps")):
         st.caption("The gap between bedplate and foundation at each chock. Add rows as needed.")
         frame = pd.DataFrame(gaps.items(), columns=["Chock", "Gap [mm]"])
-        edited = edit_table(frame, desk.key("gap table"))
-        percent = _numbers({"Resin shrinkage": "%"}, shrinkage, desk.key("shrinkage"))
+        edited = edit_table(frame, view.key("gap table"))
+        percent = _numbers({"Resin shrinkage": "%"}, shrinkage, view.key("shrinkage"))
         st.caption("Take the shrinkage from the resin maker's data. It is 0 for steel chocks.")
-        around = _circumstances(desk, "gaps")
+        around = _circumstances(view, "gaps")
         submitted = st.form_submit_button("Calculate the chock heights", type="primary")
 
     def gauged() -> Session:
@@ -128,11 +128,11 @@ def gaps_form(desk: Desk) -> None:
         return session.gauged(measured, percent()["Resin shrinkage"], circumstances=around())
 
     if submitted:
-        desk.save(gauged)
+        view.save(gauged)
 
 
-def correction_form(desk: Desk) -> None:
-    session = desk.session
+def correction_form(view: SessionView) -> None:
+    session = view.session
     entries, titles = dict(session.standing()), log.step_titles(session)
     if not entries:
         return
@@ -140,27 +140,27 @@ def correction_form(desk: Desk) -> None:
         "Entry to correct",
         list(entries)[::-1],
         format_func=lambda number: f"Entry {number}: {titles[number]}",
-        key=desk.key("corrected"),
+        key=view.key("corrected"),
     )
     entry = entries[number]
     units = dict.fromkeys(entry.values, "mm")
     if entry.kind == "measurement":
         units = {reading.name: reading.unit for reading in session.readings}
-    with st.form(desk.key(f"correction {number}"), border=False):
-        values = _numbers(units, entry.values, desk.key(f"correction of {number}"))
-        around = _circumstances(desk, f"correction {number}", entry.circumstances, "Reason")
+    with st.form(view.key(f"correction {number}"), border=False):
+        values = _numbers(units, entry.values, view.key(f"correction of {number}"))
+        around = _circumstances(view, f"correction {number}", entry.circumstances, "Reason")
         with st.container(horizontal=True):
             corrected = st.form_submit_button("Save the correction")
             withdrawn = st.form_submit_button("Withdraw the entry")
     if corrected or withdrawn:
-        desk.save(
+        view.save(
             lambda: session.corrected(number, values() if corrected else {}, **dict(around()))
         )
 
 
-def _from_sheets(desk: Desk) -> dict[str, alignment.SheetValue]:
+def _from_sheets(view: SessionView) -> dict[str, alignment.SheetValue]:
     """A sheet from before the last step is offered, but marked and never chosen by itself."""
-    session, found = desk.session, alignment.sheet_values(desk.project)
+    session, found = view.session, alignment.sheet_values(view.project)
     if not found or not st.toggle("Take readings from jack-up and crank sheets"):
         return {}
     since = max((entry.circumstances.time for entry in session.entries), default=None)
@@ -178,7 +178,7 @@ def _from_sheets(desk: Desk) -> dict[str, alignment.SheetValue]:
                 + " (older than the last step)" * (at not in fresh)
             ),
             placeholder="None: type it in",
-            key=desk.key(f"sheet {reading.name}"),
+            key=view.key(f"sheet {reading.name}"),
         )
     return {name: at for name, at in chosen.items() if at}
 
@@ -213,15 +213,15 @@ def _numbers(
 
 
 def _circumstances(
-    desk: Desk, form: str, old: Circumstances | None = None, note_label: str = "Note"
+    view: SessionView, form: str, old: Circumstances | None = None, note_label: str = "Note"
 ) -> Callable[[], Circumstances]:
     """Draught and temperature carry over from the step before."""
-    old = old or next((e.circumstances for e in desk.session.entries[-1:]), Circumstances())
+    old = old or next((e.circumstances for e in view.session.entries[-1:]), Circumstances())
     filled = {"Draught": old.draught_m, "Temperature": old.temperature_C}
     with st.container(horizontal=True):
         with st.container(width="content"):
-            values = _numbers(_AROUND, filled, desk.key(f"around {form}"))
-        note = st.text_input(note_label, key=desk.key(f"note {form}"))
+            values = _numbers(_AROUND, filled, view.key(f"around {form}"))
+        note = st.text_input(note_label, key=view.key(f"note {form}"))
 
     def parsed() -> Circumstances:
         read = values()

@@ -8,10 +8,10 @@ from pages.widgets.shaft_lines import pick_line
 from pages.widgets.tables import edit_table
 from pages.widgets.text import answer, plain, shown_errors
 from pages.widgets.uploads import table_of, table_upload
-from shaftwright.alignment.advice.design import HEIGHTS, Reading
+from shaftwright.alignment.advice.design import HEIGHTS, ReadingSpec
 from shaftwright.alignment.advice.export import HEIGHT_HEADERS, design_table, targets_table
 from shaftwright.alignment.advice.tables import design_from, readings_from
-from shaftwright.alignment.session.bolts import Layout, empty_layout_table
+from shaftwright.alignment.session.bolts import BoltLayout, empty_layout_table
 from shaftwright.alignment.session.guide import Standing
 from shaftwright.alignment.session.plant import Gauges, engine_of, usual_readings_of
 from shaftwright.alignment.session.practice import hidden_plant
@@ -35,8 +35,8 @@ def new_session(project: Project) -> None:
             return
         item, line = picked
         gauges = Gauges(line)
-        offered, usual = gauges.names, gauges.papers_four
-        bolts = Layout.of(engine_of(line)).table()
+        offered, usual = gauges.names, gauges.default_names
+        bolts = BoltLayout.of(engine_of(line)).table()
         practice = st.radio("Practise on a hidden, simulated plant", _PLANTS, horizontal=True)
     else:
         uploaded = table_upload(
@@ -70,7 +70,7 @@ def new_session(project: Project) -> None:
             if unused := [name for name in read if name not in names]:
                 answer(f"Not among the chosen readings: {plain(listed(unused))}.", "caution")
         if own := _optional_table(project, "Points and bolts", bolts):
-            bolts = Layout.from_table(table_of(own)).table()
+            bolts = BoltLayout.from_table(table_of(own)).table()
     with st.form("new session", border=False):
         targets, bolts = _edited_targets(wanted, key), _edited_bolts(bolts, key)
         seed = len(project.items(alignment.SESSION)) + 1
@@ -121,14 +121,14 @@ def _optional_table(project: Project, label: str, template: pd.DataFrame) -> Ite
 
 
 def _readings(
-    targets: pd.DataFrame, before: tuple[Reading, ...], design: Table
-) -> tuple[Reading, ...]:
+    targets: pd.DataFrame, before: tuple[ReadingSpec, ...], design: Table
+) -> tuple[ReadingSpec, ...]:
     typed = readings_from(Table.from_frame(targets, "Targets"), design)
     return tuple(new.in_place_of(old) for new, old in zip(typed, before, strict=True))
 
 
-def _layout(bolts: pd.DataFrame) -> Layout:
-    return Layout.from_table(Table.from_frame(bolts, "Points and bolts"))
+def _layout(bolts: pd.DataFrame) -> BoltLayout:
+    return BoltLayout.from_table(Table.from_frame(bolts, "Points and bolts"))
 
 
 def _edited_bolts(bolts: pd.DataFrame, key: str) -> pd.DataFrame:
@@ -140,7 +140,7 @@ def _edited_bolts(bolts: pd.DataFrame, key: str) -> pd.DataFrame:
     return edit_table(bolts, f"bolts {key} {hash(bolts.to_csv())}")
 
 
-def _edited_targets(readings: tuple[Reading, ...], key: str) -> pd.DataFrame:
+def _edited_targets(readings: tuple[ReadingSpec, ...], key: str) -> pd.DataFrame:
     st.caption(
         "Targets: the session aims for the tolerance, and the limit is what an inspection still "
         "passes. Either may be a percentage. Scatter, if empty, is 1 % or that of a 0.01 mm dial."

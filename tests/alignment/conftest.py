@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from shaftwright.alignment.advice.tables import read_design, read_history
-from shaftwright.alignment.session.bolts import Layout
+from shaftwright.alignment.session.bolts import BoltLayout
 from shaftwright.alignment.session.plant import Gauges, Plant, random_start, wide_deviations
 from shaftwright.alignment.session.practice import hidden_plant
 from shaftwright.alignment.session.record import Session
@@ -45,7 +45,7 @@ def session(line, design):
         name="Practice",
         design_source=line.name,
         readings=design.readings,
-        layout=Layout.of(line.engine),
+        layout=BoltLayout.of(line.engine),
         practice=hidden_plant(line, seed=3),
         synthetic=True,
     )

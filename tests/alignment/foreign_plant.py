@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from shaftwright.alignment.advice.design import Design, Reading
+from shaftwright.alignment.advice.design import Design, ReadingSpec
 
 NAMES = [("Line bearing", "t"), ("MB aft", "t"), ("Web V", "µm"), ("Web H", "µm")]
 
@@ -89,7 +89,7 @@ class ForeignPlant:
         targets = self.exact(np.zeros(3))
         tolerances = [0.05 * targets[0], 0.05 * targets[1], 50, 50]
         readings = tuple(
-            Reading(name=name, unit=unit, target=target, tolerance=tolerance)
+            ReadingSpec(name=name, unit=unit, target=target, tolerance=tolerance)
             for (name, unit), target, tolerance in zip(NAMES, targets, tolerances, strict=True)
         )
         return Design(readings, heights_mm, self.exact(heights_mm))

@@ -6,7 +6,7 @@ import pytest
 
 from shaftwright.alignment.advice.advice import advise
 from shaftwright.alignment.advice.advisers import Bayesian
-from shaftwright.alignment.advice.design import Design, History, Reading
+from shaftwright.alignment.advice.design import Design, MeasurementHistory, ReadingSpec
 from shaftwright.alignment.advice.sampling import latin_hypercube
 from shaftwright.alignment.advice.surface import fit_surface
 from shaftwright.alignment.session.plant import Gauges, as_measured, random_start
@@ -53,17 +53,17 @@ def test_a_kink_is_found_between_the_rows_of_a_coarse_grid():
     surface = fit_surface(GRID, truth(GRID), truth(GRID)[:, 0] > 0)
     between_and_beyond = np.random.default_rng(0).uniform(-3, 3, (200, 3))
     assert surface.readings(between_and_beyond) == pytest.approx(truth(between_and_beyond), abs=0.1)
-    assert surface.slopes(np.zeros(3))[0] == pytest.approx([45, 45, -30], abs=0.05)
+    assert surface.jacobian(np.zeros(3))[0] == pytest.approx([45, 45, -30], abs=0.05)
 
 
 def test_on_a_linear_plant_the_move_is_newtons():
     readings = tuple(
-        Reading(name=name, unit="mm", target=0, tolerance=0.05) for name in ("a", "b", "c")
+        ReadingSpec(name=name, unit="mm", target=0, tolerance=0.05) for name in ("a", "b", "c")
     )
     influence = np.array([[0.3, 0.1, 0], [0, 0.4, -0.1], [0.1, 0, 0.5]])
     design = Design(readings, GRID, GRID @ influence.T)
     start = np.array([0.5, -0.4, 0.3])
-    advice = advise(design, History(np.zeros((1, 3)), (influence @ start)[None]))
+    advice = advise(design, MeasurementHistory(np.zeros((1, 3)), (influence @ start)[None]))
     assert advice.move_mm == pytest.approx(-start, abs=0.04)
 
 
@@ -111,14 +111,14 @@ def test_loads_in_tonnes_throughout_are_all_queried(sample):
 def test_a_move_recorded_the_wrong_way_is_queried(design, plant):
     heights = np.array([[0, 0, 0], [0.5, 0.5, 0]])
     values = plant(0, start=np.zeros(3)).exact(heights)
-    (query,) = advise(design, History(-heights, values)).queries
+    (query,) = advise(design, MeasurementHistory(-heights, values)).queries
     assert (query.measurement, query.reading) == (2, None)
 
 
 def test_a_confirmed_odd_reading_makes_the_targets_unreachable(design):
     values = design.targets[None] + [0, 0, 0.3, 0]
-    assert advise(design, History(np.zeros((1, 3)), values)).verdict == "query"
-    advice = advise(design, History(np.zeros((1, 3)), values, np.ones((1, 4), bool)))
+    assert advise(design, MeasurementHistory(np.zeros((1, 3)), values)).verdict == "query"
+    advice = advise(design, MeasurementHistory(np.zeros((1, 3)), values, np.ones((1, 4), bool)))
     assert (advice.verdict, advice.blocking) == ("unreachable", ("Cylinder 6 vertical",))
 
 
@@ -139,20 +139,20 @@ def test_the_readings_of_any_design_attitude_are_reachable_targets(sample):
             reading.model_copy(update={"target": value})
             for reading, value in zip(design.readings, design.values[row], strict=True)
         )
-        start = History(np.zeros((1, 3)), design.values[:1])
+        start = MeasurementHistory(np.zeros((1, 3)), design.values[:1])
         assert advise(Design(aimed, design.heights_mm, design.values), start).reachable
 
 
 def test_a_reading_that_no_move_changes_does_no_harm(sample):
     design, history = sample
-    idle = Reading(name="Side force", unit="kN", target=0, tolerance=1)
+    idle = ReadingSpec(name="Side force", unit="kN", target=0, tolerance=1)
     wider = Design((*design.readings, idle), design.heights_mm, np.c_[design.values, [0] * 2000])
     advice = advise(wider, replace(history, values=np.c_[history.values, [0, 0]], confirmed=None))
     assert advice.move_mm == pytest.approx(advise(design, history).move_mm, abs=0.1)
 
 
 def test_a_missing_reading_is_asked_for_and_may_come_later(design):
-    partly = History(np.zeros((1, 3)), design.targets[None] * [1, 1, np.nan, 1])
+    partly = MeasurementHistory(np.zeros((1, 3)), design.targets[None] * [1, 1, np.nan, 1])
     advice = advise(design, partly)
     assert (advice.verdict, advice.missing) == ("measure", ("Cylinder 6 vertical",))
     rest = partly.then(np.zeros(3), np.array([np.nan, np.nan, 0.01, np.nan]))
@@ -160,7 +160,7 @@ def test_a_missing_reading_is_asked_for_and_may_come_later(design):
 
 
 def test_a_reading_from_before_a_move_does_not_count_towards_acceptance(design):
-    history = History(np.zeros((1, 3)), design.targets[None])
+    history = MeasurementHistory(np.zeros((1, 3)), design.targets[None])
     moved = history.then(np.array([0.01, 0.01, 0]), design.targets * [1, 1, np.nan, 1])
     assert advise(design, history).accepted and not advise(design, moved).accepted
 
@@ -170,7 +170,7 @@ def test_the_bands_hold_most_readings(design, plant):
     for seed in range(30):
         built, random = plant(seed), np.random.default_rng(seed)
         first = as_measured(design, built.exact(np.zeros((1, 3))), random)
-        advice = advise(design, History(np.zeros((1, 3)), first))
+        advice = advise(design, MeasurementHistory(np.zeros((1, 3)), first))
         then = as_measured(design, built.exact(advice.move_mm), random)
         held.append((advice.outlook.low <= then) & (then <= advice.outlook.high))
     assert 0.85 <= np.mean(held) < 1

@@ -89,7 +89,7 @@ def test_from_a_line_to_bolt_moves_with_both_advisers(cli, tmp_path):
     too_high = table[table["Main 8 load [kN]"].between(130, 150)].head(1)
     too_high.to_csv(history, index=False)
     tables = ("--design", design, "--targets", targets)
-    card = cli("align", "pretrain", *tables, "--out", model, "--epochs", 30, "--json").json
+    card = cli("align", "pretrain", *tables, "--out", model, "--epochs", 40, "--json").json
     assert card["validation_errors"]["r2"] > 0.7
     for method in ([], ["--method", "fine-tune", "--network", model]):
         result = cli(

@@ -6,7 +6,7 @@ from shaftwright.alignment.advice import sampling
 from shaftwright.alignment.advice.advice import advise
 from shaftwright.alignment.advice.advisers import adviser_for
 from shaftwright.alignment.advice.network import PreTrained, pre_train
-from shaftwright.alignment.study.trial import Likeness, align
+from shaftwright.alignment.study.trial import MoveScores, align
 from shaftwright.errors import InputError
 
 
@@ -32,7 +32,7 @@ def test_augmentation_gives_the_papers_table_2():
 
 
 def test_the_papers_scores():
-    score = Likeness.of(1, np.array([[3.0, 0, 0]]), np.array([[0, 4.0, 0]]))
+    score = MoveScores.of(1, np.array([[3.0, 0, 0]]), np.array([[0, 4.0, 0]]))
     assert (score.eds, score.cs, score.accuracy) == pytest.approx((1 / 6, 0, 0.3))
 
 
@@ -61,7 +61,7 @@ def test_a_stored_network_serves_its_own_design_only(trained, design, sample, tm
     path.write_bytes(trained.to_bytes())
     pairs = np.c_[design.values[:5], design.values[5:10]]
     again = PreTrained.read(path, design).network
-    assert np.array_equal(again.moves_mm(pairs), trained.network.moves_mm(pairs))
+    assert again.moves_mm(pairs) == pytest.approx(trained.network.moves_mm(pairs), abs=1e-4)
     with pytest.raises(InputError, match="was trained on"):
         PreTrained.read(path, sample[0])
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shaftwright.alignment.session import log
-from shaftwright.alignment.session.bolts import Bolt, Layout
+from shaftwright.alignment.session.bolts import BoltLayout, JackingBolt
 from shaftwright.alignment.session.chocks import chock_heights
 from shaftwright.alignment.session.guide import Standing
 from shaftwright.alignment.session.practice import gauge_readings
@@ -18,9 +18,11 @@ from shaftwright.workspace.store import Workspace
 
 POINTS = ((0, 1000), (0, -1000), (8000, 0))
 PLACES = [(0, 1000), (0, -1000), (8000, 1000), (8000, -1000), (4000, 500)]
-LAYOUT = Layout(
+LAYOUT = BoltLayout(
     points_mm=POINTS,
-    bolts=[Bolt(name=f"B{i}", x_mm=x, y_mm=y, pitch_mm=2) for i, (x, y) in enumerate(PLACES)],
+    bolts=[
+        JackingBolt(name=f"B{i}", x_mm=x, y_mm=y, pitch_mm=2) for i, (x, y) in enumerate(PLACES)
+    ],
 )
 
 
@@ -37,10 +39,10 @@ def test_bolt_moves_give_back_the_heights(move):
 
 
 def test_the_plane_is_the_engines(line):
-    layout, engine = Layout.of(line.engine), line.engine
+    layout, engine = BoltLayout.of(line.engine), line.engine
     x, y = np.transpose([(bolt.x_mm, bolt.y_mm) for bolt in layout.bolts])
     assert layout.weights == pytest.approx(engine.plane(x, y))
-    assert Layout.from_table(Table.from_frame(layout.table(), "Bolts")) == layout
+    assert BoltLayout.from_table(Table.from_frame(layout.table(), "Bolts")) == layout
 
 
 @pytest.mark.parametrize(
@@ -49,13 +51,13 @@ def test_the_plane_is_the_engines(line):
 )
 def test_a_faulty_layout_is_refused(rows, message):
     with pytest.raises(InputError, match=message):
-        Layout.from_table(Table.from_frame(LAYOUT.table().iloc[rows], "Bolts"))
+        BoltLayout.from_table(Table.from_frame(LAYOUT.table().iloc[rows], "Bolts"))
 
 
 def test_a_twist_is_blamed_on_a_bolt_only_if_it_can_be():
     with pytest.raises(InputError, match=r"leave 'B4' 0\.50 mm out"):
         LAYOUT.heights_mm(np.array([0, 0, 0, 0, 0.5]))
-    corners = Layout(points_mm=POINTS, bolts=LAYOUT.bolts[:4])
+    corners = BoltLayout(points_mm=POINTS, bolts=LAYOUT.bolts[:4])
     with pytest.raises(InputError, match=r"leave a bolt 0\.50 mm out"):
         corners.heights_mm(np.array([0.5, 0, 0, 0]))
 
@@ -165,7 +167,7 @@ def test_an_unfinished_record_says_so_and_keeps_notes_as_text(session, design):
 )
 def test_coordinates_that_would_jack_the_wrong_bolt_are_refused(change, message):
     with pytest.raises(InputError, match=message):
-        Layout.from_table(Table.from_frame(change(LAYOUT.table()), "Bolts"))
+        BoltLayout.from_table(Table.from_frame(change(LAYOUT.table()), "Bolts"))
 
 
 def in_metres(table, rows):

@@ -12,7 +12,7 @@ import pytest
 
 from pages.widgets.text import plain
 from shaftwright.alignment.session import practice
-from shaftwright.alignment.session.bolts import Layout
+from shaftwright.alignment.session.bolts import BoltLayout
 from shaftwright.alignment.session.plant import Gauges, engine_of
 from shaftwright.alignment.session.record import Session
 from shaftwright.charts.condition import trend_chart
@@ -59,7 +59,7 @@ def add_line_and_session(project):
         name=FORMULA,
         design_source=line.name,
         readings=design.readings,
-        layout=Layout.of(engine_of(line)),
+        layout=BoltLayout.of(engine_of(line)),
         practice=practice.hidden_plant(line, 9),
         synthetic=True,
     )

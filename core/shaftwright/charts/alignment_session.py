@@ -4,16 +4,16 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from shaftwright.alignment.advice.advice import Outlook
-from shaftwright.alignment.advice.design import HEIGHTS, Design, History
-from shaftwright.alignment.session.bolts import Layout
+from shaftwright.alignment.advice.advice import PredictedReadings
+from shaftwright.alignment.advice.design import HEIGHTS, Design, MeasurementHistory
+from shaftwright.alignment.session.bolts import BoltLayout
 from shaftwright.charts.style import GOOD, MEASURED, NEUTRAL, PRIMARY, SERIES
 
 _LABELLED_BOLTS = 12
 _MOST_LINES = len(SERIES)
 
 
-def engine_plan(layout: Layout, move_mm: np.ndarray, ink: str = "#1c2733") -> alt.LayerChart:
+def engine_plan(layout: BoltLayout, move_mm: np.ndarray, ink: str = "#1c2733") -> alt.LayerChart:
     """Seen from above, with the bow to the right and so port at the top."""
     bolts = layout.instructions(move_mm).set_axis(["bolt", "way", "mm", "turns", "turn"], axis=1)
     bolts["x"], bolts["y"] = np.transpose([(b.x_mm, b.y_mm) for b in layout.bolts]) / 1000
@@ -76,7 +76,9 @@ def engine_plan(layout: Layout, move_mm: np.ndarray, ink: str = "#1c2733") -> al
     return alt.LayerChart(layer=layers).properties(height=300)
 
 
-def convergence(design: Design, history: History, outlook: Outlook | None = None) -> alt.LayerChart:
+def convergence(
+    design: Design, history: MeasurementHistory, outlook: PredictedReadings | None = None
+) -> alt.LayerChart:
     """Each reading's distance from its target, in tolerances, and what the next should be."""
 
     def in_tolerances(values: np.ndarray) -> np.ndarray:

@@ -10,9 +10,9 @@ from shaftwright.cli.output import JsonOption, OutOption, Rows, SeedOption, prog
 from shaftwright.errors import InputError
 
 if TYPE_CHECKING:
-    from shaftwright.alignment.advice.advice import Advice
-    from shaftwright.alignment.advice.design import History
-    from shaftwright.alignment.session.bolts import Layout
+    from shaftwright.alignment.advice.advice import AlignmentAdvice
+    from shaftwright.alignment.advice.design import MeasurementHistory
+    from shaftwright.alignment.session.bolts import BoltLayout
 
 app = typer.Typer(no_args_is_help=True, help="Align the engine by moving it on its bolts.")
 
@@ -21,7 +21,7 @@ TargetsOption = Annotated[Path, typer.Option(help="Columns: reading, target, tol
 LineArgument = Annotated[Path, typer.Argument(help="A shaft line with an engine.")]
 
 
-class Method(StrEnum):
+class GuidingMethod(StrEnum):
     AUTO = "auto"
     FINE_TUNE = "fine-tune"
 
@@ -31,7 +31,7 @@ def next_move(
     design: DesignOption,
     targets: TargetsOption,
     history: Annotated[Path, typer.Option(help="A row for each measurement so far.")],
-    method: Annotated[Method, typer.Option(help="The adviser.")] = Method.AUTO,
+    method: Annotated[GuidingMethod, typer.Option(help="The adviser.")] = GuidingMethod.AUTO,
     bolts: Annotated[
         Path | None, typer.Option(help="The points and bolts, to get each bolt's move.")
     ] = None,
@@ -47,7 +47,7 @@ def next_move(
     from shaftwright.alignment.advice.design import HEIGHTS
     from shaftwright.alignment.advice.tables import read_design, read_history
 
-    if network and method is not Method.FINE_TUNE:
+    if network and method is not GuidingMethod.FINE_TUNE:
         raise InputError("--network is for the paper's adviser. Add --method fine-tune.")
     table = read_design(design, targets)
     measured = read_history(history, table)
@@ -87,14 +87,16 @@ def next_move(
     show(as_json, result, *([] if as_json else _readable(advice, measured, layout)))
 
 
-def _layout(path: Path) -> "Layout":
-    from shaftwright.alignment.session.bolts import Layout
+def _layout(path: Path) -> "BoltLayout":
+    from shaftwright.alignment.session.bolts import BoltLayout
     from shaftwright.files.tables import read_table
 
-    return Layout.from_table(read_table(path))
+    return BoltLayout.from_table(read_table(path))
 
 
-def _readable(advice: "Advice", history: "History", layout: "Layout | None") -> list[Rows | str]:
+def _readable(
+    advice: "AlignmentAdvice", history: "MeasurementHistory", layout: "BoltLayout | None"
+) -> list[Rows | str]:
     from shaftwright.alignment.advice.design import HEIGHTS
     from shaftwright.alignment.session.guide import outlook_table
 
@@ -105,7 +107,7 @@ def _readable(advice: "Advice", history: "History", layout: "Layout | None") -> 
         blocks.append(Rows(f"{title}, up positive", ["Point", "Move [mm]"], moves))
         if layout:
             blocks.append(Rows.of("Bolts", layout.instructions(advice.move_mm)))
-    readings = outlook_table(advice.belief.design, history.present(), advice.outlook)
+    readings = outlook_table(advice.posterior.design, history.present(), advice.outlook)
     return [*blocks, Rows.of("Readings", readings)]
 
 
@@ -121,7 +123,7 @@ def write_design(
 ) -> None:
     """Tabulate a line's readings over 2,000 attitudes of its engine."""
     from shaftwright.alignment.advice.export import design_table, targets_table
-    from shaftwright.alignment.session.bolts import Layout
+    from shaftwright.alignment.session.bolts import BoltLayout
     from shaftwright.alignment.session.plant import Gauges, engine_of
     from shaftwright.files.export import write_table
     from shaftwright.mechanics.line import ShaftLine
@@ -130,7 +132,7 @@ def write_design(
     design = gauges.design(gauges.usual_readings(gauges.names if every else None), seed)
     tables = [(design_table(design), out), (targets_table(design.readings), targets)]
     if bolts:
-        tables.append((Layout.of(engine_of(gauges.line)).table(), bolts))
+        tables.append((BoltLayout.of(engine_of(gauges.line)).table(), bolts))
     for frame, path in tables:
         if path:
             write_table(frame, path)

@@ -5,9 +5,9 @@ from typing import Protocol
 
 import numpy as np
 
-from shaftwright.alignment.advice.belief import Belief
 from shaftwright.alignment.advice.design import Design
-from shaftwright.alignment.advice.moves import Room, likeliest_move
+from shaftwright.alignment.advice.moves import MoveConstraints, likeliest_move
+from shaftwright.alignment.advice.posterior import Posterior
 from shaftwright.errors import InputError
 from shaftwright.files.text import listed, quoted
 from shaftwright.learning.least_squares import fit_batch
@@ -19,41 +19,45 @@ class Adviser(Protocol):
     def errors(self) -> Mapping[str, float]:
         """The test errors of whatever was trained on the design table."""
 
-    def move(self, belief: Belief, room: Room) -> np.ndarray:
+    def move(self, posterior: Posterior, constraints: MoveConstraints) -> np.ndarray:
         """The change of the three heights that should bring the readings into tolerance."""
 
-    def moves_between(self, belief: Belief, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    def moves_between(
+        self, posterior: Posterior, before: np.ndarray, after: np.ndarray
+    ) -> np.ndarray:
         """The moves (cases, 3) that would turn the exact readings `before` into `after`."""
 
 
 class Bayesian:
-    """`auto`: steers by the plants that fit the design table and every measurement."""
+    """`auto`: uses the plants that fit the design table and every measurement."""
 
     @property
     def errors(self) -> Mapping[str, float]:
         return {}
 
-    def move(self, belief: Belief, room: Room) -> np.ndarray:
-        return likeliest_move(belief, room)
+    def move(self, posterior: Posterior, constraints: MoveConstraints) -> np.ndarray:
+        return likeliest_move(posterior, constraints)
 
-    def moves_between(self, belief: Belief, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-        return self._located(belief, after) - self._located(belief, before)
+    def moves_between(
+        self, posterior: Posterior, before: np.ndarray, after: np.ndarray
+    ) -> np.ndarray:
+        return self._located(posterior, after) - self._located(posterior, before)
 
-    def _located(self, belief: Belief, readings: np.ndarray) -> np.ndarray:
-        design = belief.design
-        centre = design.centre_mm - belief.attitudes_mm.mean(axis=0)
+    def _located(self, posterior: Posterior, readings: np.ndarray) -> np.ndarray:
+        design = posterior.design
+        centre = design.centre_mm - posterior.attitudes_mm.mean(axis=0)
         moves, spread = np.tile(centre, (len(readings), 1)), design.scatter(readings)
 
-        def misses(tried: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            expected = design.seated(belief.after(tried)[0]).mean(axis=0)
-            slopes = design.surface.slopes(design.centre_mm - centre + tried)
-            return (expected - readings) / spread, slopes / spread[..., None]
+        def linearised(tried: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            expected = design.seated(posterior.after(tried)[0]).mean(axis=0)
+            jacobian = design.surface.jacobian(design.centre_mm - centre + tried)
+            return (expected - readings) / spread, jacobian / spread[..., None]
 
         # The second pass weighs each reading by how well the plant is known where it was found.
         for _ in range(2):
-            moves = fit_batch(misses, moves, centre, 3 / design.reach_mm**2, trials=8)
-            values, unsure = belief.after(moves)
-            spread = np.sqrt(values.var(axis=0) + unsure**2) + 1e-3 * design.tolerances
+            moves = fit_batch(linearised, moves, centre, 3 / design.reach_mm**2, trials=8)
+            values, residual_std = posterior.after(moves)
+            spread = np.sqrt(values.var(axis=0) + residual_std**2) + 1e-3 * design.tolerances
         return moves
 
 

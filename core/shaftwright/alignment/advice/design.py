@@ -23,11 +23,11 @@ DIAL_SCATTER_MM = 0.006
 Positive = Annotated[float, Field(gt=0)]
 
 
-class Stored(BaseModel):
+class FrozenModel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Reading(Stored):
+class ReadingSpec(FrozenModel):
     """Something that the crew measures. All figures are in its own unit."""
 
     name: str = Field(min_length=1)
@@ -59,7 +59,7 @@ class Reading(Stored):
         """Enough places to tell a fiftieth of the tolerance."""
         return max(0, int(np.ceil(-np.log10(self.tolerance / 50) - 1e-9)))
 
-    def in_place_of(self, usual: "Reading") -> "Reading":
+    def in_place_of(self, usual: "ReadingSpec") -> "ReadingSpec":
         """Figures that were changed no longer come from the usual one's source."""
         changed = (self.tolerance, self.limit) != (usual.tolerance, usual.limit)
         stale = changed and self.source == usual.source
@@ -77,7 +77,7 @@ class Reading(Stored):
 
 
 @dataclass(frozen=True)
-class History:
+class MeasurementHistory:
     """A row for each measurement. Heights count from the first row, and NaN was not read."""
 
     heights_mm: np.ndarray
@@ -88,9 +88,9 @@ class History:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, rows: slice) -> "History":
+    def __getitem__(self, rows: slice) -> "MeasurementHistory":
         confirmed = None if self.confirmed is None else self.confirmed[rows]
-        return History(self.heights_mm[rows], self.values[rows], confirmed)
+        return MeasurementHistory(self.heights_mm[rows], self.values[rows], confirmed)
 
     def present(self) -> np.ndarray:
         """The newest value of each reading since the last move."""
@@ -100,12 +100,12 @@ class History:
             newest = np.where(np.isnan(row), newest, row)
         return newest
 
-    def then(self, heights_mm: np.ndarray, values: np.ndarray) -> "History":
+    def then(self, heights_mm: np.ndarray, values: np.ndarray) -> "MeasurementHistory":
         """This history with one more measurement."""
         confirmed = self.confirmed
         if confirmed is not None:
             confirmed = np.vstack([confirmed, np.zeros(len(values), bool)])
-        return History(
+        return MeasurementHistory(
             np.vstack([self.heights_mm, heights_mm]), np.vstack([self.values, values]), confirmed
         )
 
@@ -114,7 +114,7 @@ class History:
 class Design:
     """The calculated readings (attitudes, readings) at the heights (attitudes, 3)."""
 
-    readings: tuple[Reading, ...]
+    readings: tuple[ReadingSpec, ...]
     heights_mm: np.ndarray
     values: np.ndarray
     name: str = "The design table"
@@ -199,7 +199,7 @@ class Design:
         """Each reading's change (readings, 3) for a millimetre, with the bearings seated."""
         seated = self._all_seated
         rows = self.heights_mm[seated] if seated.any() else self.heights_mm
-        return np.asarray(np.median(self.surface.slopes(rows[:2000]), axis=0))
+        return np.asarray(np.median(self.surface.jacobian(rows[:2000]), axis=0))
 
     @cached_property
     def sensitivity(self) -> np.ndarray:

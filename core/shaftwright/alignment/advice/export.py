@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from shaftwright.alignment.advice.design import HEIGHTS, Design, History, Reading
+from shaftwright.alignment.advice.design import HEIGHTS, Design, MeasurementHistory, ReadingSpec
 
 HEIGHT_HEADERS = [f"{name} [mm]" for name in HEIGHTS]
 
 
 def design_table(design: Design) -> pd.DataFrame:
-    return history_table(design, History(design.heights_mm, design.values.round(6)))
+    return history_table(design, MeasurementHistory(design.heights_mm, design.values.round(6)))
 
 
-def history_table(design: Design, history: History) -> pd.DataFrame:
+def history_table(design: Design, history: MeasurementHistory) -> pd.DataFrame:
     """A history as `read_history` reads it."""
     headers = [*HEIGHT_HEADERS, *(reading.header for reading in design.readings)]
     table = pd.DataFrame(np.c_[history.heights_mm.round(4), history.values] + 0.0, columns=headers)
@@ -23,7 +23,7 @@ def history_table(design: Design, history: History) -> pd.DataFrame:
     return table
 
 
-def targets_table(readings: Sequence[Reading]) -> pd.DataFrame:
+def targets_table(readings: Sequence[ReadingSpec]) -> pd.DataFrame:
     rows = [(r.header, r.target, r.tolerance, r.limit, r.scatter, r.source) for r in readings]
     return pd.DataFrame(
         rows, columns=["reading", "target", "tolerance", "limit", "scatter", "source"]

@@ -1,4 +1,4 @@
-"""From a belief to a move: whether the targets can be reached, and the best way there."""
+"""From the posterior to a move: whether the targets can be reached, and the best way there."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_ndtr, ndtr
 
-from shaftwright.alignment.advice.belief import MEMBERS, Belief, paired_normals
+from shaftwright.alignment.advice.posterior import MEMBERS, Posterior, paired_normals
 from shaftwright.learning.least_squares import fit_batch
 
 TRAVEL_MM = 5.0
@@ -18,11 +18,11 @@ COMPROMISE_MM = 2.0
 _BEYOND_TABLE_MM = 1.0
 _PRICE_PER_MM2 = 0.03
 """A move of 1 mm must raise the chance of acceptance by 3 %."""
-_NUDGES = np.r_[np.zeros((1, 3)), 1e-3 * np.eye(3)]
+_DIFFERENCE_STEPS = np.r_[np.zeros((1, 3)), 1e-3 * np.eye(3)]
 
 
 @dataclass(frozen=True)
-class Room:
+class MoveConstraints:
     """The moves that are allowed: low ≤ weights @ move ≤ high. Standing still always is."""
 
     weights: np.ndarray
@@ -30,15 +30,15 @@ class Room:
     high: np.ndarray
 
     @classmethod
-    def box(cls, position_mm: np.ndarray, half_width_mm: float) -> "Room":
+    def box(cls, position_mm: np.ndarray, half_width_mm: float) -> "MoveConstraints":
         return cls.of(np.eye(3), -half_width_mm - position_mm, half_width_mm - position_mm)
 
     @classmethod
-    def of(cls, weights: np.ndarray, low: np.ndarray, high: np.ndarray) -> "Room":
+    def of(cls, weights: np.ndarray, low: np.ndarray, high: np.ndarray) -> "MoveConstraints":
         return cls(weights, np.minimum(low, 0), np.maximum(high, 0))
 
-    def __and__(self, other: "Room") -> "Room":
-        return Room(
+    def __and__(self, other: "MoveConstraints") -> "MoveConstraints":
+        return MoveConstraints(
             np.r_[self.weights, other.weights],
             np.r_[self.low, other.low],
             np.r_[self.high, other.high],
@@ -55,90 +55,99 @@ class Room:
         return np.asarray(move_mm * shares.min(initial=1))
 
 
-def trusted_room(belief: Belief) -> Room:
-    """The attitudes for which the design table can speak."""
-    design = belief.design
-    position = belief.attitudes_mm.mean(axis=0) - design.centre_mm
-    return Room.box(position, design.reach_mm + _BEYOND_TABLE_MM)
+def within_table(posterior: Posterior) -> MoveConstraints:
+    """The moves that stay within the design table, or little beyond it."""
+    design = posterior.design
+    position = posterior.attitudes_mm.mean(axis=0) - design.centre_mm
+    return MoveConstraints.box(position, design.reach_mm + _BEYOND_TABLE_MM)
 
 
-def chance_of_reach(belief: Belief, room: Room) -> float:
-    """The share of the plausible plants that have an attitude in tolerance within `room`."""
-    design = belief.design
-    start = room.shortened(design.nominal_mm - belief.attitudes_mm.mean(axis=0))
-    luck = paired_normals(len(design.readings), seed=1)[:, None]
-    # Aiming a little inside the tolerances and the room lets a search end within them.
+def chance_of_reach(posterior: Posterior, constraints: MoveConstraints) -> float:
+    """The share of the posterior's plants that have an allowed attitude in tolerance."""
+    design = posterior.design
+    start = constraints.shortened(design.nominal_mm - posterior.attitudes_mm.mean(axis=0))
+    draws = paired_normals(len(design.readings), seed=1)[:, None]
+    # Aiming a little inside the tolerances and the constraints lets a search end within them.
     inside, stiff_per_mm = 0.95, 10.0
-    # A plant just outside still passes one measurement in three, so it is not given up.
-    allowed = design.tolerances + design.scatter(design.targets) / 2
+    # A plant just outside still passes one measurement in three, so it counts as reachable.
+    widened = design.tolerances + design.scatter(design.targets) / 2
 
     def overshoots(moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        nudged = moves[:, None] + _NUDGES
-        values, unsure = belief.after(nudged)
-        misses = (values + luck * unsure[0] - design.targets) / allowed
-        travel = nudged @ room.weights.T
+        stepped = moves[:, None] + _DIFFERENCE_STEPS
+        values, residual_std = posterior.after(stepped)
+        misses = (values + draws * residual_std[0] - design.targets) / widened
+        travel = stepped @ constraints.weights.T
         over = np.concatenate(
             [
                 misses - np.clip(misses, -inside, inside),
-                stiff_per_mm * (travel - np.clip(travel, room.low, room.high)),
+                stiff_per_mm * (travel - np.clip(travel, constraints.low, constraints.high)),
             ],
             axis=-1,
         )
         over /= 1 - inside
-        return over[:, 0], (over[:, 1:] - over[:, :1]).swapaxes(1, 2) / _NUDGES.max()
+        return over[:, 0], (over[:, 1:] - over[:, :1]).swapaxes(1, 2) / _DIFFERENCE_STEPS.max()
 
     moves = fit_batch(overshoots, np.tile(start, (MEMBERS, 1)), start, 1e-3, trials=14)
     return float(np.mean(np.abs(overshoots(moves)[0]).max(axis=1) <= 1))
 
 
-def chance_of_acceptance(belief: Belief, move_mm: np.ndarray) -> float:
+def chance_of_acceptance(posterior: Posterior, move_mm: np.ndarray) -> float:
     """The chance that every reading is measured in tolerance after a move."""
-    design = belief.design
-    values, spread = belief.measured_after(move_mm[None])
+    design = posterior.design
+    values, spread = posterior.measured_after(move_mm[None])
     away = np.abs(values - design.targets)
     inside = ndtr((design.tolerances - away) / spread) - ndtr((-design.tolerances - away) / spread)
     return float(inside.prod(axis=-1).mean())
 
 
-def likeliest_move(belief: Belief, room: Room) -> np.ndarray:
+def likeliest_move(posterior: Posterior, constraints: MoveConstraints) -> np.ndarray:
     """The move most likely to be accepted, and of nearly equal ones the smallest."""
-    design = belief.design
+    design = posterior.design
 
     def cost(moves: np.ndarray) -> np.ndarray:
-        mean, spread = belief.expected_after(moves)
+        mean, spread = posterior.expected_after(moves)
         away = np.abs(mean - design.targets)
         near = log_ndtr((design.tolerances - away) / spread)
         far = log_ndtr((-design.tolerances - away) / spread)
         log_chance = near + np.log1p(-np.exp(np.minimum(far - near, -1e-12)))
         return np.asarray(_PRICE_PER_MM2 * np.sum(moves**2, axis=1) - log_chance.sum(axis=1))
 
-    return _cheapest(belief, cost, room)
+    return _minimise_within(posterior, cost, constraints)
 
 
-def compromise(belief: Belief, room: Room) -> np.ndarray:
-    """The best small move for targets out of reach. No hopeless reading drags the rest along."""
-    design = belief.design
+def compromise(posterior: Posterior, constraints: MoveConstraints) -> np.ndarray:
+    """The best small move for targets out of reach. A Cauchy loss discounts distant targets."""
+    design = posterior.design
 
     def cost(moves: np.ndarray) -> np.ndarray:
-        misses = (belief.after(moves)[0].mean(axis=0) - design.targets) / design.tolerances
+        misses = (posterior.after(moves)[0].mean(axis=0) - design.targets) / design.tolerances
         return np.asarray(np.log1p((misses / 2) ** 2).sum(axis=1) + 0.05 * np.sum(moves**2, axis=1))
 
-    return _cheapest(belief, cost, room & Room.box(np.zeros(3), COMPROMISE_MM))
+    return _minimise_within(
+        posterior, cost, constraints & MoveConstraints.box(np.zeros(3), COMPROMISE_MM)
+    )
 
 
-def _cheapest(belief: Belief, cost: Callable[[np.ndarray], np.ndarray], room: Room) -> np.ndarray:
-    towards = room.shortened(belief.design.nominal_mm - belief.attitudes_mm.mean(axis=0))
+def _minimise_within(
+    posterior: Posterior, cost: Callable[[np.ndarray], np.ndarray], constraints: MoveConstraints
+) -> np.ndarray:
+    towards = constraints.shortened(
+        posterior.design.nominal_mm - posterior.attitudes_mm.mean(axis=0)
+    )
     starts = np.linspace(0, 1, 9)[:, None] * towards
     start = starts[np.argmin(cost(starts))]
 
     def with_gradient(move: np.ndarray) -> tuple[float, np.ndarray]:
-        costs = cost(move + _NUDGES / 100)
-        return costs[0], (costs[1:] - costs[0]) / (_NUDGES.max() / 100)
+        costs = cost(move + _DIFFERENCE_STEPS / 100)
+        return costs[0], (costs[1:] - costs[0]) / (_DIFFERENCE_STEPS.max() / 100)
 
-    sides, bounds = np.r_[room.weights, -room.weights], np.r_[-room.low, room.high]
+    sides, bounds = (
+        np.r_[constraints.weights, -constraints.weights],
+        np.r_[-constraints.low, constraints.high],
+    )
     inside = {"type": "ineq", "fun": lambda move: sides @ move + bounds, "jac": lambda _: sides}
     found = minimize(
         with_gradient, start, jac=True, method="SLSQP", constraints=inside, options={"ftol": 1e-5}
     )
-    both = np.array([room.shortened(np.nan_to_num(found.x)), start])
+    both = np.array([constraints.shortened(np.nan_to_num(found.x)), start])
     return np.asarray(both[np.argmin(cost(both))])

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from shaftwright.alignment.advice import sampling
-from shaftwright.alignment.advice.belief import Belief
 from shaftwright.alignment.advice.design import HEIGHTS, Design
-from shaftwright.alignment.advice.moves import Room
+from shaftwright.alignment.advice.moves import MoveConstraints
+from shaftwright.alignment.advice.posterior import Posterior
 from shaftwright.errors import InputError
 from shaftwright.files.text import listed
 from shaftwright.learning.metrics import errors_of
@@ -27,7 +27,7 @@ FROM_SCRATCH = Recipe(epochs=500, batch_size=1000, learning_rate=1e-2, schedule=
 
 _WIDTH = 64
 _ANCHOR = 0.1
-"""Holds tuned weights near the pre-trained ones, or a few pairs would teach them the scatter."""
+"""Holds tuned weights near the pre-trained ones, or they would overfit the few pairs."""
 _FEWEST_ROWS = 200
 _TRIAL_MOVE_MM = np.array([0.3, 0.1, -0.2])
 
@@ -72,11 +72,11 @@ class MoveNetwork:
             features = layers[:frozen](self.inputs(readings))
         wanted = self.outputs(moves_mm)
         anchors = [(weights, weights.detach().clone()) for weights in free.parameters() if frozen]
-        pull = _ANCHOR / len(wanted) ** 0.5
+        penalty = _ANCHOR / len(wanted) ** 0.5
 
         def loss(batch: Tensor) -> Tensor:
             drift = sum((weights - start).square().sum() for weights, start in anchors)
-            return nn.functional.mse_loss(free(features[batch]), wanted[batch]) + pull * drift
+            return nn.functional.mse_loss(free(features[batch]), wanted[batch]) + penalty * drift
 
         fit(free, loss, len(wanted), None, FINE_TUNING if frozen else FROM_SCRATCH)
         return replace(self, layers=layers)
@@ -177,15 +177,17 @@ class NetworkAdviser:
     def pre_trained(self) -> bool:
         return bool(self.errors)
 
-    def move(self, belief: Belief, room: Room) -> np.ndarray:
-        heights, values = belief.completed()
+    def move(self, posterior: Posterior, constraints: MoveConstraints) -> np.ndarray:
+        heights, values = posterior.completed()
         if len(heights) == 1 and not self.pre_trained:
-            return room.shortened(_TRIAL_MOVE_MM)
-        wanted = self.moves_between(belief, values[-1:], belief.design.targets[None])
-        return room.shortened(wanted[0])
+            return constraints.shortened(_TRIAL_MOVE_MM)
+        wanted = self.moves_between(posterior, values[-1:], posterior.design.targets[None])
+        return constraints.shortened(wanted[0])
 
-    def moves_between(self, belief: Belief, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-        readings, moves_mm = sampling.augmented(*belief.completed())
+    def moves_between(
+        self, posterior: Posterior, before: np.ndarray, after: np.ndarray
+    ) -> np.ndarray:
+        readings, moves_mm = sampling.augmented(*posterior.completed())
         network = self.network
         if len(readings):
             frozen = len(network.layers) - 1 if self.pre_trained else 0

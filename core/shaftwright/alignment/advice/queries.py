@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shaftwright.alignment.advice.belief import Belief
-from shaftwright.alignment.advice.design import History, Reading
+from shaftwright.alignment.advice.design import MeasurementHistory, ReadingSpec
+from shaftwright.alignment.advice.posterior import Posterior
 from shaftwright.alignment.advice.screening import Screened
 
 
@@ -20,8 +20,10 @@ class Query:
     """The value that was probably meant."""
 
 
-def queries_of(screened: Screened, belief: Belief, history: History) -> tuple[Query, ...]:
-    first = len(history) - len(screened.account.values)
+def queries_of(
+    screened: Screened, posterior: Posterior, history: MeasurementHistory
+) -> tuple[Query, ...]:
+    first = len(history) - len(screened.hypothesis.values)
     found = [
         Query(
             first + int(row) + 1,
@@ -29,13 +31,13 @@ def queries_of(screened: Screened, belief: Belief, history: History) -> tuple[Qu
             f"Measurement {first + row + 1} does not follow from the move recorded before it. "
             "Check that move's direction and size, and whether draught or temperature changed.",
         )
-        for row in np.flatnonzero(screened.account.slipped)
+        for row in np.flatnonzero(screened.hypothesis.wrong_moves)
         if history.confirmed is None or not history.confirmed[first + row].all()
     ]
     for (row, column), factor in sorted(screened.set_aside.items()):
-        reading, value = belief.design.readings[column], history.values[first + row, column]
+        reading, value = posterior.design.readings[column], history.values[first + row, column]
         back = history.heights_mm[first + row] - history.heights_mm[-1]
-        expected = belief.design.seated(belief.expected_after(back[None])[0])[0, column]
+        expected = posterior.design.seated(posterior.expected_after(back[None])[0])[0, column]
         suggestion = round(float(value * factor), reading.decimals) if factor else None
         if factor and suggestion is not None:
             cause = f"{_cause(reading, factor)} {reading.shown(suggestion)} would fit."
@@ -50,7 +52,7 @@ def queries_of(screened: Screened, belief: Belief, history: History) -> tuple[Qu
     return tuple(found)
 
 
-def _cause(reading: Reading, factor: float) -> str:
+def _cause(reading: ReadingSpec, factor: float) -> str:
     if factor < 0:
         return "Is its sign flipped?"
     return f"Was it read in another unit than {reading.unit}?"

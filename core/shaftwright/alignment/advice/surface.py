@@ -38,7 +38,7 @@ class Surface:
         values = flat @ self.plane[:3] + self.plane[3] + past @ self.bends
         return values.reshape(*heights.shape[:-1], -1)
 
-    def slopes(self, heights: np.ndarray) -> np.ndarray:
+    def jacobian(self, heights: np.ndarray) -> np.ndarray:
         """The influence numbers (..., readings, 3) at `heights` (..., 3)."""
         acting = heights.reshape(-1, 3) @ self.hinges[:3] + self.hinges[3] > 0
         each = self.bends[:, :, None] * self.hinges[:3].T[:, None, :]
@@ -72,7 +72,7 @@ def fit_surface(heights: np.ndarray, values: np.ndarray, seated: np.ndarray) -> 
 
 
 @dataclass(frozen=True)
-class _Fit:
+class _HingeFit:
     hinges: np.ndarray
     features: np.ndarray
     gram: np.ndarray
@@ -81,7 +81,7 @@ class _Fit:
     error: float
 
 
-def _solve(points: np.ndarray, values: np.ndarray, hinges: np.ndarray) -> _Fit:
+def _solve(points: np.ndarray, values: np.ndarray, hinges: np.ndarray) -> _HingeFit:
     hinges = hinges / np.linalg.norm(hinges[:3], axis=0)
     features = np.c_[points, np.maximum(points @ hinges, 0)]
     ridge = np.r_[np.zeros(4), np.full(hinges.shape[1], _RIDGE * len(points))]
@@ -89,11 +89,11 @@ def _solve(points: np.ndarray, values: np.ndarray, hinges: np.ndarray) -> _Fit:
     weights = np.linalg.solve(gram, features.T @ values)
     residuals = values - features @ weights
     error = float(np.sum(residuals**2) + ridge @ np.sum(weights**2, axis=1))
-    return _Fit(hinges, features, gram, weights, residuals, error)
+    return _HingeFit(hinges, features, gram, weights, residuals, error)
 
 
-def _best_new_hinge(points: np.ndarray, fit: _Fit) -> np.ndarray:
-    """A bearing lifts across its own load's gradient, so the readings' gradients are tried."""
+def _best_new_hinge(points: np.ndarray, fit: _HingeFit) -> np.ndarray:
+    """A bearing lifts on a plane normal to its load's gradient, so those gradients are tried."""
     points, features, residuals = (
         a[:_ROWS_SEARCHED] for a in (points, fit.features, fit.residuals)
     )
@@ -113,7 +113,7 @@ def _best_new_hinge(points: np.ndarray, fit: _Fit) -> np.ndarray:
     return np.asarray(tried[:, np.argmax(gain)])
 
 
-def _refined(points: np.ndarray, values: np.ndarray, hinges: np.ndarray) -> _Fit:
+def _refined(points: np.ndarray, values: np.ndarray, hinges: np.ndarray) -> _HingeFit:
     """Move all hinges by Marquardt's steps, with the weights solved for (variable projection)."""
 
     def objective(unknowns: np.ndarray) -> tuple[float, NormalEquations]:

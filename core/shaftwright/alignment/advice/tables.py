@@ -11,8 +11,8 @@ from shaftwright.alignment.advice.design import (
     MAX_MEASUREMENTS,
     MAX_READINGS,
     Design,
-    History,
-    Reading,
+    MeasurementHistory,
+    ReadingSpec,
 )
 from shaftwright.errors import InputError, validated
 from shaftwright.files.numbers import not_a_number, read_numeral, value_of
@@ -28,7 +28,7 @@ def read_design(design: str | Path, targets: str | Path) -> Design:
     return design_from(table, readings_from(wanted, table))
 
 
-def read_history(path: str | Path, design: Design) -> History:
+def read_history(path: str | Path, design: Design) -> MeasurementHistory:
     table = read_table(path)
     if len(table) > MAX_MEASUREMENTS:
         raise InputError(
@@ -42,20 +42,20 @@ def read_history(path: str | Path, design: Design) -> History:
         raise InputError(f"{place}: the number is too large for a reading. Correct it.")
     if np.isnan(values).all():
         raise InputError(f"{table.name}: no reading is filled in. Enter the first measurement.")
-    return History(heights - heights[0], values, _confirmed(table, design))
+    return MeasurementHistory(heights - heights[0], values, _confirmed(table, design))
 
 
-def design_from(table: Table, readings: Sequence[Reading]) -> Design:
+def design_from(table: Table, readings: Sequence[ReadingSpec]) -> Design:
     heights = _heights(table)
     values = np.transpose([table.numbers(reading.name, reading.unit) for reading in readings])
     return Design(tuple(readings), heights, values, table.name)
 
 
-def readings_from(targets: Table, design: Table) -> tuple[Reading, ...]:
+def readings_from(targets: Table, design: Table) -> tuple[ReadingSpec, ...]:
     """A reading's unit is the one after its name, or else that of its column in the design."""
     if len(targets) > MAX_READINGS:
         raise InputError(f"{targets.name}: it has over {MAX_READINGS} readings. Leave some out.")
-    readings: dict[str, Reading] = {}
+    readings: dict[str, ReadingSpec] = {}
     for row, header in enumerate(targets.texts("reading")):
         place = targets.place(row)
         name, unit = split_header(header)
@@ -80,7 +80,7 @@ def readings_from(targets: Table, design: Table) -> tuple[Reading, ...]:
                 fields[key] = _figure(targets, row, key, unit, target)
         if targets.has("source"):
             fields["source"] = targets.texts("source", blanks=True)[row]
-        readings[column.name] = validated(Reading, fields, place)
+        readings[column.name] = validated(ReadingSpec, fields, place)
     return tuple(readings.values())
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from shaftwright.alignment.advice.design import HEIGHTS, Positive, Stored
-from shaftwright.alignment.advice.moves import TRAVEL_MM, Room
+from shaftwright.alignment.advice.design import HEIGHTS, FrozenModel, Positive
+from shaftwright.alignment.advice.moves import TRAVEL_MM, MoveConstraints
 from shaftwright.errors import InputError, validated
 from shaftwright.files.tables import Table
 from shaftwright.files.text import name_key, quoted
@@ -25,7 +25,7 @@ Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
 Travel = Annotated[float, Field(ge=0, le=100)]
 
 
-class Bolt(Stored):
+class JackingBolt(FrozenModel):
     """x is forward and y to port. Travel counts from the first measurement."""
 
     name: str = Field(min_length=1, max_length=100)
@@ -36,10 +36,10 @@ class Bolt(Stored):
     down_mm: Travel = TRAVEL_MM
 
 
-class Layout(Stored):
+class BoltLayout(FrozenModel):
     points_mm: tuple[tuple[Coordinate, Coordinate], ...] = Field(min_length=3, max_length=3)
     """x and y of h1, h2 and h3."""
-    bolts: tuple[Bolt, ...] = Field(max_length=MAX_BOLTS)
+    bolts: tuple[JackingBolt, ...] = Field(max_length=MAX_BOLTS)
 
     @model_validator(mode="after")
     def _spans_a_plane(self) -> Self:
@@ -77,13 +77,13 @@ class Layout(Stored):
         return self
 
     @classmethod
-    def of(cls, engine: Engine) -> "Layout":
-        bolts = [Bolt(name=b.name, x_mm=b.x_mm, y_mm=b.y_mm) for b in engine.jacking_bolts]
+    def of(cls, engine: Engine) -> "BoltLayout":
+        bolts = [JackingBolt(name=b.name, x_mm=b.x_mm, y_mm=b.y_mm) for b in engine.jacking_bolts]
         fields = {"points_mm": engine.attitude_points_mm.tolist(), "bolts": bolts}
         return validated(cls, fields, engine.name)
 
     @classmethod
-    def from_table(cls, table: Table) -> "Layout":
+    def from_table(cls, table: Table) -> "BoltLayout":
         """The rows named h1, h2 and h3 are the points, and all others are bolts."""
         columns = {"x_mm": table.numbers("x", "mm"), "y_mm": table.numbers("y", "mm")}
         for field, name in _OPTIONAL.items():
@@ -95,7 +95,7 @@ class Layout(Stored):
             if name_key(name) in HEIGHTS and name_key(name) not in points:
                 points[name_key(name)] = given["x_mm"], given["y_mm"]
             else:
-                bolts.append(validated(Bolt, {"name": name, **given}, table.place(row)))
+                bolts.append(validated(JackingBolt, {"name": name, **given}, table.place(row)))
         for name in sorted(set(HEIGHTS) - set(points)):
             raise InputError(f"{table.name}: no row is named {name}. Add that point's x and y.")
         fields = {"points_mm": [points[name] for name in HEIGHTS], "bolts": bolts}
@@ -145,11 +145,11 @@ class Layout(Stored):
             )
         return np.asarray(move)
 
-    def travel(self, heights_mm: np.ndarray) -> Room:
+    def travel(self, heights_mm: np.ndarray) -> MoveConstraints:
         """The moves that the bolts still allow, from these heights."""
         used = self.weights @ heights_mm
         down, up = np.transpose([(bolt.down_mm, bolt.up_mm) for bolt in self.bolts])
-        return Room.of(self.weights, -down - used, up - used)
+        return MoveConstraints.of(self.weights, -down - used, up - used)
 
     def instructions(self, move_mm: np.ndarray) -> pd.DataFrame:
         moves = self.bolts_mm(move_mm)

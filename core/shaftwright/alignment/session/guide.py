@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shaftwright.alignment.advice.advice import Advice, Outlook, advise
+from shaftwright.alignment.advice.advice import AlignmentAdvice, PredictedReadings, advise
 from shaftwright.alignment.advice.advisers import Adviser
-from shaftwright.alignment.advice.design import Design, History
+from shaftwright.alignment.advice.design import Design, MeasurementHistory
 from shaftwright.alignment.advice.queries import Query
 from shaftwright.alignment.session.record import Session
 from shaftwright.files.text import counted
@@ -19,8 +19,8 @@ from shaftwright.files.text import counted
 class Standing:
     session: Session
     design: Design
-    history: History
-    advice: Advice | None
+    history: MeasurementHistory
+    advice: AlignmentAdvice | None
     """After the last measurement, or None before the first."""
     advised_by: str
 
@@ -63,12 +63,14 @@ class Standing:
             "unreachable": f"{', '.join(self.advice.blocking)} would stay out of tolerance.",
         }.get(self.verdict, self.advice.summary)
 
-    def outlook(self, move_mm: np.ndarray | None = None) -> Outlook | None:
+    def outlook(self, move_mm: np.ndarray | None = None) -> PredictedReadings | None:
         """What should be read where the engine is now or, with `move_mm`, after a further move."""
         if self.advice is None:
             return None
         since = self.session.heights_mm() - self.history.heights_mm[-1]
-        return Outlook.after(self.advice.belief, since + (0 if move_mm is None else move_mm))
+        return PredictedReadings.after(
+            self.advice.posterior, since + (0 if move_mm is None else move_mm)
+        )
 
     def advised_bolts(self) -> dict[str, float]:
         layout, move = self.session.layout, self.advice.move_mm if self.advice else np.zeros(3)
@@ -114,7 +116,7 @@ def readings_table(design: Design, values: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def outlook_table(design: Design, now: np.ndarray, outlook: Outlook) -> pd.DataFrame:
+def outlook_table(design: Design, now: np.ndarray, outlook: PredictedReadings) -> pd.DataFrame:
     rows = [
         (
             reading.header,

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from shaftwright.alignment.session.record import Entry, Session
+from shaftwright.alignment.session.record import RecordEntry, Session
 
 
 def steps_table(session: Session) -> pd.DataFrame:
@@ -73,7 +73,7 @@ def _states(session: Session) -> dict[int, str]:
     return states
 
 
-def _remark(session: Session, entry: Entry, name: str) -> str:
+def _remark(session: Session, entry: RecordEntry, name: str) -> str:
     remarks = []
     if entry.corrects:
         old = session.entries[entry.corrects - 1].values.get(name)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from shaftwright.alignment.advice import sampling
-from shaftwright.alignment.advice.design import LOAD_SCATTER, Design, Reading
+from shaftwright.alignment.advice.design import LOAD_SCATTER, Design, ReadingSpec
 from shaftwright.alignment.advice.export import design_table
 from shaftwright.alignment.advice.tables import design_from
 from shaftwright.errors import InputError
@@ -42,16 +42,16 @@ def deflection_name(cylinder: object, plane: str) -> str:
     return f"Cylinder {cylinder} {plane}"
 
 
-def usual_reading(name: str, unit: str, calculated: float) -> Reading:
+def usual_reading(name: str, unit: str, calculated: float) -> ReadingSpec:
     """The paper's tolerance and limit for a load or a deflection, around `calculated`."""
-    probe = Reading(name=name, unit=unit, target=calculated, tolerance=1)
+    probe = ReadingSpec(name=name, unit=unit, target=calculated, tolerance=1)
     if probe.millimetre:
         tolerance, limit = _DEFLECTION_TOLERANCE_MM, _DEFLECTION_LIMIT_MM
         size, source = probe.millimetre, f"0.05 and 0.33 mm: {_PAPER}"
     else:
         tolerance, limit = _LOAD_TOLERANCE, _LOAD_LIMIT
         size, source = abs(calculated) or 1, f"5 and 20 %: {_PAPER}"
-    return Reading(
+    return ReadingSpec(
         name=name,
         unit=unit,
         target=float(f"{calculated:.4g}") if not probe.millimetre else round(calculated, 3) + 0.0,
@@ -61,7 +61,7 @@ def usual_reading(name: str, unit: str, calculated: float) -> Reading:
     )
 
 
-def usual_readings_of(table: Table, names: Sequence[str]) -> tuple[Reading, ...]:
+def usual_readings_of(table: Table, names: Sequence[str]) -> tuple[ReadingSpec, ...]:
     """Targets for another program's table: its readings where all three heights are zero."""
     probes = [usual_reading(name, table.column(name).unit or "", 1) for name in names]
     design = design_from(table, probes)
@@ -90,7 +90,7 @@ class Gauges:
         return ["kN" if i < len(self.line.bearings) else "mm" for i in range(len(self.names))]
 
     @cached_property
-    def papers_four(self) -> list[str]:
+    def default_names(self) -> list[str]:
         """The bearings either side of the flywheel, and both deflections of its cylinder."""
         last, thrust = len(engine_of(self.line).cylinder_x_mm), self.line.main_bearings[0]
         aft = sorted((b for b in self.line.bearings if b.x_mm < thrust.x_mm), key=lambda b: b.x_mm)
@@ -109,20 +109,20 @@ class Gauges:
         sag = np.asarray(response.bedplate_sag_mm)[..., None]
         return np.concatenate([response.loads_kN, *cranks, sag], axis=-1)[..., columns]
 
-    def usual_readings(self, names: Sequence[str] | None = None) -> tuple[Reading, ...]:
+    def usual_readings(self, names: Sequence[str] | None = None) -> tuple[ReadingSpec, ...]:
         """Targets as calculated, but zero for the flywheel cylinder, as in the paper."""
-        names = names or self.papers_four
+        names = names or self.default_names
         calculated = self.read(np.zeros(3), names)
         return tuple(
             usual_reading(
                 name,
                 self.units[self.names.index(name)],
-                0.0 if name in self.papers_four[-2:] else float(value),
+                0.0 if name in self.default_names[-2:] else float(value),
             )
             for name, value in zip(names, calculated, strict=True)
         )
 
-    def design(self, readings: Sequence[Reading] | None = None, seed: int = 0) -> Design:
+    def design(self, readings: Sequence[ReadingSpec] | None = None, seed: int = 0) -> Design:
         """The paper's design table: the design attitude and a Latin hypercube over ±2 mm."""
         readings = tuple(readings or self.usual_readings())
         heights = design_attitudes(seed)
@@ -155,10 +155,10 @@ def random_start(random: np.random.Generator) -> np.ndarray:
 
 def as_measured(design: Design, exact: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Readings with 1 % scatter in the loads, and lengths from a 0.01 mm dial."""
-    luck = random.standard_normal(exact.shape)
+    draws = random.standard_normal(exact.shape)
     division = np.where(design.millimetres, DIAL_MM * design.millimetres, 1)
-    dialled = np.round(exact / division + luck * _DIAL_JUDGEMENT_MM / DIAL_MM) * division
-    scattered = exact + luck * np.where(design.loads, LOAD_SCATTER * exact, design.scatter(exact))
+    dialled = np.round(exact / division + draws * _DIAL_JUDGEMENT_MM / DIAL_MM) * division
+    scattered = exact + draws * np.where(design.loads, LOAD_SCATTER * exact, design.scatter(exact))
     return np.where(design.millimetres, dialled, scattered) + 0.0
 
 

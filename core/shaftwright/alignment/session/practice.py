@@ -25,7 +25,7 @@ def hidden_plant(line: ShaftLine, seed: int, wider: bool = False) -> Practice:
     deviations = wide_deviations(random) if wider else PAPER_DEVIATIONS
     built, usual = Gauges(as_built(line, deviations)), Gauges(line).usual_readings()
     for _ in range(_MOST_DRAWS):
-        values = built.read(start, built.papers_four)
+        values = built.read(start, built.default_names)
         if any(abs(v - r.target) > 2 * r.tolerance for r, v in zip(usual, values, strict=True)):
             break
         start = random_start(random)

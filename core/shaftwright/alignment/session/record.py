@@ -7,8 +7,13 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import AwareDatetime, Field
 
-from shaftwright.alignment.advice.design import MAX_MEASUREMENTS, History, Reading, Stored
-from shaftwright.alignment.session.bolts import Layout
+from shaftwright.alignment.advice.design import (
+    MAX_MEASUREMENTS,
+    FrozenModel,
+    MeasurementHistory,
+    ReadingSpec,
+)
+from shaftwright.alignment.session.bolts import BoltLayout
 from shaftwright.alignment.session.chocks import chock_heights
 from shaftwright.errors import InputError, validated
 from shaftwright.files.text import quoted
@@ -22,14 +27,14 @@ def now() -> datetime:
     return datetime.now(UTC).astimezone().replace(microsecond=0)
 
 
-class Circumstances(Stored):
+class Circumstances(FrozenModel):
     time: AwareDatetime = Field(default_factory=now)
     draught_m: Annotated[float, Field(ge=0, le=40)] | None = None
     temperature_C: Annotated[float, Field(ge=-50, le=100)] | None = None
     note: str = Field(default="", max_length=2000)
 
 
-class Entry(Stored):
+class RecordEntry(FrozenModel):
     kind: Literal["measurement", "move", "gaps"]
     values: dict[str, Annotated[float, Field(gt=-1e12, lt=1e12)]]
     """By name: the readings in their units, or each bolt's rise or each chock's gap in mm."""
@@ -45,7 +50,7 @@ class Entry(Stored):
     shrinkage_percent: float = 0.0
 
 
-class Practice(Stored):
+class Practice(FrozenModel):
     """The hidden plant: a shaft line's file, how it was built, and where the engine starts."""
 
     line_toml: str
@@ -54,29 +59,29 @@ class Practice(Stored):
     seed: int
 
 
-class Session(Stored):
+class Session(FrozenModel):
     name: str
     design_source: str
-    readings: tuple[Reading, ...]
-    layout: Layout
+    readings: tuple[ReadingSpec, ...]
+    layout: BoltLayout
     method: Literal["auto", "fine-tune"] = "auto"
     practice: Practice | None = None
     synthetic: bool = False
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[RecordEntry, ...] = ()
     continues: str = ""
     """The session whose entries this took over, with other targets or bolts."""
     format_version: Literal[1] = 1
 
-    def standing(self) -> list[tuple[int, Entry]]:
+    def standing(self) -> list[tuple[int, RecordEntry]]:
         """The entries that count, with their numbers. A correction takes its original's place."""
-        places: dict[int, tuple[int, Entry]] = {}
+        places: dict[int, tuple[int, RecordEntry]] = {}
         place_of: dict[int, int] = {}
         for number, entry in enumerate(self.entries, 1):
             place_of[number] = place_of[entry.corrects] if entry.corrects else number
             places[place_of[number]] = number, entry
         return [(number, entry) for number, entry in places.values() if entry.values]
 
-    def measurements(self) -> list[tuple[int, Entry]]:
+    def measurements(self) -> list[tuple[int, RecordEntry]]:
         return [each for each in self.standing() if each[1].kind == "measurement"]
 
     @property
@@ -92,7 +97,7 @@ class Session(Stored):
         """Where the engine is now, counted from the start."""
         return sum((self._rise(entry) for _, entry in self.standing()), np.zeros(3))
 
-    def history(self) -> History:
+    def history(self) -> MeasurementHistory:
         heights, rows = np.zeros(3), []
         names = [reading.name for reading in self.readings]
         for _, entry in self.standing():
@@ -100,13 +105,13 @@ class Session(Stored):
             if entry.kind == "measurement":
                 values = [entry.values.get(name, np.nan) for name in names]
                 rows.append((heights, values, [name in entry.confirmed for name in names]))
-        return History(
+        return MeasurementHistory(
             np.reshape([row[0] for row in rows], (-1, 3)),
             np.reshape([row[1] for row in rows], (-1, len(names))),
             np.reshape([row[2] for row in rows], (-1, len(names))).astype(bool),
         )
 
-    def gaps(self) -> Entry | None:
+    def gaps(self) -> RecordEntry | None:
         """The foundation gaps, unless the engine has moved since they were measured."""
         steps = [entry for _, entry in self.standing() if entry.kind != "measurement"]
         return steps[-1] if steps and steps[-1].kind == "gaps" else None
@@ -150,7 +155,9 @@ class Session(Stored):
         }
         return self._added(dict(old) | changes)
 
-    def revised(self, name: str, readings: tuple[Reading, ...], layout: Layout) -> "Session":
+    def revised(
+        self, name: str, readings: tuple[ReadingSpec, ...], layout: BoltLayout
+    ) -> "Session":
         """A copy with other targets or bolts. This one stays, as the record of its advice."""
         changes = {"name": name, "readings": readings, "layout": layout, "continues": self.name}
         revised = self.model_copy(update=changes)
@@ -162,7 +169,7 @@ class Session(Stored):
         return revised
 
     def _added(self, fields: Mapping[str, Any]) -> "Session":
-        entry = validated(Entry, fields, self.name)
+        entry = validated(RecordEntry, fields, self.name)
         if len(self.entries) >= MAX_ENTRIES:
             raise InputError(f"A session holds {MAX_ENTRIES} entries. Start a new one.")
         if not entry.values and not entry.corrects:
@@ -175,7 +182,7 @@ class Session(Stored):
             raise InputError(f"That is over {_LONGEST_MOVE_MM:g} mm. Enter moves in millimetres.")
         return self.model_copy(update={"entries": (*self.entries, entry)})
 
-    def _check_names(self, entry: Entry) -> None:
+    def _check_names(self, entry: RecordEntry) -> None:
         is_move = entry.kind == "move"
         known = self.layout.names if is_move else [reading.name for reading in self.readings]
         for name in sorted(entry.values.keys() - set(known)):
@@ -184,7 +191,7 @@ class Session(Stored):
             if name not in entry.values:
                 raise InputError(f"{quoted(name)} has no move. Enter 0 if it was left alone.")
 
-    def _rise(self, entry: Entry) -> np.ndarray:
+    def _rise(self, entry: RecordEntry) -> np.ndarray:
         if entry.kind != "move" or not entry.values:
             return np.zeros(3)
         return self.layout.heights_mm(np.array([entry.values[n] for n in self.layout.names]))

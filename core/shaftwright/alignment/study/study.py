@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from shaftwright.alignment.advice.advisers import METHODS, Adviser, adviser_for
 from shaftwright.alignment.advice.design import Design
 from shaftwright.alignment.session.plant import Gauges, Plant, random_start, wide_deviations
-from shaftwright.alignment.study.trial import Likeness, align, learning_curve
+from shaftwright.alignment.study.trial import MoveScores, align, learning_curve
 from shaftwright.errors import InputError
 from shaftwright.learning.parallel import parallel_map
 from shaftwright.mechanics.line import ShaftLine
@@ -23,7 +23,7 @@ CURVE_PLANTS = 6
 """How many of the plants also give a learning curve."""
 
 
-class Outcome(BaseModel):
+class PlantOutcome(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     method: str
@@ -42,8 +42,8 @@ class Study(BaseModel):
 
     line: str
     seed: int
-    outcomes: tuple[Outcome, ...]
-    curves: dict[str, tuple[Likeness, ...]]
+    outcomes: tuple[PlantOutcome, ...]
+    curves: dict[str, tuple[MoveScores, ...]]
     pre_training: dict[str, float] = {}
     """The pre-trained network's errors on its test pairs."""
 
@@ -70,7 +70,7 @@ class Study(BaseModel):
 
 
 @dataclass(frozen=True)
-class _Task:
+class _PlantTask:
     line: ShaftLine
     design: Design
     method: str
@@ -97,7 +97,7 @@ def run_study(
     design, methods = Gauges(line).design(), list(dict.fromkeys(methods))
     advisers = {name: adviser_for(design, name, seed, part(progress, 0, 0.1)) for name in methods}
     tasks = [
-        _Task(line, design, name, adviser, seed, plant, plant < curve_plants)
+        _PlantTask(line, design, name, adviser, seed, plant, plant < curve_plants)
         for plant in range(plants)
         for name, adviser in advisers.items()
     ]
@@ -109,7 +109,7 @@ def run_study(
     for name in methods:
         own = [curve for outcome, curve in results if outcome.method == name and curve]
         means = np.mean([[astuple(point) for point in curve] for curve in own], 0) if own else []
-        curves[name] = tuple(Likeness(round(count), *rest) for count, *rest in means)
+        curves[name] = tuple(MoveScores(round(count), *rest) for count, *rest in means)
     tuned = advisers.get("fine-tune")
     return Study(
         line=line.name,
@@ -120,14 +120,14 @@ def run_study(
     )
 
 
-def _run(task: _Task) -> tuple[Outcome, list[Likeness]]:
+def _run(task: _PlantTask) -> tuple[PlantOutcome, list[MoveScores]]:
     random = np.random.default_rng([task.seed, task.plant])
     start, wider = random_start(random), task.plant % 2 == 1
     deviations = wide_deviations(random) if wider else PAPER_DEVIATIONS
     plant = Plant.built(task.line, task.design, deviations, start)
-    luck = int(random.integers(2**32))
-    trial = align(task.design, plant.exact, task.adviser, luck)
-    outcome = Outcome(
+    noise_seed = int(random.integers(2**32))
+    trial = align(task.design, plant.exact, task.adviser, noise_seed)
+    outcome = PlantOutcome(
         method=task.method,
         plant=task.plant + 1,
         deviations="wider" if wider else "paper",
@@ -140,4 +140,6 @@ def _run(task: _Task) -> tuple[Outcome, list[Likeness]]:
     )
     if not task.with_curve:
         return outcome, []
-    return outcome, learning_curve(task.design, plant.exact, task.adviser, luck, SAMPLE_COUNTS)
+    return outcome, learning_curve(
+        task.design, plant.exact, task.adviser, noise_seed, SAMPLE_COUNTS
+    )

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shaftwright.alignment.advice.advice import Advice, advise, belief_from
+from shaftwright.alignment.advice.advice import AlignmentAdvice, advise, posterior_from
 from shaftwright.alignment.advice.advisers import Adviser
-from shaftwright.alignment.advice.design import Design, History
+from shaftwright.alignment.advice.design import Design, MeasurementHistory
 from shaftwright.alignment.session.plant import as_measured
 
 MOST_MOVES = 16
@@ -18,9 +18,9 @@ Exact = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
-class Trial:
-    history: History
-    advice: tuple[Advice, ...]
+class AlignmentRun:
+    history: MeasurementHistory
+    advice: tuple[AlignmentAdvice, ...]
     """What was advised after each measurement."""
     truly_within: bool
     """Whether the final attitude is in tolerance without the scatter too."""
@@ -36,21 +36,21 @@ class Trial:
 
 def align(
     design: Design, exact: Exact, adviser: Adviser, seed: int, most_moves: int = MOST_MOVES
-) -> Trial:
+) -> AlignmentRun:
     """Follow the advice, to 0.01 mm, until it is accepted. Each measuring round is a move."""
     random = np.random.default_rng(seed)
     heights = np.zeros(3)
-    history = History(heights[None], as_measured(design, exact(heights), random)[None])
+    history = MeasurementHistory(heights[None], as_measured(design, exact(heights), random)[None])
     given = [advise(design, history, adviser)]
     while not given[-1].accepted and len(history) <= most_moves:
         heights = heights + np.round(given[-1].move_mm, 2)
         history = history.then(heights, as_measured(design, exact(heights), random))
         given.append(advise(design, history, adviser))
-    return Trial(history, tuple(given), bool(design.within(exact(heights)).all()))
+    return AlignmentRun(history, tuple(given), bool(design.within(exact(heights)).all()))
 
 
 @dataclass(frozen=True)
-class Likeness:
+class MoveScores:
     """How well predicted moves match the true ones, after `samples` moves were measured."""
 
     samples: int
@@ -59,7 +59,7 @@ class Likeness:
     accuracy: float
 
     @classmethod
-    def of(cls, samples: int, predicted: np.ndarray, true: np.ndarray) -> "Likeness":
+    def of(cls, samples: int, predicted: np.ndarray, true: np.ndarray) -> "MoveScores":
         """The paper's equations 16 to 18, for moves in millimetres. EDS and CS are a move's."""
         lengths = np.linalg.norm(predicted, axis=1) * np.linalg.norm(true, axis=1)
         return cls(
@@ -72,18 +72,20 @@ class Likeness:
 
 def learning_curve(
     design: Design, exact: Exact, adviser: Adviser, seed: int, counts: tuple[int, ...]
-) -> list[Likeness]:
+) -> list[MoveScores]:
     """Learn from measurements at random attitudes, then name the moves between unseen ones.
 
     As in the paper, the unseen readings are exact. Those that are learnt from have their scatter.
     """
     random = np.random.default_rng(seed)
     seen = np.r_[np.zeros((1, 3)), random.uniform(-1, 1, (max(counts), 3))]
-    history = History(seen, as_measured(design, exact(seen), random))
+    history = MeasurementHistory(seen, as_measured(design, exact(seen), random))
     before, after = random.uniform(-1, 1, (2, 30, 3))
     readings = exact(before), exact(after)
     curve = []
     for count in counts:
-        predicted = adviser.moves_between(belief_from(design, history[: count + 1])[0], *readings)
-        curve.append(Likeness.of(count, predicted, after - before))
+        predicted = adviser.moves_between(
+            posterior_from(design, history[: count + 1])[0], *readings
+        )
+        curve.append(MoveScores.of(count, predicted, after - before))
     return curve

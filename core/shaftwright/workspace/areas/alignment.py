@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from shaftwright.alignment.advice.advisers import Adviser
-from shaftwright.alignment.advice.design import Design, Reading
+from shaftwright.alignment.advice.design import Design, ReadingSpec
 from shaftwright.alignment.advice.export import design_table
 from shaftwright.alignment.advice.tables import design_from
 from shaftwright.alignment.session import practice
-from shaftwright.alignment.session.bolts import Layout
+from shaftwright.alignment.session.bolts import BoltLayout
 from shaftwright.alignment.session.chocks import USUAL_SHRINKAGE_PERCENT
 from shaftwright.alignment.session.guide import Standing
 from shaftwright.alignment.session.plant import Gauges, deflection_name, engine_of, load_name
@@ -89,7 +89,7 @@ def _standing(item: Item, network: Item | None) -> Standing:
 
 
 @lru_cache(maxsize=8)
-def _design(path: Path, readings: tuple[Reading, ...]) -> Design:
+def _design(path: Path, readings: tuple[ReadingSpec, ...]) -> Design:
     return design_from(read_table(path), readings)
 
 
@@ -135,10 +135,10 @@ class SheetValue:
     saved_at: datetime
     synthetic: bool
 
-    def fits(self, reading: Reading) -> bool:
+    def fits(self, reading: ReadingSpec) -> bool:
         return reading.is_load if self.unit == "kN" else bool(reading.millimetre)
 
-    def of(self, reading: Reading) -> float:
+    def of(self, reading: ReadingSpec) -> float:
         return round(convert(self.value, self.unit, reading.unit), reading.decimals + 1)
 
 
@@ -165,7 +165,7 @@ def add_example(project: Project) -> None:
             name=name,
             design_source=line.name,
             readings=design.readings,
-            layout=Layout.of(engine_of(line)),
+            layout=BoltLayout.of(engine_of(line)),
             practice=practice.hidden_plant(line, seed),
             synthetic=True,
         )
@@ -185,8 +185,8 @@ def _played(session: Session, design: Design) -> Session:
         time = began + timedelta(minutes=50 * len(session.entries))
         return Circumstances(time=time, draught_m=4.2, temperature_C=18)
 
-    first, slipped = practice.gauge_readings(session, design), design.readings[0].name
-    typed = first | {slipped: round(convert(first[slipped], "kN", "t"), 2)}
+    first, in_tonnes = practice.gauge_readings(session, design), design.readings[0].name
+    typed = first | {in_tonnes: round(convert(first[in_tonnes], "kN", "t"), 2)}
     session = session.measured(typed, circumstances=later())
     session = session.corrected(1, first, "The load was typed in tonnes", time=later().time)
     while (state := Standing.of(session, design)).verdict == "move":

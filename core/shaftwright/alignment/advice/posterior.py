@@ -1,27 +1,27 @@
-"""What the measurements say of the as-built plant, as a crowd of plants that all fit them."""
+"""The posterior of the as-built plant, as an ensemble of plants that all fit the measurements."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from shaftwright.alignment.advice import departure
-from shaftwright.alignment.advice.accounts import Account, Fit
 from shaftwright.alignment.advice.design import Design
+from shaftwright.alignment.advice.hypotheses import Hypothesis, HypothesisFits
+from shaftwright.alignment.advice.prior import move_error_mm, stiffness_factor
 from shaftwright.learning.least_squares import fit_batch
 
 MEMBERS = 64
 
 
 @dataclass(frozen=True)
-class Belief:
-    """Each member is the best fit to a jittered copy of the prior and of the measurements.
+class Posterior:
+    """Each member is the best fit to a perturbed copy of the prior and of the measurements.
 
     That is randomised maximum likelihood. Unlike a Gaussian around one fit, it follows the kinks.
     """
 
     design: Design
-    account: Account
-    fit: Fit
+    hypothesis: Hypothesis
+    fit: HypothesisFits
     attitudes_mm: np.ndarray
     """(members, 3): where the last measurement lies in the design table."""
     stiffness: np.ndarray
@@ -29,36 +29,36 @@ class Belief:
     """(members, rows, readings): each measurement's weight in a reading's departure."""
 
     @classmethod
-    def of(cls, account: Account, fit: Fit) -> "Belief":
+    def of(cls, hypothesis: Hypothesis, fit: HypothesisFits) -> "Posterior":
         likelihood = fit.likelihood
-        jitter = paired_normals(fit.misses.shape[1] + fit.unknowns.shape[1], seed=0)
-        noise, anchor = np.split(jitter, [fit.misses.shape[1]], axis=1)
+        perturbation = paired_normals(fit.residuals.shape[1] + fit.unknowns.shape[1], seed=0)
+        noise, anchor = np.split(perturbation, [fit.residuals.shape[1]], axis=1)
 
-        def jittered(unknowns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            misses, slopes = likelihood.residuals(unknowns)
-            return misses + noise, slopes
+        def perturbed(unknowns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            residuals, jacobian = likelihood.linearised(unknowns)
+            return residuals + noise, jacobian
 
-        unknowns = fit_batch(jittered, np.repeat(fit.unknowns, MEMBERS, 0), anchor, 1.0, trials=6)
+        unknowns = fit_batch(perturbed, np.repeat(fit.unknowns, MEMBERS, 0), anchor, 1.0, trials=6)
         whitener = likelihood.whitener[0]
-        misses = likelihood.residuals(unknowns)[0].reshape(MEMBERS, len(whitener), -1, 1)
-        weights = -(whitener.swapaxes(1, 2) @ misses)[..., 0].swapaxes(1, 2)
+        residuals = likelihood.linearised(unknowns)[0].reshape(MEMBERS, len(whitener), -1, 1)
+        weights = -(whitener.swapaxes(1, 2) @ residuals)[..., 0].swapaxes(1, 2)
         return cls(
             likelihood.design,
-            account,
+            hypothesis,
             fit,
             likelihood.attitudes(unknowns)[:, -1],
-            departure.stiffness_factor(unknowns),
+            stiffness_factor(unknowns),
             weights * ~likelihood.lifted[0],
         )
 
     def after(self, moves_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each member's true readings (members, moves, readings), and what is still unsure.
+        """Each member's true readings (members, moves, readings), and the uncertainty that is left.
 
         `moves_mm` is (moves, 3), or (members, moves, 3). The second result is the standard
         deviation (moves, readings) around a member.
         """
         design, likelihood = self.design, self.fit.likelihood
-        prior, recorded = likelihood.departures[0], likelihood.recorded_mm
+        prior, recorded = likelihood.priors[0], likelihood.recorded_mm
         moves_mm = moves_mm.reshape(-1, *moves_mm.shape[-2:])
         calculated = design.surface.readings(
             self.attitudes_mm[:, None] + self.stiffness[:, None, None] * moves_mm
@@ -75,15 +75,15 @@ class Belief:
         state = heights.mean(axis=0), near.mean(axis=0)
         loaded = shared.mean(axis=0) * ~likelihood.lifted[0]
         known = np.sum((likelihood.whitener[0] @ loaded.transpose(2, 1, 0)) ** 2, axis=1).T
-        unsure = np.maximum(prior.between(design, state, state) - known, 0)
-        return calculated + seated * departed, np.sqrt(unsure)
+        residual_std = np.maximum(prior.between(design, state, state) - known, 0)
+        return calculated + seated * departed, np.sqrt(residual_std)
 
     def measured_after(self, moves_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """As `after`, for what the crew would read: with its scatter and the move's error."""
-        values, unsure = self.after(moves_mm)
-        scatter = self.account.scatter_scale * self.design.scatter(values.mean(axis=0))
-        setting = departure.move_error_mm(moves_mm) ** 2 @ self.design.influence.T**2
-        return values, np.sqrt(unsure**2 + scatter**2 + setting)
+        values, residual_std = self.after(moves_mm)
+        scatter = self.hypothesis.scatter_scale * self.design.scatter(values.mean(axis=0))
+        setting = move_error_mm(moves_mm) ** 2 @ self.design.influence.T**2
+        return values, np.sqrt(residual_std**2 + scatter**2 + setting)
 
     def expected_after(self, moves_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the standard deviation (moves, readings) of what the crew would read."""
@@ -92,8 +92,8 @@ class Belief:
 
     def completed(self) -> tuple[np.ndarray, np.ndarray]:
         """The heights and readings since the last doubtful move, with every gap estimated."""
-        since = np.flatnonzero(self.account.slipped).max(initial=0)
-        heights, values = self.fit.likelihood.recorded_mm[since:], self.account.values[since:]
+        since = np.flatnonzero(self.hypothesis.wrong_moves).max(initial=0)
+        heights, values = self.fit.likelihood.recorded_mm[since:], self.hypothesis.values[since:]
         estimates = self.design.seated(self.expected_after(heights - heights[-1])[0])
         return heights, np.where(np.isnan(values), estimates, values)
 

@@ -15,7 +15,7 @@ _START_SHARE = 0.65
 _STIFFNESS = 0.06
 """All influence numbers are too large or too small together."""
 _MOVE_ERROR_MM, _MOVE_ERROR_SHARE = 0.005, 0.005
-_SLIPPED_MOVE_MM = 1.5
+_WRONG_MOVE_MM = 1.5
 _LOAD_GAIN, _OTHER_GAIN = 0.05, 0.2
 _LENGTH_OFFSET_MM = 0.012
 # These three are the heights that would change a reading by as much.
@@ -23,7 +23,7 @@ _OFFSET_MM, _SLOPE_MM_PER_MM, _BEND_MM = 0.08, 0.025, 0.025
 
 
 @dataclass(frozen=True)
-class Departure:
+class AsBuiltPrior:
     """Standard deviations for each reading, as arrays (..., readings)."""
 
     offset: np.ndarray
@@ -32,8 +32,8 @@ class Departure:
     bend: np.ndarray
 
     @classmethod
-    def expected(cls, design: Design, scale: float, far_off: np.ndarray) -> "Departure":
-        """`scale` widens all of it, and `far_off` is a reading's offset, where that is larger."""
+    def expected(cls, design: Design, scale: float, large_offsets: np.ndarray) -> "AsBuiltPrior":
+        """`scale` widens all of it. `large_offsets` replace the offsets that are smaller."""
         gain = np.where(design.loads, _LOAD_GAIN, _OTHER_GAIN)
         offset = np.sqrt(
             (gain * design.typical) ** 2
@@ -42,7 +42,7 @@ class Departure:
             + (design.tolerances / 10) ** 2
         )
         return cls(
-            np.maximum(far_off, scale * offset),
+            np.maximum(large_offsets, scale * offset),
             scale * gain,
             scale * _SLOPE_MM_PER_MM * design.sensitivity,
             np.hypot(scale * _BEND_MM * design.sensitivity, design.surface.misfit),
@@ -57,7 +57,7 @@ class Departure:
         """The covariance (..., readings) of two states, each as heights and readings."""
         (heights, values), (other_heights, other_values) = first, second
         apart = np.abs(values - other_values) / (design.sensitivity + 1e-12)
-        # Without a bound, an absurd value would widen its own allowance and never stand out.
+        # Clipped, or an outlier would raise its own variance and not be found.
         one, other = (np.clip(v, *design.span) - design.typical for v in (values, other_values))
         return np.asarray(
             self.offset**2
@@ -67,7 +67,7 @@ class Departure:
         )
 
 
-def anywhere(design: Design) -> np.ndarray:
+def widest_spread(design: Design) -> np.ndarray:
     """The spread of a reading of which nothing is known."""
     spread = np.maximum(design.reach_mm * design.sensitivity, 0.2 * design.millimetres)
     return np.asarray(np.maximum(spread, np.maximum(np.abs(design.typical), design.tolerances)))
@@ -78,15 +78,17 @@ def move_error_mm(moves_mm: np.ndarray) -> np.ndarray:
     return np.asarray(np.hypot(_MOVE_ERROR_MM, _MOVE_ERROR_SHARE * moves_mm))
 
 
-def attitude_loadings(design: Design, heights_mm: np.ndarray, slipped: np.ndarray) -> np.ndarray:
+def attitude_loadings(
+    design: Design, heights_mm: np.ndarray, wrong_moves: np.ndarray
+) -> np.ndarray:
     """How standard normal unknowns shift each measurement's attitude: (rows, 3, unknowns).
 
-    The unknowns are the start, the common stiffness and the error of each move. `slipped` marks
-    the rows whose move may have been quite another than the record says.
+    The unknowns are the start, the common stiffness and the error of each move. `wrong_moves`
+    marks the rows whose move may differ much from the recorded one.
     """
     rows = len(heights_mm)
     moves = np.diff(heights_mm, axis=0, prepend=heights_mm[:1])
-    errors = np.where(slipped[:, None], _SLIPPED_MOVE_MM, move_error_mm(moves))
+    errors = np.where(wrong_moves[:, None], _WRONG_MOVE_MM, move_error_mm(moves))
     errors[0] = _START_SHARE * design.reach_mm
     carried = np.kron(np.tri(rows), np.eye(3)) * errors.ravel()
     stretch = _STIFFNESS * (heights_mm - heights_mm[0]).reshape(-1, 1)
