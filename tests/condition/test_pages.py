@@ -85,7 +85,7 @@ def test_an_upload_extends_a_trend_and_reaches_no_other_file(project, tmp_path):
 
 def test_an_unreadable_upload_is_not_kept(project):
     upload = uploaded(project, "log.csv", "a,b\n1,2\n")
-    with pytest.raises(InputError, match="no time"):
+    with pytest.raises(InputError, match="no column gives the time"):
         health.read_upload(project, silent, upload=upload, name="Pump")
     assert project.items() == []
     with pytest.raises(InputError, match="upload them again"):

@@ -73,8 +73,9 @@ def test_times_show_in_the_files_own_zone(tmp_path):
     assert history.written(history.hours[0]) == "2026-03-28 07:00 UTC+01:00"
     assert read(tmp_path, history.to_frame().to_csv(index=False)).zones == history.zones
     local = read(tmp_path, "Time,RMS [g]\n2026-03-30 07:00,3\n")
-    for joined in (history.joined(local), local.joined(history)):
-        assert joined.written(joined.hours[-1]) == "2026-03-30 07:00 UTC+02:00"
+    for joined, zone in ((history.joined(local), " UTC+02:00"), (local.joined(history), "")):
+        last = [joined.written(hours) for hours in joined.hours[1:]]
+        assert last == [f"2026-03-{day} 07:00{zone}" for day in (29, 30)]
     with pytest.raises(InputError, match="Write the year first"):
         one_reading(history, "a", Channel("Aft", np.arange(99.0), 1_000), "03/04/2026")
 

@@ -113,7 +113,7 @@ class History:
             raise InputError(f"{more.name}: one history has dates and one has hours. Use one form.")
         if self.sensor and more.sensor:
             self.sensor.check_rate(more.sensor.rate_hz, more.name)
-        self, more = self._in_zone_of(more), more._in_zone_of(self)
+        more = self._in_own_zone(more)
         hours = np.union1d(self.hours, more.hours)
         if len(hours) > MAX_READINGS:
             raise InputError(
@@ -143,11 +143,13 @@ class History:
             zones=self.scale.joined(more.scale).zones or self.zones,
         )
 
-    def _in_zone_of(self, other: "History") -> "History":
-        """Dates that name no zone are taken to be in the other history's."""
-        if self.zones != () or not other.zones:
-            return self
-        return replace(self, hours=self.hours - other.zones[-1][1] / 3600)
+    def _in_own_zone(self, more: "History") -> "History":
+        """Where only one of the two names a zone, both are taken to be in that zone."""
+        if self.zones and not more.zones:
+            return replace(more, hours=more.hours - self.zones[-1][1] / 3600)
+        if more.zones and self.zones == ():
+            return replace(more, hours=more.hours + more.zones[-1][1] / 3600, zones=())
+        return more
 
     def times(self, hours: Floats) -> Any:
         """For a chart: dates in the file's zone, or else running hours."""
