@@ -65,7 +65,11 @@
   })
 })
 
-#let signatures(roles) = block(breakable: false, table(
+// A table that fills its page can still leave the signatures alone, so they name what they cover.
+#let signatures(roles) = context {
+  let pages = counter(page).final().first()
+  par(text(8.5pt, grey)[Signed for: #report.title, #report.subject, #pages page#if pages > 1 [s].])
+} + block(breakable: false, table(
   columns: (1.1fr, 1.4fr, 0.8fr, 1.6fr), rows: (auto, 13mm), align: horizon, stroke: 0.5pt + colours.neutral,
   fill: (x, y) => if y == 0 { rgb("#e8f0f6") },
   ..("For", "Name", "Date", "Signature").map(strong),

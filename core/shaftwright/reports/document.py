@@ -13,12 +13,14 @@ from shaftwright.results import ResultTable, Verdict
 if TYPE_CHECKING:
     import altair as alt
 
+    from shaftwright.reports.numbers import Amount
+
 
 @dataclass(frozen=True)
 class Facts:
-    """Names and values, side by side."""
+    """Names and values, side by side. Give a number with a unit as an `Amount`, not as text."""
 
-    entries: Mapping[str, str | float]
+    entries: Mapping[str, str | float | Amount]
 
 
 @dataclass(frozen=True)
