@@ -1,6 +1,5 @@
 """The `shaftwright` command. It imports only the group of commands that is called."""
 
-import codecs
 import io
 import os
 import sys
@@ -13,10 +12,10 @@ import typer
 from typer.core import TyperGroup
 
 from shaftwright import __version__
-from shaftwright.cli.output import printable
+from shaftwright.cli.output import printable, warnings_shown
 from shaftwright.errors import InputError
 from shaftwright.files.overwrite import inputs_protected, refuse_same_file
-from shaftwright.files.text import ENCODING_VARIABLE
+from shaftwright.files.text import ENCODING_VARIABLE, code_page
 from shaftwright.learning.parallel import CLUSTER_VARIABLE
 
 # Each is a module of this package, with a Typer named `app`.
@@ -52,7 +51,7 @@ def _guarded(run: Callable[..., object]) -> Callable[..., object]:
         paths = {name: value for name, value in arguments.items() if isinstance(value, Path)}
         if out := paths.pop("out", None):
             refuse_same_file(out, paths.values())
-        with inputs_protected():
+        with inputs_protected(), warnings_shown():
             return run(**arguments)
 
     return guarded
@@ -84,7 +83,8 @@ def _options(
         typer.Option(
             envvar=ENCODING_VARIABLE,
             metavar="NAME",
-            help="The code page, such as gbk, of files that are not Unicode. By default cp1252.",
+            help="The code page, such as gbk, of files that are not Unicode. By default this "
+            "computer's, or else cp1252.",
         ),
     ] = None,
     version: Annotated[
@@ -96,10 +96,7 @@ def _options(
     if cluster:
         os.environ[CLUSTER_VARIABLE] = cluster
     if encoding:
-        try:
-            os.environ[ENCODING_VARIABLE] = codecs.lookup(encoding).name
-        except LookupError:
-            raise InputError(f"'{encoding}' is no code page. Give one such as gbk.") from None
+        os.environ[ENCODING_VARIABLE] = code_page(encoding)
 
 
 def main(arguments: list[str] | None = None) -> None:

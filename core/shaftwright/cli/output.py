@@ -1,6 +1,7 @@
 """What every command prints: readable tables or one JSON value, and progress."""
 
 import json
+import logging
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,6 +17,8 @@ from shaftwright.results import Result
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_LOG = logging.getLogger("shaftwright")
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The random seed.")]
@@ -68,7 +71,25 @@ def show_result(as_json: bool, result: Result) -> None:
 
 def warn(messages: Iterable[str]) -> None:
     for message in messages:
-        print(f"Warning: {printable(message)}", file=sys.stderr)
+        _LOG.warning("%s", message)
+
+
+@contextmanager
+def warnings_shown() -> Iterator[None]:
+    """Print each warning once on standard error, be it a command's or a file reader's."""
+    shown: set[str] = set()
+
+    class Printer(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            if (message := record.getMessage()) not in shown:
+                shown.add(message)
+                print(f"Warning: {printable(message)}", file=sys.stderr)
+
+    _LOG.addHandler(printer := Printer(logging.WARNING))
+    try:
+        yield
+    finally:
+        _LOG.removeHandler(printer)
 
 
 def printable(text: str) -> str:
