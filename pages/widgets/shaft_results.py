@@ -1,15 +1,17 @@
 """A shaft line's results, with sliders that try other offsets."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 
 import pandas as pd
 import streamlit as st
 
+from pages.widgets import text
 from pages.widgets.charts import show_chart
 from pages.widgets.reports import report_downloads
 from pages.widgets.tables import show_table, whole_if_short
-from pages.widgets.text import answer, plain, show_input_error
+from pages.widgets.text import plain, show_input_error
 from pages.widgets.toml_editor import save_button
 from shaftwright.charts import shaft_line as charts
 from shaftwright.charts.shaft_drawing import line_drawing
@@ -26,8 +28,8 @@ _TILT_MRAD = 1.0
 
 
 def show_verdict(calculation: Calculation, lead: str = "") -> None:
-    verdict = f"{lead}**{calculation.headline}.** {plain(calculation.detail)}"
-    answer(verdict, "good" if calculation.passed else "bad")
+    verdict = calculation.conclusion
+    text.show_verdict(replace(verdict, headline=lead + verdict.headline))
 
 
 @st.fragment

@@ -64,7 +64,9 @@ def test_a_bound_holds_and_is_named_even_if_the_line_starts_beyond_it():
 def test_a_lifted_bearing_is_brought_back_under_the_shaft():
     line = example_line().with_offsets({"Intermediate": -2.4})
     assert line.solve().bearings["Intermediate"].lifted
-    assert optimise_offsets(line).margin > 0.3
+    best = optimise_offsets(line)
+    assert best.margin == pytest.approx(optimise_offsets(example_line()).margin, abs=0.01)
+    assert best.margin > 0.2
 
 
 def test_the_engine_moves_as_one_and_no_attitude_on_a_grid_is_better():

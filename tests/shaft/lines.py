@@ -3,11 +3,17 @@
 import math
 from fractions import Fraction
 from itertools import pairwise, product
+from pathlib import Path
 
 from shaftwright.mechanics.line import ShaftLine
 
 G = 9.80665e-3  # kN a kg
 E, SHEAR = 206.0, 79.0
+FAULTS = Path(__file__).parents[1] / "data" / "faults" / "lines"
+
+
+def fault(name):
+    return ShaftLine.read(FAULTS / f"{name}.toml")
 
 
 def make(segments, bearings, loads=(), theory="euler-bernoulli", density=0, **more):

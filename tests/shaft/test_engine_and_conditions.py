@@ -146,6 +146,7 @@ def test_the_usual_limits_catch_a_light_bearing_a_slope_and_a_pressure():
     solution = line.solve()
     failed = {(at.limit.quantity, at.subject): at for at in solution.check() if not at.passed}
     assert set(failed) == {
+        ("length_diameters", "B0"),
         ("span_share_percent", "B1"),
         ("relative_slope_mrad", "B0"),
         ("pressure_MPa", "B0"),

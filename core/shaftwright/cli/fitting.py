@@ -103,7 +103,7 @@ def optimise(
     if out:
         write_line(best, path, out)
     margins = {"margin": best.margin, "margin_before": best.margin_before}
-    title = "The checks that set the margin" if best.passed else "The limits that conflict"
+    title = "The checks that set the margin" if best.passed else "The checks that fail or conflict"
     show(
         as_json,
         summary(best) | margins | {"conflicts": best.conflicts},

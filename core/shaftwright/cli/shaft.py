@@ -47,7 +47,7 @@ def solve(
         None,
         calculation.line.name + (" (synthetic data)" if calculation.line.synthetic else "") + "\n",
         *(Rows.of(title, results.rounded(table)) for title, table in tables.items()),
-        f"{calculation.headline}. {calculation.detail}",
+        calculation.conclusion.text,
     )
 
 
@@ -60,7 +60,7 @@ def report(path: LineArgument, out: OutOption, as_json: JsonOption = False) -> N
     calculation = _calculate(path)
     write_report(shaft_line_report(calculation.line, path.name), out)
     written = {"report": str(out), "passed": calculation.passed}
-    show(as_json, written, f"{calculation.headline}. Wrote {out}.")
+    show(as_json, written, f"{calculation.conclusion.headline}. Wrote {out}.")
 
 
 @app.command()
@@ -111,6 +111,7 @@ def _as_json(
         "stations": [dict(zip(columns, row, strict=True)) for row in rows],
         "conditions": [{"name": name, **_state(at)} for name, at in calculation.solutions.items()],
         "passed": calculation.passed,
+        "not_checked": calculation.conclusion.not_checked,
     }
 
 

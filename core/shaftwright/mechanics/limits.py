@@ -1,6 +1,7 @@
 """Limits with their sources, and one limit's check at one place."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -36,7 +37,8 @@ QUANTITIES = {
     "peak_pressure_MPa": Quantity(
         "Peak pressure", "MPa", "bearing with length", "peak_pressure_MPa"
     ),
-    "relative_slope_mrad": Quantity("Relative slope", "mrad", "bearing", "relative_slope_mrad"),
+    "relative_slope_mrad": Quantity("Relative slope", "mrad", "bearing", "relative_slopes_mrad"),
+    "length_diameters": Quantity("Length", "× diameter", "bearing with length", "length_diameters"),
     "stress_MPa": Quantity("Largest bending stress", "MPa", "shaft", "max_stress_MPa"),
     "crank_vertical_mm": Quantity(
         "Vertical crank deflection", "mm", "cylinder", "crank_vertical_mm"
@@ -81,11 +83,22 @@ class Limit(Part):
 
 @dataclass(frozen=True)
 class Check:
-    """One limit at one place. `value` has the shape of the response's cases."""
+    """One limit at one place."""
 
     limit: Limit
     subject: str
-    value: Array
+    index: int
+    """Of the subject, among the bearings or the cylinders."""
+    values: Array
+    """The response's cases, and on the last axis one value, or one for each end of a bearing."""
+
+    @cached_property
+    def value(self) -> Array:
+        """The one of `values` with the least margin, for each case."""
+        if self.values.shape[-1] == 1:
+            return self.values[..., 0][()]
+        worst = self._margins(self.values).argmin(axis=-1, keepdims=True)
+        return np.take_along_axis(self.values, worst, -1)[..., 0][()]
 
     @property
     def title(self) -> str:
@@ -113,9 +126,12 @@ class Check:
     @property
     def margin(self) -> Array:
         """The distance to the nearer bound, over `scale`. It is negative outside the range."""
+        return self._margins(self.value)
+
+    def _margins(self, values: Array) -> Array:
         low = -np.inf if self.low is None else self.low
         high = np.inf if self.high is None else self.high
-        return np.minimum(self.value - low, high - self.value) / self.scale
+        return np.minimum(values - low, high - values) / self.scale
 
     @property
     def passed(self) -> NDArray[np.bool_]:

@@ -117,7 +117,7 @@ def _values(
 ) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for key in keys:
-        cell = cells[header(key)]
+        cell = cells.get(header(key))
         if cell is True:
             values[key] = True
         elif isinstance(cell, str) and (cell.strip() or (cell and key in ("note", "source"))):

@@ -145,8 +145,8 @@ class Surroundings(Part):
     alignment_temperature_C: Temperature = 20.0
     expansion_per_K: Number = Field(default=11.5e-6, ge=0, le=1e-3)
 
-    def density_of(self, medium: Medium) -> float:
-        if medium == "air":
+    def density_of(self, medium: Medium, afloat: bool) -> float:
+        if medium == "air" or (medium == "water" and not afloat):
             return 0.0
         return self.water_density_kg_m3 if medium == "water" else self.oil_density_kg_m3
 
@@ -207,6 +207,8 @@ class Bearing(Part):
     length_mm: Size | None = None
     contact_points: int = Field(default=1, ge=1, le=50)
     slope_mrad: Offset = 0.0
+    lining: Annotated[Literal["white metal", "synthetic", "rubber"] | None, AnyCase] = None
+    lubricant: Annotated[Literal["oil", "water"] | None, AnyCase] = None
     engine: bool = False
     foundation_height_mm: Annotated[Position, Field(ge=0)] | None = None
     jack_x_mm: Position | None = None

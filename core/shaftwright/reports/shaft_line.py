@@ -18,7 +18,7 @@ from shaftwright.mechanics.line.tables import line_tables
 from shaftwright.reports import shaft_installation as installation
 from shaftwright.reports import shaft_results as results
 from shaftwright.reports.document import Block, Facts, Figure, Report, Section, Signatures
-from shaftwright.results import ResultTable, Verdict
+from shaftwright.results import ResultTable
 
 _MOST_COLUMNS = 9
 _SIGNS = (
@@ -83,8 +83,7 @@ def _tables(caption: str, frame: pd.DataFrame) -> Iterator[ResultTable]:
 
 
 def _summary(calculation: Calculation) -> Iterator[Block]:
-    verdict = f"{calculation.headline}. {calculation.detail}"
-    yield Verdict(verdict, "good" if calculation.passed else "bad")
+    yield calculation.conclusion
     yield Figure(
         "The line, with its diameters enlarged",
         line_drawing(calculation.line).properties(height=190),

@@ -93,6 +93,10 @@ class Room:
         lows, highs = np.array(bounds).T
         return cls(raised, tilted, np.vstack([raised, tilted[bored]]), lows, highs, tuple(labels))
 
+    def moves(self, variables: Floats) -> tuple[Floats, Floats]:
+        """How far each bearing is raised, in mm, and tilted, in mrad."""
+        return variables @ self.raised.T, variables @ self.tilted.T
+
 
 def _range(freedom: Freedom, present_mm: float, travel_mm: float) -> tuple[float, float]:
     if freedom.locked:

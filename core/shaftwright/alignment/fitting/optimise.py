@@ -1,24 +1,31 @@
 """The offsets with the widest margin over all conditions, or the limits that conflict."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from shaftwright.alignment.fitting.conflicts import CheckKey, proven_conflict
 from shaftwright.alignment.fitting.freedoms import OptimiseSetup, Room
-from shaftwright.alignment.fitting.margin_search import Summit, climb, merit, nearest_allowed
+from shaftwright.alignment.fitting.margin_search import climb, merit, nearest_allowed
 from shaftwright.alignment.measurements.sheets import Floats
 from shaftwright.errors import InputError
+from shaftwright.files.text import listed
 from shaftwright.mechanics.limits import Check
 from shaftwright.mechanics.line import ShaftLine
-from shaftwright.mechanics.line.checks import check_limits, limits_of
+from shaftwright.mechanics.line.checks import check_limits, limits_of, not_checked
 from shaftwright.progress import Progress, silent
+from shaftwright.results import Verdict
 
 _TRIED_STARTS = 96
 _CLIMBED_STARTS = 2
+_MOST_CLIMBED_STARTS = 8  # while no offsets pass and no conflict is proven
+# No vertical move changes these, so they must not hide the margins that a move can widen.
+_FIXED = ("length_diameters", "horizontal_load_kN", "crank_horizontal_mm")
 _SAME_MARGIN = 1e-3
 _HOLDS_BACK = 0.02  # margin for each mm
 
@@ -37,10 +44,6 @@ class Margin:
     value: float
     margin_before: float
     margin: float
-
-    @property
-    def label(self) -> str:
-        return f"{self.check}, {self.at} ({self.condition})"
 
 
 @dataclass(frozen=True)
@@ -61,11 +64,18 @@ class Optimum:
     """Narrowest first."""
     held_by: tuple[str, ...]
     """The locks and bounds that keep the margin from being wider."""
+    conflicts: tuple[Margin, ...]
+    """Checks of which it is proven that no offsets within the bounds pass them all."""
     line: ShaftLine = field(repr=False)
 
     @classmethod
     def of(
-        cls, line: ShaftLine, raised_mm: ArrayLike, tilted_mrad: ArrayLike, held_by: Iterable[str]
+        cls,
+        line: ShaftLine,
+        raised_mm: ArrayLike,
+        tilted_mrad: ArrayLike,
+        held_by: Iterable[str],
+        conflict: Collection[CheckKey],
     ) -> Self:
         """`line` after these moves of its bearings, beside itself before them."""
         best = line.moved(*np.round([raised_mm, tilted_mrad], 6))
@@ -95,7 +105,8 @@ class Optimum:
             for old, new in zip(line.bearings, best.bearings, strict=True)
         ]
         margins.sort(key=lambda each: each.margin)
-        return cls(tuple(bearings), tuple(margins), tuple(dict.fromkeys(held_by)), best)
+        conflicts = tuple(at for at in margins if (at.condition, at.check, at.at) in conflict)
+        return cls(tuple(bearings), tuple(margins), tuple(dict.fromkeys(held_by)), conflicts, best)
 
     @property
     def margin(self) -> float:
@@ -111,28 +122,35 @@ class Optimum:
 
     @property
     def limiting(self) -> tuple[Margin, ...]:
-        """The checks that share the narrowest margin: one gains only at another's cost."""
-        return tuple(each for each in self.margins if each.margin <= self.margin + _SAME_MARGIN)
+        """The checks that fail or conflict, or else those that share the narrowest margin."""
+        most = self.margin + _SAME_MARGIN if self.passed else 0
+        return tuple(at for at in self.margins if at.margin < most or at in self.conflicts)
 
     @property
-    def conflicts(self) -> tuple[Margin, ...]:
-        """The checks that fail even at the best offsets."""
-        return tuple(each for each in self.margins if each.margin < 0)
+    def conclusion(self) -> Verdict:
+        margins = (
+            f"narrowest margin is {100 * self.margin:+.1f} %, against "
+            f"{100 * self.margin_before:+.1f} % with the present offsets."
+        )
+        if self.passed:
+            headline, detail = "These offsets meet every limit in every condition", f"The {margins}"
+        elif self.conflicts:
+            limits = list(dict.fromkeys(f"{at.check.lower()} at {at.at}" for at in self.conflicts))
+            headline = "Limits conflict" if len(limits) > 1 else "One limit cannot be met"
+            detail = (
+                f"Within the locks and bounds, no offsets meet {'all of ' * (len(limits) > 1)}"
+                f"{listed(limits, 6)} in every condition. At the best offsets found, the {margins}"
+            )
+        else:
+            headline = "The search found no offsets that meet every limit"
+            detail = f"That does not prove that there are none. At the best found, the {margins}"
+        if not self.passed and any(at.check == "Relative slope" for at in self.limiting):
+            detail += " Another slope of the bore may help."
+        return Verdict(headline, "good" if self.passed else "bad", detail, not_checked(self.line))
 
     @property
     def verdict(self) -> str:
-        before = f"{100 * self.margin_before:+.1f} % with the present offsets"
-        if self.passed:
-            return (
-                "These offsets meet every limit in every condition. The narrowest margin is "
-                f"{100 * self.margin:+.1f} %, against {before}."
-            )
-        limits = {(each.check, each.at) for each in self.conflicts}
-        cause = "Limits conflict" if len(limits) > 1 else "One limit cannot be met throughout"
-        return (
-            f"No offsets were found that meet every limit. {cause}: at best the narrowest margin "
-            f"is {100 * self.margin:+.1f} %, against {before}."
-        )
+        return f"{self.conclusion.headline}. {self.conclusion.detail}"
 
     def table(self) -> pd.DataFrame:
         frame = pd.DataFrame(
@@ -161,7 +179,7 @@ class Optimum:
                 "Margin before [%]": 100 * each.margin_before,
                 "Source": each.source,
             }
-            for each in ((self.conflicts or self.limiting) if limiting_only else self.margins)
+            for each in (self.limiting if limiting_only else self.margins)
         )
 
 
@@ -176,11 +194,25 @@ def optimise_offsets(
             f"{line.name}: the locks and bounds of the engine's bearings contradict each other, "
             "because those bearings move together. Widen or remove one."
         )
-    summit = _search(_Margins(line, room), room, start, progress)
-    held_by = [
-        room.labels[bound][side] for side, bound in np.argwhere(summit.held_by > _HOLDS_BACK)
-    ]
-    return Optimum.of(line, room.raised @ summit.variables, room.tilted @ summit.variables, held_by)
+    margins = _Margins(line, room)
+    progress(0.0, "Searching from the present offsets")
+    best = climb(margins, room, start)
+    # Where bearings have lifted, a local search can stall. With the shaft held in every bearing the
+    # margins are concave, so that search finds their one maximum: a good place to start again.
+    held = climb(partial(margins, held=True), room, start).variables
+    starts = [held, *_scattered_starts(margins, room, best.variables)]
+    conflict: tuple[CheckKey, ...] = ()
+    for number, other in enumerate(starts):
+        if number == _CLIMBED_STARTS + 1:
+            passed = margins(best.variables, fixed=True).min() >= 0
+            conflict = () if passed else proven_conflict(line, room)
+            if passed or conflict:
+                break
+        progress((number + 1) / (len(starts) + 1), "Searching from other offsets")
+        found = climb(margins, room, other)
+        best = found if found.merit > best.merit + 1e-6 else best
+    held_by = [room.labels[bound][side] for side, bound in np.argwhere(best.held_by > _HOLDS_BACK)]
+    return Optimum.of(line, *room.moves(best.variables), held_by, conflict)
 
 
 def _checks(line: ShaftLine) -> list[tuple[str, Check]]:
@@ -197,41 +229,38 @@ class _Margins:
     def __init__(self, line: ShaftLine, room: Room) -> None:
         states = line.in_each_condition().values()
         self._conditions = [(state.model(), limits_of(state)) for state in states]
-        self._room, self._index = room, {name: i for i, name in enumerate(line.bearing_names)}
+        self._room = room
 
-    def __call__(self, variables: Floats) -> Floats:
-        raised, tilted = variables @ self._room.raised.T, variables @ self._room.tilted.T
+    def __call__(self, variables: Floats, *, held: bool = False, fixed: bool = False) -> Floats:
+        """`held`: with no lift-off. `fixed`: with the checks that no move changes."""
+        raised, tilted = self._room.moves(variables)
         margins = []
         for model, limits in self._conditions:
-            response = model.respond(raised_mm=raised, tilted_mrad=tilted)
+            respond = model.respond_held if held else model.respond
+            response = respond(raised_mm=raised, tilted_mrad=tilted)
             for check in check_limits(response, limits):
+                if check.limit.quantity in _FIXED and not fixed:
+                    continue
                 if check.high is not None:
-                    margins.append((check.high - check.value) / check.scale)
+                    margins.append((check.high - check.values) / check.scale)
                 if check.low is not None:
-                    margins.append((check.value - check.low) / check.scale)
+                    margins.append((check.values - check.low) / check.scale)
                     if check.limit.quantity in ("load_kN", "span_share_percent"):
                         # A lifted bearing's load is zero however low it is, which shows no way up.
-                        margins[-1] -= response.lift_mm[..., self._index[check.subject]]
-        return np.stack(margins, axis=-1)
+                        margins[-1] -= response.lift_mm[..., check.index, None]
+        return np.concatenate(margins, axis=-1)
 
 
-def _search(margins: _Margins, room: Room, start: Floats, progress: Progress) -> Summit:
-    """Changes of contact make local summits, so the best of some scattered starts are tried too."""
-    progress(0.0, "Searching from the present offsets")
-    best = climb(margins, room, start)
-    directions = np.random.default_rng(0).normal(size=(_TRIED_STARTS, len(start)))
+def _scattered_starts(margins: _Margins, room: Room, centre: Floats) -> Floats:
+    """The best of some random offsets within the bounds, best first."""
+    directions = np.random.default_rng(0).normal(size=(_TRIED_STARTS, len(centre)))
     fixed = room.bounded[room.high - room.low < 1e-12]
     directions -= directions @ np.linalg.pinv(fixed) @ fixed
-    along, at = directions @ room.bounded.T, room.bounded @ best.variables
+    along, at = directions @ room.bounded.T, room.bounded @ centre
     with np.errstate(divide="ignore", invalid="ignore"):
         ends = np.where(
             abs(along) < 1e-9, np.inf, (np.where(along > 0, room.high, room.low) - at) / along
         )
     lengths = ends.min(axis=1).clip(0, 1e3) * np.linspace(0.05, 1, _TRIED_STARTS)
-    starts = best.variables + lengths[:, None] * directions
-    ranks = np.argsort(-merit(margins(starts), starts))
-    for number, rank in enumerate(ranks[:_CLIMBED_STARTS], 1):
-        progress(number / (_CLIMBED_STARTS + 1), "Searching from other offsets")
-        other = climb(margins, room, starts[rank])
-        best = other if other.merit > best.merit + 1e-6 else best
-    return best
+    starts = centre + lengths[:, None] * directions
+    return starts[np.argsort(-merit(margins(starts), starts))[:_MOST_CLIMBED_STARTS]]

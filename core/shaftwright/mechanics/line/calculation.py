@@ -5,8 +5,10 @@ from typing import Self
 
 from shaftwright.mechanics.contact import TipsOver
 from shaftwright.mechanics.limits import Check
+from shaftwright.mechanics.line.checks import not_checked
 from shaftwright.mechanics.line.definition import ShaftLine
 from shaftwright.mechanics.line.solution import Solution
+from shaftwright.results import Verdict
 
 
 @dataclass(frozen=True)
@@ -39,21 +41,19 @@ class Calculation:
         return all(check.passed for checks in self.checks.values() for check in checks)
 
     @property
-    def headline(self) -> str:
-        ranked = self.ranked
-        failed = sum(not check.passed for _, check in ranked)
-        if failed:
-            return f"{failed} of {len(ranked)} checks {'fails' if failed == 1 else 'fail'}"
-        conditions = f" in {len(self.checks)} conditions" if len(self.checks) > 1 else ""
-        return f"All {len(ranked)} checks pass{conditions}"
-
-    @property
-    def detail(self) -> str:
-        """The check with the least margin, in words."""
-        condition, check = self.ranked[0]
-        where = f" ({condition})" if len(self.checks) > 1 else ""
-        return (
-            f"{'Nearest its limit' if self.passed else 'Worst'}: {check.title.lower()} at "
-            f"{check.subject}{where} is {check.value:z.4g} {check.unit}; "
-            f"allowed: {check.allowed} {check.unit}."
+    def conclusion(self) -> Verdict:
+        ranked, several = self.ranked, len(self.checks) > 1
+        if failed := sum(not check.passed for _, check in ranked):
+            headline = f"{failed} of {len(ranked)} checks {'fails' if failed == 1 else 'fail'}"
+        else:
+            headline = (
+                f"All {len(ranked)} checks pass" + several * f" in {len(self.checks)} conditions"
+            )
+        condition, check = ranked[0]
+        unconfirmed = check.limit.source.startswith("Unconfirmed") * " (an unconfirmed figure)"
+        detail = (
+            f"{'Worst' if failed else 'Nearest its limit'}: {check.title.lower()} at "
+            f"{check.subject}{several * f' ({condition})'} is {check.value:z.4g} {check.unit}; "
+            f"allowed: {check.allowed} {check.unit}{unconfirmed}."
         )
+        return Verdict(headline, "bad" if failed else "good", detail, not_checked(self.line))

@@ -1,5 +1,6 @@
 """What a shaft line's file holds, and the geometry that follows from it."""
 
+from bisect import bisect_right
 from itertools import accumulate
 from typing import Annotated, Literal
 
@@ -77,6 +78,17 @@ class LineData(FilePart):
             return np.inf, np.inf
         mains, cylinders = [at.x_mm for at in self.main_bearings], self.engine.cylinder_x_mm
         return max(x for x in mains if x < cylinders[-1]), min(x for x in mains if x > cylinders[0])
+
+    @property
+    def afloat(self) -> bool:
+        """Whether water reaches the shaft's axis: the propeller is at least half immersed."""
+        immersions = (load.immersion_percent for load in self.loads if load.density_kg_m3)
+        return max(immersions, default=100) >= 50
+
+    def lubricant(self, bearing: Bearing) -> str:
+        """As stated, or else water in a segment whose medium is water."""
+        segment = self.segments[bisect_right(self.edges_mm[1:-1], bearing.x_mm)]
+        return bearing.lubricant or ("water" if segment.medium == "water" else "oil")
 
     def bearing(self, name: str) -> Bearing:
         if name not in self.bearing_names:

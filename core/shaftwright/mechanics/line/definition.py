@@ -143,6 +143,12 @@ class ShaftLine(LineData):
             for segment, (aft, forward) in zip(self.segments, pairwise(edges), strict=True)
             if min(to_mm, forward) - max(from_mm, aft) > SAME_PLACE_MM
         ]
+        if not self.afloat:
+            # A piece without the propeller could not tell that it is dry.
+            dry = {"medium": "air"}
+            segments = [
+                at.model_copy(update=dry) if at.medium == "water" else at for at in segments
+            ]
         return self.from_dict(
             {
                 **dict(self),

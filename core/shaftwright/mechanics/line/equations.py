@@ -66,6 +66,15 @@ class LineEquations:
         """The contact points of the main bearings."""
         return np.flatnonzero([self.line.bearings[index].engine for index in self.owner])
 
+    @cached_property
+    def beam_with_ends(self) -> tuple[Beam, NDArray[np.intp]]:
+        """The beam cut at each bearing's aft and forward end too, and those stations' indices."""
+        middles, lengths = np.array([(at.x_mm, at.length_mm or 0) for at in self.line.bearings]).T
+        stations = self.beam.stations
+        ends = (middles[:, None] + np.outer(lengths, [-0.5, 0.5])).clip(stations[0], stations[-1])
+        beam = Beam(merged(stations, ends.ravel()), self.sections)
+        return beam, beam.index(ends)
+
     def seats_mm(self, offsets_mm: Array, slopes_mrad: Array) -> Array:
         """The heights of the contact points before the shaft presses on them."""
         seats = offsets_mm[..., self.owner]

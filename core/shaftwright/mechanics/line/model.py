@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from shaftwright.errors import InputError
 from shaftwright.mechanics.beam import Array
-from shaftwright.mechanics.contact import TipsOver
+from shaftwright.mechanics.contact import Settled, TipsOver
 from shaftwright.mechanics.line.equations import LineEquations
 from shaftwright.mechanics.line.response import Response
 
@@ -43,6 +43,19 @@ class LineModel(LineEquations):
                 "bearing, or give this one a clearance_mm so that its cap holds the shaft down."
             ) from None
         return Response(self, offsets, offsets_port, slopes, settled)
+
+    def respond_held(
+        self, raised_mm: Array, tilted_mrad: Array, lifts_mm: Array | float = 0.0
+    ) -> Response:
+        """As `respond`, but linear: each contact point holds the shaft both ways, at this lift."""
+        offsets, slopes = self.offsets_mm + raised_mm, self.slopes_mrad + tilted_mrad
+        seats = self.seats_mm(offsets, slopes) + lifts_mm
+        closed = np.ones(len(self.owner), dtype=bool)
+        rhs = self.supported.rhs(self.vertical, seats)
+        unknowns = self.contacts.hold(closed, np.atleast_2d(rhs)).reshape(rhs.shape)
+        held = Settled(unknowns, unknowns[..., : len(closed)], 0 * seats + lifts_mm, closed)
+        offsets_port = np.broadcast_to(self.offsets_port_mm, offsets.shape)
+        return Response(self, offsets, offsets_port, slopes, held)
 
     def engine_move(self, heights_mm: ArrayLike) -> tuple[Array, Array, Array]:
         """How far each bearing rises, goes to port and tilts when h1, h2 and h3 change."""

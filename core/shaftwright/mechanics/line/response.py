@@ -75,34 +75,53 @@ class Response:
         return self._over_points(np.minimum, self.contacts.lifts)
 
     @cached_property
+    def end_slopes_mrad(self) -> tuple[Array, Array]:
+        """The shaft's slope less the bore's, vertical and horizontal, as [..., bearing, end].
+
+        The aft end comes first. A bearing without a length has both ends at its one point.
+        """
+        beam, at = self.model.beam_with_ends
+        vertical, *sideways = (1000 * plane.rotation[..., at] for plane in self._planes(beam))
+        return vertical - self.slopes_mrad[..., None], sideways[0] if sideways else 0 * vertical
+
+    @cached_property
+    def relative_slopes_mrad(self) -> Array:
+        """At each end, of both planes together, with the sign of the vertical one."""
+        vertical, horizontal = self.end_slopes_mrad
+        return np.copysign(np.hypot(vertical, horizontal), vertical)
+
+    @cached_property
     def relative_slope_mrad(self) -> Array:
-        """The shaft's slope less the bore's. In a long bearing, the shaft's is its mean slope."""
-        model = self.model
-        deflection, rotation = np.split(self.contacts.unknowns, 3, axis=-1)[1:]
-        reach = self._over_points(np.maximum, model.from_middle_mm)
-        is_end = np.isclose(np.abs(model.from_middle_mm), reach[model.owner])
-        by_chord = np.divide(
-            is_end * 0.5,
-            model.from_middle_mm,
-            out=np.zeros(len(is_end)),
-            where=model.from_middle_mm != 0,
+        """At the end where it is larger."""
+        return _largest(self.relative_slopes_mrad)
+
+    @cached_property
+    def areas_mm2(self) -> Array:
+        """Each bearing's projected area; NaN without a length."""
+        return (
+            np.array([at.length_mm or np.nan for at in self.model.line.bearings])
+            * self._journals_mm
         )
-        slopes = np.where(reach[model.owner] > 0, deflection * by_chord, rotation)
-        return 1000 * slopes @ model.membership - self.slopes_mrad
+
+    @cached_property
+    def length_diameters(self) -> Array:
+        """Each bearing's length over its journal's diameter."""
+        lengths = np.array([at.length_mm or np.nan for at in self.model.line.bearings])
+        return np.broadcast_to(lengths / self._journals_mm, self.loads_kN.shape)
 
     @cached_property
     def point_pressures_MPa(self) -> Array:
-        """Each contact point's load on its strip's projected area; NaN without a length."""
+        """Each contact point's resultant load on its strip's projected area."""
         model = self.model
-        strips = [(at.length_mm or np.nan) / at.contact_points for at in model.line.bearings]
-        area = np.array(strips)[model.owner] * self._journals_mm[model.owner]
-        return 1000 * np.abs(self.contacts.forces) / area
+        strips = self.areas_mm2 / model.membership.sum(axis=0)
+        sideways = self._horizontal[..., : len(model.owner)]
+        return 1000 * np.hypot(self.contacts.forces, sideways) / strips[model.owner]
 
     @cached_property
     def pressure_MPa(self) -> Array:
-        """The mean pressure on each bearing's projected area."""
-        points = [bearing.contact_points for bearing in self.model.line.bearings]
-        return self._over_points(np.add, self.point_pressures_MPa) / points
+        """The resultant of both planes' loads on the projected area. A load on the cap adds."""
+        vertical = np.abs(self.contacts.forces) @ self.model.membership
+        return 1000 * np.hypot(vertical, self.horizontal_loads_kN) / self.areas_mm2
 
     @cached_property
     def peak_pressure_MPa(self) -> Array:
@@ -135,8 +154,7 @@ class Response:
             return np.zeros(seats.shape[:-1])
         x = self.model.points_mm[self.model.on_engine]
         share = (x - x[0]) / (x[-1] - x[0])
-        sag = seats[..., :1] * (1 - share) + seats[..., -1:] * share - seats
-        return np.take_along_axis(sag, np.abs(sag).argmax(axis=-1, keepdims=True), -1)[..., 0]
+        return _largest(seats[..., :1] * (1 - share) + seats[..., -1:] * share - seats)
 
     @cached_property
     def stations(self) -> dict[Side, Curves]:
@@ -185,13 +203,16 @@ class Response:
         return x
 
     def _shapes(self, x_mm: Array) -> tuple[Beam, list[Shape]]:
+        beam = Beam(merged(self.model.beam.stations, x_mm), self.model.sections)
+        return beam, self._planes(beam)
+
+    def _planes(self, beam: Beam) -> list[Shape]:
         """The vertical plane, and the horizontal one if anything happens in it."""
         model = self.model
-        beam = Beam(merged(model.beam.stations, x_mm), model.sections)
         planes = [beam.shape(model.vertical, model.points_mm, self.contacts.unknowns)]
         if not self._straight_sideways:
             planes.append(beam.shape(model.horizontal, model.points_mm, self._horizontal))
-        return beam, planes
+        return planes
 
     def _curves(self, x_mm: Array, side: Side, beam: Beam, planes: list[Shape]) -> Curves:
         at = beam.index(x_mm)
@@ -245,3 +266,8 @@ class Response:
         rotation = unknowns[..., 2 * len(model.owner) + model.on_engine]
         forward = model.points_mm[model.on_engine].searchsorted(engine.cylinder_x_mm)
         return engine.web_opening_mm_per_rad * (rotation[..., forward] - rotation[..., forward - 1])
+
+
+def _largest(values: Array) -> Array:
+    """The value of the largest size along the last axis, with its sign."""
+    return np.take_along_axis(values, np.abs(values).argmax(axis=-1, keepdims=True), -1)[..., 0]

@@ -38,8 +38,9 @@ class Sections:
     def __init__(self, line: LineData) -> None:
         self._shear_factor = line.shear_factor if line.theory == "timoshenko" else None
         self.edges = np.array(line.edges_mm)
+        fluid, afloat = line.surroundings.density_of, line.afloat
         rows = [
-            (*at.diameters_mm, *line.material.of(at), line.surroundings.density_of(at.medium))
+            (*at.diameters_mm, *line.material.of(at), fluid(at.medium, afloat))
             for at in line.segments
         ]
         table = np.array(rows)

@@ -32,6 +32,10 @@ class BearingResult:
     lift_mm: float
     horizontal_load_kN: float
     relative_slope_mrad: float
+    """Of both planes together, at the end where it is larger."""
+    end_slopes_mrad: tuple[float, float]
+    """The vertical relative slope at the aft end and at the forward end."""
+    horizontal_end_slopes_mrad: tuple[float, float]
     pressure_MPa: float | None
     points: tuple[ContactPoint, ...]
 
@@ -78,6 +82,8 @@ class Solution:
                 float(response.lift_mm[at]),
                 float(response.horizontal_loads_kN[at]),
                 float(response.relative_slope_mrad[at]),
+                tuple(response.end_slopes_mrad[0][at].tolist()),
+                tuple(response.end_slopes_mrad[1][at].tolist()),
                 _known(response.pressure_MPa[at]),
                 tuple(points[at]),
             )

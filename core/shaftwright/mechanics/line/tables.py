@@ -17,7 +17,12 @@ from shaftwright.mechanics.line.engine import Bolt, Engine
 from shaftwright.mechanics.part_tables import parts_from, rows_table, settings_from, settings_table
 from shaftwright.mechanics.parts import Bearing, Flange, Load, Material, Segment, Surroundings
 
-CHOICES = {"Medium": ("air", "water", "oil"), "Quantity": tuple(QUANTITIES)}
+CHOICES = {
+    "Medium": ("air", "water", "oil"),
+    "Lining": ("white metal", "synthetic", "rubber"),
+    "Lubricant": ("oil", "water"),
+    "Quantity": tuple(QUANTITIES),
+}
 
 # Each table's title, with the field that it fills and the kind of part in it.
 Sheets = dict[str, tuple[str, type[BaseModel]]]

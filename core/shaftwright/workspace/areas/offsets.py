@@ -42,6 +42,7 @@ def find_best(project: Project, progress: Progress, *, line_name: str) -> None:
             for old, new in zip(line.bearings, best.line.bearings, strict=True)
         ],
         "held_by": best.held_by,
+        "conflict": [(at.condition, at.check, at.at) for at in best.conflicts],
     }
     project.save(BEST, line_name, found, synthetic=item.synthetic)
 
@@ -51,7 +52,13 @@ def stored_best(project: Project, line: ShaftLine, setup: OptimiseSetup) -> Opti
     item = project.get(BEST, line.name)
     if item is None or item.data["inputs"] != _fingerprint(line, setup):
         return None
-    return Optimum.of(line, item.data["raised_mm"], item.data["tilted_mrad"], item.data["held_by"])
+    return Optimum.of(
+        line,
+        item.data["raised_mm"],
+        item.data["tilted_mrad"],
+        item.data["held_by"],
+        list(map(tuple, item.data.get("conflict", ()))),
+    )
 
 
 def _fingerprint(line: ShaftLine, setup: OptimiseSetup) -> str:

@@ -67,8 +67,8 @@ def status(project: Project) -> Status | None:
         return Status("Shaft line", "No solution", str(error), "bad", "shaft_line", item.synthetic)
     return Status(
         "Shaft line",
-        calculation.headline,
-        f"{item.name}. {calculation.detail}",
+        calculation.conclusion.headline,
+        f"{item.name}. {calculation.conclusion.detail}",
         "good" if calculation.passed else "bad",
         "shaft_line",
         item.synthetic,

@@ -1,0 +1,59 @@
+"""The search on lines that are known to have a solution, and the proofs of conflicts."""
+
+import pytest
+
+from shaftwright.alignment.fitting.conflicts import proven_conflict
+from shaftwright.alignment.fitting.freedoms import OptimiseSetup, Room
+from shaftwright.alignment.fitting.optimise import optimise_offsets
+from shaftwright.mechanics.line import example_line
+from shaftwright.mechanics.line.calculation import Calculation
+from tests.fitting.lines import solvable_line
+from tests.shaft.lines import fault
+
+
+def test_the_search_finds_offsets_where_several_bearings_have_lifted():
+    best = optimise_offsets(fault("no_conflict"))
+    assert Calculation.of(best.line).passed
+    assert best.conflicts == ()
+    assert Calculation.of(fault("no_conflict_solved")).passed
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_line_that_has_a_solution_gets_one(seed):
+    assert Calculation.of(optimise_offsets(solvable_line(seed)).line).passed
+
+
+def test_no_conflict_is_proven_on_a_line_that_has_a_solution():
+    for seed in range(40):
+        line = solvable_line(seed)
+        assert proven_conflict(line, Room.of(line, OptimiseSetup())) == ()
+
+
+def test_a_search_that_finds_nothing_claims_no_conflict():
+    line = example_line("simple").changed(limits=[{"quantity": "stress_MPa", "high": 0.1}])
+    best = optimise_offsets(line)
+    assert (best.passed, best.conflicts) == (False, ())
+    assert "does not prove" in best.verdict
+    assert "conflict" not in best.verdict
+    assert [at.at for at in best.limiting] == ["Shaft"]
+
+
+@pytest.mark.parametrize(
+    ("name", "check"), [("water_lubricated", "Length"), ("sideways_slope", "Relative slope")]
+)
+def test_what_no_offset_changes_is_proven(name, check):
+    best = optimise_offsets(fault(name))
+    assert {at.check for at in best.conflicts} == {check}
+    assert best.conclusion.headline == "One limit cannot be met"
+
+
+def test_loads_that_add_up_to_less_than_the_weight_conflict():
+    line = fault("no_conflict_solved")
+    loads = line.solve().response.loads_kN
+    limits = [
+        {"quantity": "load_kN", "bearing": name, "high": 0.99 * load}
+        for name, load in zip(line.bearing_names, loads.tolist(), strict=True)
+    ]
+    best = optimise_offsets(line.changed(limits=limits))
+    assert best.conclusion.headline == "Limits conflict"
+    assert len(best.conflicts) > 1
