@@ -35,7 +35,8 @@ def test_both_ends_and_both_planes_against_an_overhung_beam(bore, worse_end):
     arm, span, half, down, to_port = 1000, 4000, 200, 20.0, 15.0
     bearing = {"x_mm": arm, "length_mm": 2 * half, "slope_mrad": bore}
     load = {"x_mm": 0, "force_up_kN": -down, "force_port_kN": to_port}
-    result = make([(arm + span, 200)], [bearing, arm + span], [load]).solve().bearings["B0"]
+    held = {"x_mm": arm + span, "clearance_mm": 0}
+    result = make([(arm + span, 200)], [bearing, held], [load]).solve().bearings["B0"]
 
     at_bearing = arm * span / 3
     turns = at_bearing + half * (arm - half / 2), at_bearing - arm * half * (1 - half / (2 * span))

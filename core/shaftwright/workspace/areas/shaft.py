@@ -2,10 +2,12 @@
 
 import re
 
+from shaftwright.alignment.fitting.freedoms import OptimiseSetup
 from shaftwright.errors import InputError
 from shaftwright.mechanics.line import ShaftLine, example_text
 from shaftwright.mechanics.line.calculation import Calculation
 from shaftwright.reports.document import Report
+from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
 from shaftwright.workspace.status import Status
 from shaftwright.workspace.toml_kind import TomlKind
@@ -14,6 +16,8 @@ KIND = "shaft_line"
 EXAMPLE_NAME = "6S60MC, single stern bearing"
 
 LINES = TomlKind(KIND, ShaftLine)
+BOUNDS = Kind("offset_bounds", OptimiseSetup)
+"""A line's locks and bounds, under the line's name."""
 line_text, load_line, save_line, add_text = LINES.text, LINES.load, LINES.save_model, LINES.add_text
 
 
@@ -34,7 +38,11 @@ def add_line_beside(project: Project, original: Item, line: ShaftLine, suffix: s
     """Store a result as a new shaft line, so that the design stays as it is."""
     name = f"{original.name[:75]}, {suffix}"
     named = line.changed(name=name, as_measured=suffix == "as measured")
-    return LINES.add_text(project, named.to_toml(LINES.text(original)), named.name)
+    item = LINES.add_text(project, named.to_toml(LINES.text(original)), named.name)
+    # A bearing that is chocked stays so in the new line.
+    if bounds := BOUNDS.get(project, original.name):
+        BOUNDS.save(project, item.name, BOUNDS.load(bounds))
+    return item
 
 
 def add_example(project: Project) -> None:
