@@ -1,6 +1,9 @@
 """Bringing in a table or a recording: upload or pick it, see what was understood, correct it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,17 +14,26 @@ from pages.widgets.items import delete_button, opened, pick_item
 from pages.widgets.tables import edit_table, table_downloads
 from pages.widgets.text import answer, plain, show_input_error, shown_errors, synthetic_mark
 from shaftwright.errors import InputError
+from shaftwright.files.dates import DateOrder, DateOrderError
 from shaftwright.files.grids.workbook import SheetChoiceError
 from shaftwright.files.numbers import parse_number
-from shaftwright.files.recordings import Channel, MissingRateError, Recording, check_rate
+from shaftwright.files.recordings import (
+    Channel,
+    MissingRateError,
+    Recording,
+    check_rate,
+    is_text_or_workbook,
+)
 from shaftwright.files.tables import Column, Table
 from shaftwright.files.text import counted, listed
+from shaftwright.files.times import check_date_order
 from shaftwright.files.units import join_header, split_header, symbols
 from shaftwright.workspace.areas import signals
 from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
 
-_FORMATS = "CSV or text, xlsx, WAV, MATLAB, NumPy, TDMS, UFF 58, AEwin or Vallen .tradb"
+_FORMATS = "CSV or text, xlsx, WAV, MATLAB, NumPy, TDMS, LabVIEW, UFF 58, AEwin or Vallen .tradb"
+_MARKS = {None: "Automatic", ".": "Point: 1.5", ",": "Comma: 1,5"}
 _ENCODINGS = {
     "gbk": "Chinese, simplified (GBK)",
     "cp950": "Chinese, traditional (Big5)",
@@ -47,6 +59,7 @@ def table_upload(
     needs: Sequence[str] = (),
     optional: bool = False,
     long: bool = False,
+    timed: bool = False,
     help: str | None = None,
 ) -> Item | None:
     """The chosen table, or None until there is a readable one with the columns in `needs`.
@@ -54,11 +67,12 @@ def table_upload(
     `key` is the table's purpose: the control shows the table last chosen for it. `roles`
     says what a kind of unit stands for here, as in `{"pressure": "Air spring"}`. `needs` holds
     headers such as "h1 [mm]", for which any convertible unit will do. Of a `long` table, such as a
-    log, only the first rows are read.
+    log, only the first rows are read. A `timed` table is not ready until the order of its dates is
+    known.
     """
     _upload(project, signals.TABLES, label, key, help or "CSV, text, xlsx or xls", purpose=key)
     item = _pick_table(project, label, key, optional)
-    ready = item if item and _review_table(project, item, key, roles, needs, long) else None
+    ready = item if item and _review_table(project, item, key, roles, needs, long, timed) else None
     if template is not None:
         _template(template, label, key)
     return ready
@@ -74,7 +88,7 @@ def recording_upload(
         times = np.arange(20) / 10_000
         _template(pd.DataFrame({"Time [s]": times, "Drive end [g]": None}), label, key)
     with choice:
-        item = pick_item(project, signals.RECORDING, label, key=key)
+        item = pick_item(project, signals.RECORDINGS, label, key=key)
         if item:
             synthetic_mark(item.synthetic)
         else:
@@ -111,7 +125,7 @@ def _table_as_uploaded(item: Item) -> Table:
 
 @st.cache_resource(max_entries=8, show_spinner="Reading the table", hash_funcs=_ITEM_IDENTITY)
 def _first_piece(item: Item) -> Table:
-    return next(signals.pieces_as_uploaded(item))
+    return next(signals.pieces_as_uploaded(item, growing=True))
 
 
 @st.cache_resource(max_entries=4, show_spinner="Reading the recording", hash_funcs=_ITEM_IDENTITY)
@@ -179,6 +193,7 @@ def _review_table(
     roles: Mapping[str, str] | None,
     needs: Sequence[str],
     long: bool,
+    timed: bool,
 ) -> bool:
     try:
         uploaded = _first_piece(item) if long else _table_as_uploaded(item)
@@ -192,17 +207,96 @@ def _review_table(
     for fault in faults[:3]:
         answer(plain(fault), "bad")
     if bare:
-        answer(f"No known unit: {plain(listed(bare))}. Choose one below, or untick it.", "caution")
+        cure = "Choose one below, or untick it. If it is garbled, choose the encoding."
+        answer(f"No known unit: {plain(listed(bare))}. {cure}", "caution")
+    for warning in table.warnings:
+        answer(plain(warning), "caution")
+    is_own = signals.TABLES.load(item).purpose == key  # another control may show the same table
+    edited = opened(item) if is_own else item
+    is_dated = not timed or _ask_date_order(project, edited, key)
     summary = f"{len(table):,} rows, " * (not long) + f"{len(table.columns)} columns"
     with st.expander(summary + ", synthetic" * item.synthetic, expanded=bool(faults or bare)):
         for note in table.notes:
-            st.caption(plain(note))
-        is_own = item.data.get("purpose") == key  # another control may show the same table
-        edited = opened(item) if is_own else item
+            if note not in table.warnings:
+                st.caption(plain(note))
         _correct_columns(project, edited, f"{key} {item.name}", uploaded, roles or {})
+        _correct_reading(project, edited, key)
         if is_own:
             delete_button(project, item)
-    return not faults
+    return is_dated and not faults
+
+
+def _ask_date_order(project: Project, item: Item, key: str) -> bool:
+    """Whether the order of the dates is known. Where they do not show it, the user chooses."""
+    choices, order = _date_orders(item), signals.TABLES.load(item).date_order
+    if not choices:
+        return True
+    if order is None:
+        answer("The dates can be read in more than one way. Choose the right one.", "caution")
+    widget = f"dates {key} {item.name} {item.revision}"
+    start = list(choices).index(order) if order in choices else None
+    chosen = st.radio("Order of the dates", choices, start, choices.__getitem__, key=widget)
+    if chosen and chosen != order:
+        _save(project, item, date_order=chosen)
+    return order is not None
+
+
+@st.cache_resource(max_entries=32, show_spinner="Reading the dates", hash_funcs=_ITEM_IDENTITY)
+def _date_orders(item: Item) -> dict[DateOrder, str]:
+    """The orders that the dates leave open. A long log is read on only if its start leaves any."""
+    pieces = partial(signals.load_pieces, item, growing=True)
+    return _open_orders(islice(pieces(), 1)) and _open_orders(pieces())
+
+
+def _open_orders(pieces: Iterable[Table]) -> dict[DateOrder, str]:
+    try:
+        check_date_order(pieces)
+    except DateOrderError as error:
+        return error.choices
+    return {}
+
+
+def _save(project: Project, item: Item, **corrections: Any) -> None:
+    with shown_errors():
+        signals.correct(project, item, **corrections)
+        st.rerun()
+
+
+def _correct_reading(project: Project, item: Item, key: str) -> None:
+    """Where the data lies in text or a workbook, and how it is written."""
+    if not is_text_or_workbook(item.path):
+        return
+    stored, key = signals.kind_of_upload(item).load(item), f"{key} {item.name} {item.revision}"
+    with st.form(f"reading {key}", border=False):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            said: dict[str, Any] = {
+                "encoding": pick_encoding(key, stored.encoding),
+                "first_row": st.number_input(
+                    "First row",
+                    1,
+                    value=stored.first_row,
+                    placeholder="Automatic",
+                    width=150,
+                    help="The row of the header or, if there is none, of the first sample.",
+                ),
+                "columns": st.text_input(
+                    "Columns",
+                    stored.columns or "",
+                    placeholder="All",
+                    width=110,
+                    help="The only columns to read, such as A, D-E or 4-5.",
+                ).strip()
+                or None,
+                "decimal_mark": st.selectbox(
+                    "Decimal mark",
+                    _MARKS,
+                    list(_MARKS).index(stored.decimal_mark),
+                    _MARKS.__getitem__,
+                    width=150,
+                ),
+            }
+        if st.form_submit_button("Read again"):
+            _save(project, item, **said)
 
 
 def _fault(table: Table, header: str) -> str | None:
@@ -245,9 +339,13 @@ def _correct_columns(
                 str(column.place): join_header(name or column.name, unit) if use else ""
                 for column, use, name, unit in said
             }
-            with shown_errors():
-                signals.correct(project, item, headers=headers)
-                st.rerun()
+            # Only what differs is kept, so that another encoding still changes the other names.
+            as_read = {(str(column.place), column.header) for column in uploaded.columns}
+            _save(
+                project,
+                item,
+                headers={at: h for at, h in headers.items() if (at, h) not in as_read},
+            )
 
 
 def _role(column: Column, roles: Mapping[str, str]) -> str:
@@ -271,7 +369,9 @@ def _review_recording(project: Project, item: Item, key: str) -> bool:
     with st.expander(summary):
         for warning in recording.warnings[5:50]:
             st.caption(plain(warning))
-        _correct_channels(project, opened(item), f"{key} {item.name}", uploaded)
+        edited = opened(item)
+        _correct_channels(project, edited, f"{key} {item.name}", uploaded)
+        _correct_reading(project, edited, key)
         delete_button(project, item)
     return True
 
@@ -330,12 +430,14 @@ def _unreadable(project: Project, item: Item, key: str, error: InputError) -> No
                     st.rerun()
     else:
         show_input_error(error)
-    if item.data.get("purpose", key) == key:
+    with st.expander("How the file is read") if is_text_or_workbook(item.path) else nullcontext():
+        _correct_reading(project, item, key)
+    if item.kind != signals.TABLES.key or signals.TABLES.load(item).purpose == key:
         delete_button(project, item)
 
 
 def _rate_input(item: Item, placeholder: str) -> str:
-    given = item.data.get("rate_hz")
+    given = signals.RECORDINGS.load(item).rate_hz
     shown = f"{given:.12g}" if given else ""
     return st.text_input("Sampling rate [Hz]", shown, placeholder=placeholder, width=260)
 

@@ -19,6 +19,7 @@ from shaftwright.files.numbers import parse_number
 from shaftwright.files.recordings import read_recording
 from shaftwright.files.tables import read_table
 from shaftwright.files.text import read_text
+from shaftwright.files.times import TimeColumn
 from shaftwright.files.toml import parse_toml
 
 RUNS = int(os.environ.get("FUZZ_RUNS", "150"))
@@ -50,7 +51,7 @@ def test_any_text_gives_a_result_or_a_message(tmp_path_factory, content):
             with suppress(InputError):
                 assert np.isfinite(table.numbers(column)).all()
             with suppress(InputError):
-                assert not np.isnat(table.times(column)).any()
+                assert np.isfinite(TimeColumn((column,)).read(table).seconds).all()
     with suppress(InputError):
         assert isinstance(parse_toml(read_text(path), path.name), dict)
     for rate_hz in (None, 100):
@@ -83,8 +84,8 @@ def write_oversized(folder):
     with (folder / "many rows.csv").open("wb") as file:
         file.write(b"0\n" * 100_000)
         file.truncate(1_900_000_000)
-    (folder / "one line.csv").write_bytes(b"1," * 2_000_000)
-    (folder / "wide.csv").write_bytes((b"1," * 6_000 + b"1\n") * 3)
+    (folder / "one line.csv").write_bytes(b"a," * 2_000_000)
+    (folder / "wide.csv").write_bytes((b"a," * 6_000 + b"1\n") * 3)
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1048576"] = 1
     book.save(folder / "far cell.xlsx")

@@ -30,8 +30,9 @@ def timed(tmp_path):
 def test_every_format_gives_the_same_signal(sample, signal):
     is_bare = sample.name.startswith("bare")
     if is_bare:
-        with pytest.raises(MissingRateError, match="--rate"):
+        with pytest.raises(MissingRateError, match="rate") as refusal:
             read_recording(sample)
+        assert refusal.value.option == "--rate"
     recording = read_recording(sample, 25_600 if is_bare else None)
     assert [channel.rate_hz for channel in recording.channels] == [25_600, 25_600]
     assert np.array([c.samples for c in recording.channels]) == pytest.approx(signal, abs=2e-5)
@@ -157,8 +158,9 @@ def test_two_records_in_one_file_need_a_choice(tmp_path):
     scipy.io.savemat(tmp_path / "99.mat", {"X098_DE_time": NOISE, "X099_DE_time": -NOISE})
     recording = read_recording(tmp_path / "99.mat", 48_000)
     assert "2 records, 'X098', 'X099'" in recording.warnings[0]
-    with pytest.raises(InputError, match=r"2 records.*--channel"):
+    with pytest.raises(InputError, match=r"2 records.*Name the channel") as refusal:
         recording.channel()
+    assert refusal.value.option == "--channel"
     assert recording.channel("x099_de_time").samples[0] == -NOISE[0]
 
 

@@ -35,8 +35,8 @@ def test_each_control_starts_on_its_own_table_and_can_take_another(project):
 
 
 def test_a_missing_unit_is_asked_for(project):
-    item = signals.store_upload(project, signals.TABLE, "h.csv", b"h1\n1\n", purpose="history")
-    signals.store_upload(project, signals.TABLE, "t.csv", b"V1 [bar],V2\n1,2\n", purpose="trials")
+    item = signals.store_upload(project, signals.TABLES, "h.csv", b"h1\n1\n", purpose="history")
+    signals.store_upload(project, signals.TABLES, "t.csv", b"V1 [bar],V2\n1,2\n", purpose="trials")
     page = start(project)
     assert chosen(page) == [None, "t.csv"]
     assert "has no unit" in page.error[0].value and "V2" in page.warning[0].value

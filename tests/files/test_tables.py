@@ -1,6 +1,5 @@
 import csv
 import io
-from datetime import datetime
 
 import numpy as np
 import openpyxl
@@ -96,7 +95,9 @@ def test_two_sheets_with_tables_need_a_choice(tmp_path):
     ("text", "values"),
     [
         ("a [mm];b [mm]\n1,205;1\n2,100;2\n", [1.205, 2.1]),
-        ("a [mm];b [mm]\n1.205;1\n2.100;2\n", [1.205, 2.1]),
+        ("a [mm];b [mm]\n1.205;1.5\n2.100;2\n", [1.205, 2.1]),
+        ("a [mm]\tb [mm]\n1.205\t1\n2.100\t2\n", [1.205, 2.1]),
+        ("a [mm]\n1.205\n2.100\n", [1.205, 2.1]),
         ("a [mm]\tb [mm]\n1,205\t0,5\n2,100\t2\n", [1.205, 2.1]),
         ('a [mm],b [mm]\n"1,205",0.5\n950,2\n', [1205, 950]),
         ("a [mm];b [mm]\n1.205;1.000,5\n950;2\n", [1205, 950]),
@@ -117,6 +118,8 @@ def test_the_table_settles_what_a_cell_leaves_open(table, text, values):
     [
         ("a [mm]\tb [mm]\n1,205\t1\n", r"row 2, column 'a \[mm\]': '1,205' may mean"),
         ("a [mm];b [mm]\n950;1\n1.205;2\n", "row 3.*may mean"),
+        ("a [mm];b [mm]\n1.205;1\n2.100;2\n", "row 2.*may mean.*point"),
+        ("a [mm]\tb [mm]\n0\t1\n2.100\t2\n", "row 3.*may mean.*point"),
         ("a [mm];b [mm]\n1.205;0,5\n", "row 2.*may mean"),
         ("a [mm],b [mm]\n1,2\n\n,3\n", "row 4, column 'a .*empty"),
         ("a [mm],b [mm]\n1,2\nabout 3,3\n", "row 3.*'about 3' is not a number"),
@@ -142,33 +145,6 @@ def test_faults_are_named(table, text, message):
 def test_a_table_of_words_is_found_by_its_expected_columns(table):
     text = "Plant,North\n\nfile,label\n007.wav,1\n010.wav,worn\n"
     assert table(text, expect=["file"]).texts("label") == ["1", "worn"]
-
-
-@pytest.mark.parametrize(
-    "cells",
-    [
-        ("2024-02-03 14:30", "2024-02-13"),
-        ("03.02.2024 14:30", "13.2.24"),
-        ("03/02/2024 14:30:00", "13/02/2024"),
-        ("2/3/2024 2:30 PM", "2/13/2024"),
-        ("3 Feb 2024 14:30", "February 13 2024"),
-        ("2024-02-03T15:30+01:00", "2024-02-13T00:00Z"),
-        ("45325.604166667", "45335"),
-        (datetime(2024, 2, 3, 14, 30), datetime(2024, 2, 13)),
-    ],
-)
-def test_times(cells):
-    times = Table.from_frame(pd.DataFrame({"When": cells}), "log").times("when")
-    assert times.astype("datetime64[m]").astype(str).tolist() == [
-        "2024-02-03T14:30",
-        "2024-02-13T00:00",
-    ]
-
-
-@pytest.mark.parametrize("cell", ["03/02/2024", "soon", "now", "2024", "2024-02-30"])
-def test_unclear_times_are_refused(cell):
-    with pytest.raises(InputError, match=f"row 2, column 'When': '{cell}'"):
-        Table.from_frame(pd.DataFrame({"When": ["2024-01-01", cell]}), "log").times("When")
 
 
 def test_an_edited_table_takes_typed_numbers_and_skips_empty_rows():

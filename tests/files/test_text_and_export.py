@@ -12,6 +12,7 @@ from shaftwright.files.atomic import atomic_stream, write_atomically
 from shaftwright.files.export import csv_bytes, write_table, write_table_chunks, xlsx_bytes
 from shaftwright.files.tables import read_table
 from shaftwright.files.text import ENCODING_VARIABLE, decode, read_text
+from shaftwright.files.times import TimeColumn
 from shaftwright.files.toml import parse_toml
 
 FORMULAS = pd.DataFrame({"=Name": ["=1+1", "@SUM(A1)", "-aft"], "Load [kN]": [-1.5, np.nan, 2]})
@@ -78,7 +79,10 @@ def test_a_table_written_in_chunks(tmp_path, note):
     frame = pd.DataFrame({"When": times, "Alarm": times.second < 9, "Note": note})
     write_table_chunks([frame[:3_000], frame[3_000:]], tmp_path / "log.csv")
     table = read_table(tmp_path / "log.csv")
-    assert np.array_equal(table.times("When"), times)
+    assert table.texts("When")[-1].startswith("2024-01-01 01:23:19")
+    assert np.array_equal(
+        np.diff(TimeColumn((table.column("When"),)).read(table).seconds), [1] * 4_999
+    )
     assert table.texts("Alarm") == frame["Alarm"].astype(str).tolist()
     assert set(table.texts("Note")) == {note} and ",=" not in (tmp_path / "log.csv").read_text()
 

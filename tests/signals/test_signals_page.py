@@ -27,22 +27,22 @@ def test_info_and_denoise(cli, tmp_path):
 
 
 def test_a_second_upload_of_one_name_keeps_the_first(project):
-    first = signals.store_upload(project, signals.TABLE, "t.csv", b"a [mm]\n1\n")
-    second = signals.store_upload(project, signals.TABLE, "t.csv", b"a [mm]\n2\n")
-    assert signals.store_upload(project, signals.TABLE, "t.csv", b"a [mm]\n1\n") == first
+    first = signals.store_upload(project, signals.TABLES, "t.csv", b"a [mm]\n1\n")
+    second = signals.store_upload(project, signals.TABLES, "t.csv", b"a [mm]\n2\n")
+    assert signals.store_upload(project, signals.TABLES, "t.csv", b"a [mm]\n1\n") == first
     assert [signals.load_table(item).numbers("a")[0] for item in project.items()] == [2, 1]
     assert second.name == "t.csv (2)"
 
 
 def test_corrections_apply_and_leave_the_file_as_it_came(project):
-    item = signals.store_upload(project, signals.TABLE, "t.csv", b"p,junk\n12,1\n")
+    item = signals.store_upload(project, signals.TABLES, "t.csv", b"p,junk\n12,1\n")
     corrected = signals.correct(project, item, headers={"0": "V1 [bar]", "1": ""})
     assert signals.load_table(corrected).to_frame().to_dict("list") == {"V1 [bar]": [12]}
     assert corrected.file.read_bytes() == b"p,junk\n12,1\n"
     with pytest.raises(Conflict):
         signals.correct(project, item, headers={})
 
-    item = signals.store_upload(project, signals.RECORDING, "r.csv", SINE_TEXT, rate_hz=50)
+    item = signals.store_upload(project, signals.RECORDINGS, "r.csv", SINE_TEXT, rate_hz=50)
     said = {"DE": signals.ChannelCorrection("Aft", "m/s2", 10)}
     channel = signals.load_recording(signals.correct(project, item, channels=said)).channel("aft")
     assert (channel.unit, channel.rate_hz, channel.samples.max()) == ("m/s²", 50, 20)
@@ -62,7 +62,7 @@ def test_the_example_shows_every_view(project, open_page):
 
 
 def test_the_page_asks_for_a_missing_rate(project, open_page):
-    signals.store_upload(project, signals.RECORDING, "r.csv", SINE_TEXT)
+    signals.store_upload(project, signals.RECORDINGS, "r.csv", SINE_TEXT)
     page = open_page("signals", project)
     for typed in ("-4", "0,4 kHz"):
         assert not page.metric

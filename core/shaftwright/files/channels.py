@@ -51,7 +51,8 @@ class Recording:
         if name is None and len(self.records) > 1:
             raise InputError(
                 f"{self.name}: the file holds {len(self.records)} records, {listed(self.records)}. "
-                f"Name the channel that you mean, with --channel: {listed(names)}."
+                f"Name the channel that you mean: {listed(names)}.",
+                option="--channel",
             )
         if name is None or name in names:
             return self.channels[0 if name is None else names.index(name)]

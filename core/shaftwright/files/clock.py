@@ -13,14 +13,15 @@ from shaftwright.errors import InputError
 from shaftwright.files.formats.traces import Trace, round_rate
 from shaftwright.files.grids.cells import Floats
 from shaftwright.files.text import name_key, quoted
+from shaftwright.files.times import TIME_WORDS
 from shaftwright.files.units import convert, kind_of, symbol_of
 
 _TIME = re.compile(
-    r"(?:.*[./_ ])?(?:t|tout|time|times|zeit|temps|tiempo|timestamp|time ?stamp|时间|時間|시간)"
+    rf"(?:.*[./_ ])?(?:t|tout|{TIME_WORDS})"
     r"(?:[_ ,/]+(?:in )?(?P<unit>\w+))?|(?P<bare>seconds?|secs?|milliseconds)"
 )
 _INDEX = re.compile(
-    r"(?:sample|samples|index|idx|n|i|no|nr|row|point|#|x_value|unnamed: 0)"
+    r"(?:sample|samples|index|idx|n|i|no|nr|row|point|#|x|x_value|unnamed: 0)"
     r"[ _.]?(?:no\.?|number|index|#)?"
 )
 _GAP = 1.6  # steps; a lost sample makes 2, and rounding the times at most 1.5
@@ -49,7 +50,7 @@ def is_clock(trace: Trace) -> bool:
     key = name_key(trace.name)
     if kind_of(trace.unit) == "time":
         return trace.may_be_time or bool(_TIME.fullmatch(key)) or _share_rising(trace) > 0.9
-    if not trace.unit and (_TIME.fullmatch(key) or _INDEX.fullmatch(key)):
+    if not kind_of(trace.unit) and (_TIME.fullmatch(key) or _INDEX.fullmatch(key)):
         return _share_rising(trace) > 0.9
     if trace.may_be_time and _share_rising(trace) > 0.98:
         return _is_steady(trace) or int(np.count_nonzero(_steps(trace) > 0)) >= 20

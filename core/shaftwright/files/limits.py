@@ -13,6 +13,7 @@ from shaftwright.errors import InputError
 MEGABYTE = 1_000_000
 FILE_BYTES = 2_000 * MEGABYTE
 TEXT_BYTES = 5 * MEGABYTE  # line files and other text that is read whole
+WHOLE_TEXT_BYTES = 500 * MEGABYTE  # a LabVIEW file, or text with a channel on each row
 LINE_BYTES = 1 * MEGABYTE
 WORKBOOK_BYTES = 500 * MEGABYTE  # unpacked
 SHEET_CELLS = 20_000_000
@@ -46,6 +47,10 @@ def check_samples(name: str, samples: int) -> None:
             f"{name}: it holds more than the limit of {SAMPLES:,} values. "
             "Split it into shorter files."
         )
+
+
+def truncated(name: str, sign: str) -> InputError:
+    return InputError(f"{name}: the file is truncated. {sign} Export or copy it again.")
 
 
 @contextmanager

@@ -95,8 +95,9 @@ def value_of(numeral: Numeral, notation: Notation, unit: str | None) -> float:
         if notation.mark is None or not (notation.grouped or notation.mark in numeral.digits):
             small, large = sorted(abs(numeral.value(each)) for each in ".,")
             raise InputError(
-                f"'{numeral.digits}' may mean {small:.4f} or {large:.0f}. Write it as one of "
-                "these, and use one decimal mark throughout."
+                f"'{numeral.digits}' may mean {small:.4f} or {large:.0f}: its "
+                f"{'point' if '.' in numeral.digits else 'comma'} may set off decimals or "
+                "thousands. Write it as one of these, and use one decimal mark throughout."
             )
         mark = notation.mark
     value = numeral.value(mark)

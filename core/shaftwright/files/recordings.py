@@ -7,6 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +17,9 @@ from shaftwright.files.atomic import write_atomically
 from shaftwright.files.channels import Channel, Recording, flaw_of
 from shaftwright.files.clock import Clock, is_clock, is_frequency_axis, read_clock
 from shaftwright.files.export import csv_bytes
-from shaftwright.files.formats import arrays, instruments, tabular, vallen
-from shaftwright.files.formats.traces import Contents, Trace
+from shaftwright.files.formats import arrays, instruments, labview, tabular, vallen
+from shaftwright.files.formats.traces import Contents, Trace, round_rate
+from shaftwright.files.grids.options import ReadOptions
 from shaftwright.files.text import listed, quoted, tidy
 from shaftwright.files.units import join_header
 
@@ -41,8 +43,13 @@ class MissingRateError(InputError):
     """The file does not state its sampling rate. A page shows `cause` and asks for it."""
 
     def __init__(self, cause: str, cure: str = "") -> None:
-        super().__init__(f"{cause} {cure}".rstrip())
+        super().__init__(f"{cause} {cure}", option="--rate")
         self.cause = cause
+
+
+def is_text_or_workbook(path: Path | None) -> bool:
+    """Whether `ReadOptions` apply to the file."""
+    return path is not None and path.suffix.lower() not in _FORMATS
 
 
 def check_rate(rate_hz: float | None) -> None:
@@ -50,19 +57,22 @@ def check_rate(rate_hz: float | None) -> None:
         raise InputError(f"{rate_hz:g} Hz is no sampling rate. Give a positive one.")
 
 
-def read_recording(
-    path: str | Path, rate_hz: float | None = None, *, sheet: str | None = None
-) -> Recording:
+def read_recording(path: str | Path, rate_hz: float | None = None, **options: Any) -> Recording:
     """Read any recording. The rate is `rate_hz`, else what the format or the time column shows."""
     path = Path(path)
     limits.check_file(path)
     check_rate(rate_hz)
-    if path.suffix.lower() in _FORMATS:
+    with limits.refusing_damage(path.name, "a recording"), path.open("rb") as file:
+        is_labview = labview.SIGNATURE in file.read(30)
+    if is_labview:
+        with limits.refusing_damage(path.name, "a LabVIEW file"):
+            contents = labview.read_labview(path, ReadOptions(**options))
+    elif path.suffix.lower() in _FORMATS:
         form, read = _FORMATS[path.suffix.lower()]
         with limits.refusing_damage(path.name, form):
             contents = read(path)
     else:
-        contents = tabular.read_tabular(path, sheet)
+        contents = tabular.read_tabular(path, ReadOptions(**options))
     return _checked(contents, path.name, rate_hz)
 
 
@@ -70,11 +80,10 @@ def _checked(contents: Contents, name: str, rate_hz: float | None) -> Recording:
     def place(index: int) -> str:
         return contents.place(index) if contents.place else f"{name}, sample {index:,}"
 
-    traces, warnings = contents.traces, list(contents.warnings)
-    if len(traces) > limits.CHANNELS:
+    if len(contents.traces) > limits.CHANNELS:
         raise InputError(f"{name}: it has over {limits.CHANNELS:,} channels or hits. Split it.")
-    for trace in traces:
-        _check_samples(trace, name, place)
+    traces, warnings = _sound_traces(contents.traces, name, place)
+    warnings = contents.warnings + warnings
     if len(traces) > 1 and is_frequency_axis(traces[0]):
         raise InputError(
             f"{name}: this is a spectrum and holds no time signal. Export the waveform."
@@ -90,17 +99,19 @@ def _checked(contents: Contents, name: str, rate_hz: float | None) -> Recording:
                 f"{quoted(clock.name)} rises evenly, so it counts as time, not a channel."
             )
         warnings += [clock.warning] if clock.warning else []
+    timed = [(t, _clock_of(at, traces, clocks)) for at, t in enumerate(traces) if at not in clocks]
+    paces = [_pace(trace, clock) for trace, clock in timed]
     channels, uses = [], Counter[str]()
-    for position, trace in enumerate(traces):
-        if position in clocks:
-            continue
-        clock_of = _clock_of(position, traces, clocks)
+    for (trace, clock_of), pace in zip(timed, paces, strict=True):
         shown = _rate_shown(trace, clock_of, name, rate_hz)
-        if rate_hz and shown and not math.isclose(shown, rate_hz, rel_tol=1e-3):
+        # A given rate is that of the fastest channel.
+        share = pace / max(paces) if all(paces) else 1
+        given = rate_hz and (rate_hz if share > 0.99 else round_rate(rate_hz * share, 0))
+        if given and shown and not math.isclose(shown, given, rel_tol=1e-3):
             warnings.append(
-                f"The file shows {shown:,.10g} Hz, but {rate_hz:,.10g} Hz is used, as given."
+                f"The file shows {shown:,.10g} Hz, but {given:,.10g} Hz is used, as given."
             )
-        rate = rate_hz or shown
+        rate = given or shown
         if not rate:
             raise _missing_rate(name, clock_of)
         label = tidy(trace.name) or "Channel"
@@ -119,22 +130,56 @@ def _checked(contents: Contents, name: str, rate_hz: float | None) -> Recording:
     return Recording(name, tuple(channels), tuple(dict.fromkeys(warnings)))
 
 
-def _check_samples(trace: Trace, name: str, place: Callable[[int], str]) -> None:
+def _sound_traces(
+    traces: list[Trace], name: str, place: Callable[[int], str]
+) -> tuple[list[Trace], list[str]]:
+    """Those that can be used, and a warning on each other one.
+
+    A fault in the main channel, the first of the longest, or before it, refuses the file. Another
+    sensor would otherwise take its place.
+    """
+    others = [trace.name for trace in traces if not trace.is_over_time]
+    warnings = [f"Left out, as a spectrum or otherwise not over time: {listed(others)}."] * bool(
+        others
+    )
+    traces = [trace for trace in traces if trace.is_over_time]
+    longest = max((len(trace.samples) for trace in traces), default=0)
+    sound, has_main = [], False
+    for trace in traces:
+        is_long, fault = len(trace.samples) == longest, _fault_of(trace, name, place)
+        if not fault:
+            sound.append(trace)
+            has_main = has_main or (is_long and not is_clock(trace))
+        elif is_long and (
+            not has_main or (np.isfinite(trace.samples[:-1]).all() and np.isnan(trace.samples[-1]))
+        ):
+            raise InputError(
+                f"{fault} Cut the recording to an unbroken stretch, or export it again."
+            )
+        else:
+            warnings.append(f"{fault} It was left out.")
+    return sound, warnings
+
+
+def _fault_of(trace: Trace, name: str, place: Callable[[int], str]) -> str | None:
     samples = trace.samples
     if len(samples) < 2:
-        raise InputError(f"{name}: {quoted(trace.name)} has under two samples. Export it again.")
+        return f"{name}: {quoted(trace.name)} has under two samples."
     if float(samples.min()) > -_LARGEST_SAMPLE and float(samples.max()) < _LARGEST_SAMPLE:
-        return
+        return None
     with np.errstate(all="ignore"):
         faulty = ~(np.abs(samples.astype(np.float64)) < _LARGEST_SAMPLE)
     first, count = int(faulty.argmax()), int(faulty.sum())
     cause = "is NaN or empty" if np.isnan(samples[first]) else "is infinite or an overload mark"
     if np.isnan(samples[first:]).all() and first:
         cause += " from here to the end, as in a truncated file"
-    raise InputError(
-        f"{place(first)}: {quoted(trace.name)} {cause} ({count:,} of {len(samples):,} samples). "
-        "Cut the recording to an unbroken stretch, or export it again."
-    )
+    return f"{place(first)}: {quoted(trace.name)} {cause} ({count:,} of {len(samples):,} samples)."
+
+
+def _pace(trace: Trace, clock: Clock | None) -> float:
+    """In proportion to a channel's rate, also where its times have no unit. 0 if unknown."""
+    timed = (clock.rate_hz or clock.per_unit) if clock and clock.is_time else 0
+    return trace.rate_hz or timed
 
 
 def _clock_of(position: int, traces: list[Trace], clocks: dict[int, Clock]) -> Clock | None:
@@ -155,7 +200,7 @@ def _rate_shown(trace: Trace, clock: Clock | None, name: str, given: float | Non
     if stated and timed and not given and not math.isclose(stated, timed, rel_tol=0.01):
         raise MissingRateError(
             f"{name}: the file states {stated:,.10g} Hz, but its times show {timed:,.10g} Hz.",
-            "Give the right rate with --rate.",
+            "Give the right rate.",
         )
     return stated if stated and 0 < stated < math.inf else timed
 
@@ -165,11 +210,11 @@ def _missing_rate(name: str, clock: Clock | None) -> MissingRateError:
         return MissingRateError(
             f"{name}: {quoted(clock.name)} has no unit, so the sampling rate is unknown. If it is "
             f"in seconds, the rate is {clock.per_unit:.10g} Hz.",
-            "Give the rate with --rate, or head a time column 'Time [s]'.",
+            "Give the rate, or head a time column 'Time [s]'.",
         )
     return MissingRateError(
         f"{name}: the file does not state its sampling rate.",
-        "Give it in Hz with --rate, or in a manifest's column 'rate [Hz]'.",
+        "Give it in Hz. A manifest gives it in the column 'rate [Hz]'.",
     )
 
 

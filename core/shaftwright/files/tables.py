@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, time
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,8 +31,9 @@ from shaftwright.files.grids.cells import (
 )
 from shaftwright.files.grids.delimited import DelimitedText
 from shaftwright.files.grids.layout import numbered, refuse_bare_totals, unit_in_cells
+from shaftwright.files.grids.options import TableRequest
 from shaftwright.files.numbers import MISSING, Notation
-from shaftwright.files.text import listed, name_key, quoted
+from shaftwright.files.text import listed, maybe_garbled, name_key, quoted
 from shaftwright.files.units import convert, join_header, kind_of, split_header
 
 if TYPE_CHECKING:
@@ -69,8 +71,9 @@ class Table:
     columns: tuple[Column, ...]
     blocks: tuple[Block, ...] = field(repr=False)
     notation: Notation
-    above: tuple[str, ...] = ()  # the lines above the header
-    notes: tuple[str, ...] = ()  # what was left out, for the user to see
+    details: tuple[str, ...] = ()  # the lines above and beside the table
+    notes: tuple[str, ...] = ()  # for the user to see, such as what was left out
+    warnings: tuple[str, ...] = ()  # those of the notes that may make a result wrong
     has_header: bool = True
 
     @classmethod
@@ -94,9 +97,10 @@ class Table:
             return name
         found = self._named(name)
         if not found:
-            raise InputError(
+            raise maybe_garbled(
                 f"{self.name}: there is no column {quoted(name)}. Add it, or correct its header. "
-                f"The table has {listed([column.header for column in self.columns])}."
+                f"The table has {listed([column.header for column in self.columns])}.",
+                *(column.name for column in self.columns),
             )
         if len(found) > 1:
             raise InputError(
@@ -124,7 +128,7 @@ class Table:
         try:
             return convert(values, column.unit, unit) if unit and column.unit else values
         except InputError as error:
-            raise InputError(f"{self.name}, column {quoted(column.header)}: {error}") from None
+            raise InputError(f"{self.name}, column {quoted(column.header)}: {error}") from error
 
     def texts(self, name: str | Column, *, blanks: bool = False) -> list[str]:
         """The column's cells as tidy text. `blanks` lets empty cells pass as ""."""
@@ -219,53 +223,67 @@ def read_table(
     *,
     expect: Sequence[str] = (),
     sheet: str | None = None,
-    needs_header: bool = True,
+    encoding: str | None = None,
+    first_row: int | None = None,
+    columns: str | None = None,
+    decimal_mark: Literal[".", ","] | None = None,
 ) -> Table:
     """Read a table. `expect` names columns that help to find the header of an all-text table."""
+    request = TableRequest(
+        expect=expect,
+        sheet=sheet,
+        encoding=encoding,
+        first_row=first_row,
+        columns=columns,
+        decimal_mark=decimal_mark,
+    )
+    return read_whole(Path(path), request)
+
+
+def table_chunks(path: str | Path, *, growing: bool = False, **options: Any) -> Iterator[Table]:
+    """A long log as consecutive tables of about 2 MB, so that it is never in memory whole."""
+    parts = _parts(Path(path), TableRequest(growing=growing, **options))
+    return (part for part in parts if len(part))
+
+
+def read_whole(path: Path, request: TableRequest) -> Table:
     parts, cells = [], 0
-    for part in _parts(Path(path), expect, sheet, needs_header):
+    for part in _parts(path, request):
         parts.append(part)
         cells += len(part) * len(part.columns)
         limits.check_samples(part.name, cells)
     return replace(parts[-1], blocks=tuple(part.blocks[0] for part in parts))
 
 
-def table_chunks(
-    path: str | Path,
-    *,
-    expect: Sequence[str] = (),
-    sheet: str | None = None,
-) -> Iterator[Table]:
-    """A long log as consecutive tables of about 2 MB, so that it is never in memory whole."""
-    return (part for part in _parts(Path(path), expect, sheet, True) if len(part))
-
-
-def _parts(
-    path: Path, expect: Sequence[str], sheet: str | None, needs_header: bool
-) -> Iterator[Table]:
+def _parts(path: Path, request: TableRequest) -> Iterator[Table]:
     limits.check_file(path)
     with limits.refusing_damage(path.name, "a table"), path.open("rb") as file:
         is_workbook = file.read(4) in workbook.SIGNATURES
-    source = workbook.Workbook(path, expect, sheet) if is_workbook else DelimitedText(path, expect)
+    source = workbook.Workbook(path, request) if is_workbook else DelimitedText(path, request)
     layout, columns = source.layout, None
-    if needs_header and not layout.has_header:
+    if not (layout.has_header or request.is_recording):
         raise InputError(
             f"{path.name}: no header was found. Add a row above the data that names each column, "
             "as in 'V1 [MPa]'."
         )
+    for warning in source.warnings:  # so that no command or script has to ask for them
+        logging.getLogger("shaftwright").warning(warning)
     for block in source.blocks():
         if columns is None:
             if not block.rows:
                 raise InputError(f"{path.name}: the table has no rows of data. Add them.")
             refuse_bare_totals(block, layout, path.name)
-            columns = _columns(layout.headers, block)
+            columns = tuple(
+                c for c in _columns(layout.headers, block) if c.place not in layout.left_out
+            )
         yield Table(
             path.name,
             columns,
             (block,),
             layout.notation,
-            tuple(layout.above),
-            tuple(source.notes),
+            tuple(layout.details),
+            (*layout.notes, *source.notes, *source.warnings),
+            tuple(source.warnings),
             layout.has_header,
         )
 

@@ -85,3 +85,12 @@ def listed(names: list[str], most: int = 12) -> str:
     """Names for a message."""
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(map(quoted, names[:most])) + more
+
+
+def maybe_garbled(message: str, *texts: str | None) -> InputError:
+    """A refusal over these names or units, which a wrong code page may have caused."""
+    if all(text.isascii() for text in filter(None, texts)):
+        return InputError(message)
+    return InputError(
+        f"{message} If the text is garbled, choose the file's encoding.", "--encoding"
+    )

@@ -13,7 +13,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, overload
 
 from shaftwright.errors import InputError
-from shaftwright.files.text import name_key, quoted, tidy
+from shaftwright.files.text import maybe_garbled, name_key, quoted, tidy
 
 if TYPE_CHECKING:
     import numpy as np
@@ -27,9 +27,9 @@ _PSI = _POUND * GRAVITY / _INCH**2
 # For each kind, "symbol|other spellings": its size in SI units.
 _SIZES: dict[str, dict[str, float]] = {
     "pressure": {
-        "MPa|megapascal|N/mm2|MPa(g)|MPaG": 1e6,
-        "kPa|kilopascal|kN/m2|kPa(g)|kPaG": 1e3,
-        "Pa|pascal|N/m2": 1,
+        "MPa|N/mm2|MPa(g)|MPaG": 1e6,
+        "kPa|kN/m2|kPa(g)|kPaG": 1e3,
+        "Pa|N/m2": 1,
         "hPa": 100,
         "GPa": 1e9,
         "bar|bars|barg|bar(g)": 1e5,
@@ -47,8 +47,8 @@ _SIZES: dict[str, dict[str, float]] = {
     },
     "mass": {"kg|kgs|kilogram": 1, "t|tonne|tonnes": 1e3, "lb|lbs": _POUND},
     "force": {
-        "kN|kilonewton": 1e3,
-        "N|newton": 1,
+        "kN": 1e3,
+        "N": 1,
         "daN": 10,
         "MN": 1e6,
         "kgf|kp": GRAVITY,
@@ -57,34 +57,41 @@ _SIZES: dict[str, dict[str, float]] = {
         "kip|kips": 1e3 * _POUND * GRAVITY,
     },
     "length": {
-        "mm|millimetre|millimetres|millimeter|millimeters": 1e-3,
-        "m|metre|metres|meter|meters": 1,
+        "mm": 1e-3,
+        "m": 1,
         "cm": 1e-2,
         "1/100 mm|0.01 mm|0,01 mm|mm/100": 1e-5,
         "µm|micron|microns|1/1000 mm|0.001 mm|mm/1000": 1e-6,
-        "in|inch|inches": _INCH,
+        "in": _INCH,
         "mil|mils|thou": _INCH / 1e3,
         "ft|feet": 12 * _INCH,
     },
     "time": {
-        "s|sec|secs|second|seconds": 1,
-        "ms|msec|millisecond|milliseconds": 1e-3,
-        "µs|µsec|microsecond|microseconds": 1e-6,
-        "ns|nanosecond|nanoseconds": 1e-9,
-        "min|minute|minutes": 60,
-        "h|hr|hrs|hour|hours": 3_600,
+        "s": 1,
+        "ms": 1e-3,
+        "µs": 1e-6,
+        "ns": 1e-9,
+        "min": 60,
+        "h": 3_600,
         "d|day|days": 86_400,
     },
     "frequency": {
-        "Hz|hertz|1/s|S/s|sps|samples/s|rev/s|rps": 1,
+        "Hz|1/s|S/s|sps|samples/s|rev/s|rps": 1,
         "kHz|kS/s": 1e3,
         "MHz|MS/s": 1e6,
         "rpm|1/min|r/min|rev/min|min-1|min−1|U/min|cpm": 1 / 60,
         "rad/s": 1 / math.tau,
     },
-    "acceleration": {"g|gn|g's": GRAVITY, "m/s²|m/s/s": 1, "mm/s²": 1e-3, "mg": GRAVITY / 1e3},
-    "velocity": {"mm/s": 1e-3, "m/s": 1, "µm/s": 1e-6, "in/s|ips": _INCH},
-    "voltage": {"V|volt|volts": 1, "mV|millivolts": 1e-3, "µV|microvolts": 1e-6},
+    "acceleration": {
+        "g|gn|g's": GRAVITY,
+        "m/s²|m/s/s": 1,
+        "mm/s²": 1e-3,
+        "cm/s²": 1e-2,
+        "in/s²": _INCH,
+        "mg": GRAVITY / 1e3,
+    },
+    "velocity": {"mm/s": 1e-3, "m/s": 1, "cm/s": 1e-2, "µm/s": 1e-6, "in/s|ips": _INCH},
+    "voltage": {"V": 1, "mV": 1e-3, "µV": 1e-6},
     "angle": {"rad": 1, "mrad": 1e-3, "µrad": 1e-6, "°|deg|degree|degrees": math.pi / 180},
     "moment": {"kN·m": 1e3, "N·m": 1, "kgf·m": GRAVITY, "tf·m": 1e3 * GRAVITY},
     "stiffness": {"kN/mm|MN/m": 1e6, "N/mm|kN/m": 1e3, "N/m": 1, "kgf/mm": 1e3 * GRAVITY},
@@ -105,8 +112,47 @@ class Unit:
     size: float  # in SI units
 
 
+def _word_forms(spelt_out: dict[str, str]) -> dict[str, str]:
+    """Each word for a unit, in the plural and with each prefix too, and its symbol."""
+    prefixes = {
+        "": "",
+        "nano": "n",
+        "micro": "u",
+        "milli": "m",
+        "m": "m",
+        "u": "u",
+        "centi": "c",
+        "kilo": "k",
+        "k": "k",
+    }
+    return {
+        prefix + word + plural: short + symbol
+        for symbol, words in spelt_out.items()
+        for word in words.split()
+        for prefix, short in prefixes.items()
+        for plural in ("", "s")
+    }
+
+
+_WORDS = {"per": "/", "megapascal": "mpa"} | _word_forms(
+    {
+        "s": "sec second",
+        "min": "minute",
+        "h": "hr hour",
+        "m": "metre meter",
+        "in": "inch inches",
+        "v": "volt",
+        "pa": "pascal",
+        "n": "newton",
+        "hz": "hertz",
+    }
+)
+
+
 def _key(spelling: str) -> str:
-    return re.sub(r"[\s·⋅*^]", "", name_key(spelling)).replace("μ", "u")
+    """What all ways of writing a unit share. Its words may be spelt out, as in `inches/sec2`."""
+    key = re.sub(r"[a-z]+", lambda word: _WORDS.get(word[0], word[0]), name_key(spelling))
+    return re.sub(r"[\s·⋅*^]", "", key).replace("μ", "u")
 
 
 _UNITS = {
@@ -180,7 +226,7 @@ def _conversion(from_unit: str, to_unit: str) -> tuple[float, float]:
         )
     cure = f"Use one of {', '.join(symbols(target.kind))}."
     if source is None:
-        raise InputError(f"The unit {quoted(from_unit)} is not known. {cure}")
+        raise maybe_garbled(f"The unit {quoted(from_unit)} is not known. {cure}", from_unit)
     weights = {("mass", "force"): GRAVITY, ("force", "mass"): 1 / GRAVITY}
     if source.kind != target.kind and (source.kind, target.kind) not in weights:
         raise InputError(f"{source.symbol} measures {source.kind}, not {target.kind}. {cure}")

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+import re
 import struct
 import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,10 +18,12 @@ import numpy as np
 from shaftwright.errors import InputError
 from shaftwright.files import limits
 from shaftwright.files.formats.traces import Contents, Trace
-from shaftwright.files.text import listed
+from shaftwright.files.text import listed, tidy
+from shaftwright.files.units import symbol_of
 
 _SETTING_LENGTH = 16  # beside a long signal, so short a vector holds settings
 _COMPRESSED = 15
+_AXIS = re.compile(r"(?:^|\.)(?:x|t|time)[.(]", re.IGNORECASE)  # a struct of x axes
 
 
 def read_matlab(path: Path) -> Contents:
@@ -86,7 +90,7 @@ def _check_matlab_size(path: Path) -> None:
             kind, size = tag.unpack(start)
             end = stream.tell() + size
             if end > path.stat().st_size:
-                raise InputError(f"{path.name}: the file is truncated. Export or copy it again.")
+                raise limits.truncated(path.name, "Its last variable is incomplete.")
             if kind == _COMPRESSED:
                 unpacked += tag.unpack(zlib.decompressobj().decompress(stream.read(4_096), 8))[1]
             stream.seek(end)
@@ -115,37 +119,55 @@ def _hdf5_size(path: Path) -> int:
 
 
 def _contents(variables: dict[str, object], path: Path) -> Contents:
-    arrays = dict(_arrays("", variables, path.name, 0))
-    longest = max((max(array.shape) for array in arrays.values()), default=0)
+    found = list(_arrays("", variables, path.name, 0))
+    longest = max((max(each.samples.shape) for each in found), default=0)
     traces, skipped = [], []
-    for name, array in arrays.items():
+    for each in found:
+        name, array = each.name, each.samples
         is_setting = max(array.shape) <= _SETTING_LENGTH < longest / 4
         if array.ndim > 2 or array.dtype.kind == "c" or is_setting:
             skipped.append(name or path.stem)
         elif array.ndim == 1:
-            traces.append(Trace(name or "Channel 1", array))
+            traces.append(replace(each, name=name or "Channel 1"))
         else:  # time runs along the longer side
             rows = array.T if array.shape[0] >= array.shape[1] else array
             traces += [
-                Trace(f"{name or 'Channel'} {number}", row, may_be_time=number == 1)
+                Trace(f"{name or 'Channel'} {number}", row, each.unit, may_be_time=number == 1)
                 for number, row in enumerate(rows[: limits.CHANNELS + 1], 1)
             ]
     note = f"Left out, as too short, complex or of over two dimensions: {listed(skipped)}."
     return Contents(traces, [note] if skipped else [])
 
 
-def _arrays(name: str, value: object, file: str, depth: int) -> Iterator[tuple[str, np.ndarray]]:
+def _arrays(name: str, value: object, file: str, depth: int) -> Iterator[Trace]:
     """Every numeric array of more than one value, named by its path through the structs."""
     if depth > limits.NESTING:
         raise InputError(f"{file}: structs nest deeper than {limits.NESTING} levels. Flatten them.")
     if isinstance(value, np.ndarray) and value.dtype.names:
         value = {field: value[field] for field in value.dtype.names}
     if isinstance(value, dict):
-        for key, member in value.items():
-            yield from _arrays(f"{name}.{key}" if name else key, member, file, depth + 1)
+        found = [
+            trace
+            for key, member in value.items()
+            for trace in _arrays(f"{name}.{key}" if name else key, member, file, depth + 1)
+        ]
+        yield from _labelled(found, value) if depth else found
     elif isinstance(value, list) or (isinstance(value, np.ndarray) and value.dtype.hasobject):
         members = value if isinstance(value, list) else value.ravel()
         for number, member in enumerate(members, 1):
             yield from _arrays(f"{name}({number})", member, file, depth + 1)
     elif isinstance(value, np.ndarray) and value.size > 1 and value.dtype.kind in "fiubc":
-        yield name, value.squeeze()
+        yield Trace(name, value.squeeze(), may_be_time=bool(_AXIS.search(name)))
+
+
+def _labelled(traces: list[Trace], struct: dict[str, Any]) -> list[Trace]:
+    """A struct's fields `name` and `unit` label its arrays, if they have one text for each."""
+    for key, value in struct.items():
+        field, texts = key.lower().removesuffix("s"), value if isinstance(value, list) else [value]
+        if field in ("name", "unit") and len(texts) == len(traces):
+            written = symbol_of if field == "unit" else tidy
+            labels: list[Any] = [
+                {field: written(t)} if isinstance(t, str) and t.strip() else {} for t in texts
+            ]
+            traces = [replace(trace, **own) for trace, own in zip(traces, labels, strict=True)]
+    return traces

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections import Counter
 from pathlib import Path
@@ -9,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from shaftwright.errors import InputError
 from shaftwright.files import limits
-from shaftwright.files.formats.traces import Contents, Trace, rate_of_interval
+from shaftwright.files.formats.traces import Contents, Trace, is_time_axis, rate_of_interval
 from shaftwright.files.text import quoted, tidy
 from shaftwright.files.units import convert, kind_of, symbol_of
 
 _STREAMED = 0x7FFF0000  # a recorder that cannot know the length writes at least this
 _UFF_TIME_RESPONSE, _UFF_GENERAL = 1, 0
-_UFF_TIME_AXIS = 17
+_UFF_TIME_AXES = (0, 1, 17)  # unknown, general and time
+_OPEN_LENGTH = b"\xff" * 8  # of a TDMS segment that runs to the end of the file
 
 
 def read_wav(path: Path) -> Contents:
@@ -27,7 +28,14 @@ def read_wav(path: Path) -> Contents:
     with path.open("rb") as stream, soundfile.SoundFile(stream) as sound:
         sizes = re.search(r"^data : (\d+) \(should be (\d+)\)", sound.extra_info, re.MULTILINE)
         if sizes and int(sizes[2]) < int(sizes[1]) < _STREAMED:
-            raise _truncated(path, f"It has {int(sizes[2]):,} of {int(sizes[1]):,} bytes of data.")
+            raise limits.truncated(
+                path.name, f"It has {int(sizes[2]):,} of {int(sizes[1]):,} bytes of data."
+            )
+        stated = re.search(r"from 'ds64' chunk of (\d+)", sound.extra_info)  # RF64
+        if stated and sound.frames < int(stated[1]):
+            raise limits.truncated(
+                path.name, f"It has {sound.frames:,} of {int(stated[1]):,} samples."
+            )
         limits.check_samples(path.name, sound.frames * sound.channels)
         rows = sound.read(dtype="float64", always_2d=True).T
         rate_hz = float(sound.samplerate)
@@ -35,11 +43,13 @@ def read_wav(path: Path) -> Contents:
 
 
 def read_tdms(path: Path) -> Contents:
-    from nptdms import TdmsFile
+    from nptdms import TdmsFile, log
 
+    log.log_manager.set_level(logging.ERROR)  # It would call a file with an open length incomplete.
     with path.open("rb") as stream, TdmsFile.open(stream) as file:
-        if file.file_status.incomplete_final_segment or _has_stray_end(path):
-            raise _truncated(path, "Its last segment is incomplete.")
+        last = (file.file_status.channel_statuses or {}).values()
+        if any(each.read_length < each.expected_length for each in last) or _has_stray_end(path):
+            raise limits.truncated(path.name, "Its last segment is incomplete.")
         channels = [c for group in file.groups() for c in group.channels() if len(c) > 1]
         limits.check_samples(path.name, sum(map(len, channels)))
         uses = Counter(channel.name for channel in channels)
@@ -58,6 +68,8 @@ def _has_stray_end(path: Path) -> bool:
         while position + 28 <= size:
             stream.seek(position)
             lead_in = stream.read(28)
+            if lead_in[12:20] == _OPEN_LENGTH:
+                return False
             position += 28 + int.from_bytes(lead_in[12:20], "big" if lead_in[4] & 64 else "little")
     return position != size
 
@@ -67,10 +79,10 @@ def _tdms_trace(channel: Any, name: str) -> Trace:
     if samples.dtype.kind == "M":
         return Trace(name, (samples - samples[0]) / np.timedelta64(1, "s"), "s")
     unit = symbol_of(str(stated.get("unit_string", stated.get("NI_UnitDescription", ""))))
-    axis_unit = str(stated.get("wf_xunit_string") or "s")
-    if kind_of(axis_unit) == "frequency":
-        raise ValueError(f"{quoted(name)} is a spectrum and holds no time signal")
-    interval = convert(float(stated.get("wf_increment", 0)), axis_unit, "s")
+    axis_unit = str(stated.get("wf_xunit_string") or "")
+    if not is_time_axis(str(stated.get("wf_xname", "")), axis_unit):
+        return Trace(name, samples, is_over_time=False)
+    interval = convert(float(stated.get("wf_increment", 0)), axis_unit or "s", "s")
     return Trace(name, samples, unit, rate_of_interval(interval))
 
 
@@ -80,24 +92,20 @@ def read_uff(path: Path) -> Contents:
     with path.open("rb") as stream:
         stream.seek(max(0, path.stat().st_size - 400))
         if not stream.read().rstrip(b" \r\n\0\x1a").endswith(b"  -1"):
-            raise _truncated(path, "Its last data set has no closing line.")
+            raise limits.truncated(path.name, "Its last data set has no closing line.")
     file = pyuff.UFF(str(path))
     functions = [file.read_sets(n) for n, kind in enumerate(file.get_set_types()) if kind == 58]
-    signals = [function for function in functions if _is_time_signal(function)]
-    if not signals:
-        holds = f"a spectrum or other function, {quoted(functions[0]['id1'])}" if functions else ""
-        raise InputError(
-            f"{path.name}: the file holds no time signal, only {holds or 'other data sets'}. "
-            "Export the time history as data set 58."
-        )
     traces = []
-    for signal in signals:
+    for signal in functions:
         name, count = tidy(signal["id1"]), signal["num_pts"]
         if name in ("", "NONE"):
             name = f"Node {signal['rsp_node']}, direction {signal['rsp_dir']}"
+        if not _is_time_signal(signal):
+            traces.append(Trace(name, signal["data"], is_over_time=False))
+            continue
         if len(signal["data"]) < count:
-            raise _truncated(
-                path, f"{quoted(name)} has {len(signal['data']):,} of {count:,} samples."
+            raise limits.truncated(
+                path.name, f"{quoted(name)} has {len(signal['data']):,} of {count:,} samples."
             )
         unit = symbol_of(signal["ordinate_axis_units_lab"]).removeprefix("NONE")
         axis = signal["abscissa_axis_units_lab"]
@@ -110,16 +118,12 @@ def read_uff(path: Path) -> Contents:
                 Trace("Time", signal["x"][:count], axis),
                 Trace(name, signal["data"][:count], unit),
             ]
-    others = len(functions) - len(signals)
-    return Contents(traces, [f"Left out: {others} functions not of time."] if others else [])
+    return Contents(traces)
 
 
 def _is_time_signal(function: dict[str, Any]) -> bool:
-    over_time = function["abscissa_spec_data_type"] == _UFF_TIME_AXIS
-    kind = function["func_type"]
-    is_real = not np.iscomplexobj(function["data"])
-    return is_real and (kind == _UFF_TIME_RESPONSE or (kind == _UFF_GENERAL and over_time))
-
-
-def _truncated(path: Path, sign: str) -> InputError:
-    return InputError(f"{path.name}: the file is truncated. {sign} Export or copy it again.")
+    kind, axis = function["func_type"], function["abscissa_spec_data_type"]
+    label, unit = function["abscissa_axis_lab"], function["abscissa_axis_units_lab"]
+    over_time = kind_of(unit) == "time" or (axis in _UFF_TIME_AXES and is_time_axis(label, unit))
+    is_signal = kind == _UFF_TIME_RESPONSE or (kind == _UFF_GENERAL and axis == _UFF_TIME_AXES[-1])
+    return over_time and is_signal and not np.iscomplexobj(function["data"])

@@ -9,38 +9,41 @@ import numpy as np
 
 from shaftwright.errors import InputError
 from shaftwright.files.formats.traces import Contents, Trace, rate_of_interval
-from shaftwright.files.grids.cells import Floats
+from shaftwright.files.grids.options import ReadOptions, TableRequest
 from shaftwright.files.numbers import Notation, read_numeral, value_of
-from shaftwright.files.tables import Column, Table, read_table
+from shaftwright.files.tables import Table, read_whole
 from shaftwright.files.text import quoted
+from shaftwright.files.times import past_midnight, seconds_from_start
 from shaftwright.files.units import convert, kind_of, symbol_of
 
-_DAY = 86_400
 _STATED = re.compile(
-    r"(?:sampl(?:e|ing)[ _]?(?:rate|freq(?:uency)?|interval|period)|\brate|\bfs|\bdt|\bdelta[ _]?t)"
+    r"(?:(?P<rate>sampl(?:e|ing)[ _]?(?:rate|freq(?:uency)?)|\brate|\bfs)"
+    r"|sampl(?:e|ing)[ _]?(?:interval|period)|\bdt|\bdelta[ _]?t|^(?:x|time)?[ _]?increment)"
     r" ?(?:[\[(](?P<unit>[^\])]*)[\])])?[\s:=,;]+(?P<value>[\d.].*)",
     re.IGNORECASE,
 )
-_SIGNAL_UNIT = re.compile(r"^(?:signal )?units?[\s:=,;]+([^\s,;]+)[\s,;]*$", re.I | re.M)
+_SIGNAL_UNIT = re.compile(
+    r"^(?:signal |vertical |y ?)?units?[\s:=,;]+([^\s,;]+)[\s,;]*$", re.I | re.M
+)
 _COUNT = re.compile(
     r"^number of (?:data points|samples)[a-z ]*[\s:=,;]+(\d{1,12})[,;\s]*$", re.I | re.M
 )
 _MOMENT = re.compile(r"(?:.*[ T])?\d{1,2}:\d\d:\d\d.{0,20}")
 
 
-def read_tabular(path: Path, sheet: str | None = None) -> Contents:
-    table = read_table(path, sheet=sheet, needs_header=False)
-    details = "\n".join(table.above)
+def read_tabular(path: Path, options: ReadOptions) -> Contents:
+    table = read_whole(path, TableRequest(**options.keywords, is_recording=True))
+    details = "\n".join(table.details)
     if (count := _COUNT.search(details)) and int(count[1]) != len(table):
         state = "is truncated" if len(table) < int(count[1]) else "holds more than one record"
         raise InputError(
             f"{table.name}: the file {state}. It announces {int(count[1]):,} samples and has "
             f"{len(table):,}. Export it again."
         )
-    rate_hz = _stated_rate(table)
+    rate_hz, notes = _stated_rate(table)
     unit = symbol_of(found[1]) if (found := _SIGNAL_UNIT.search(details)) else ""
     traces: list[Trace] = []
-    warnings, is_single = list(table.notes), len(table.columns) == 1
+    warnings, is_single = [*table.notes, *notes], len(table.columns) == 1
     if row := table.empty_row():
         if is_single:
             raise InputError(
@@ -52,15 +55,15 @@ def read_tabular(path: Path, sheet: str | None = None) -> Contents:
         first = table.head(20).texts(column, blanks=True)
         if column.holds_numbers or first[0].lower() == "nan":
             samples = table.numbers(column, blanks=True)
-            if len(first) > 2 and not any(first[1:]) and np.isnan(samples[1:]).all():
-                continue  # a scalar, such as a speed noted once
             is_unnamed = column.name == f"Column {column.place + 1}"
             may_be_time = is_unnamed and not is_single and not traces
             name = "Channel 1" if is_unnamed and is_single else column.name
             own_unit = column.unit or ("" if may_be_time else unit)
             traces.append(Trace(name, samples, own_unit, rate_hz, may_be_time))
         elif _MOMENT.fullmatch(first[0]):
-            traces.append(Trace(column.name, _seconds(table, column), "s", may_be_time=True))
+            traces.append(
+                Trace(column.name, seconds_from_start(table, column), "s", may_be_time=True)
+            )
         elif column.unit and any(first):
             table.numbers(column)  # meant as a channel, so say what is wrong with it
         elif column.unit or not any(first):
@@ -70,15 +73,18 @@ def read_tabular(path: Path, sheet: str | None = None) -> Contents:
     return Contents(traces, warnings, table.place)
 
 
-def _stated_rate(table: Table) -> float | None:
-    """A rate or interval in the lines above the data counts only with its unit."""
-    for line in table.above:
+def _stated_rate(table: Table) -> tuple[float | None, list[str]]:
+    """A rate or interval counts with its unit, or as instruments write SI values: 5.0e-04."""
+    for line in table.details:
         match = _STATED.search(line)
         if not match:
             continue
         written = re.sub(r"[,;\t]+(?=\D|$)", " ", match["value"])
         numeral = read_numeral(written)
-        unit = (numeral.unit or match["unit"]) if numeral else None
+        unit, notes = (numeral.unit or match["unit"]) if numeral else None, []
+        if numeral and numeral.exponent and not unit:
+            unit = "Hz" if match["rate"] else "s"
+            notes = [f"The line {quoted(line)} has no unit, and was read in {unit}."]
         if not numeral or not unit or kind_of(unit) not in ("time", "frequency"):
             continue
         try:
@@ -86,22 +92,10 @@ def _stated_rate(table: Table) -> float | None:
         except InputError as error:
             raise InputError(f"{table.name}, the line {quoted(line)}: {error}") from None
         if kind_of(unit) == "frequency":
-            return convert(value, unit, "Hz")
+            return convert(value, unit, "Hz"), notes
         digits = len(re.sub(r"\D", "", numeral.digits).lstrip("0"))
-        return rate_of_interval(convert(value, unit, "s"), max(digits, 4))
-    return None
-
-
-def _seconds(table: Table, column: Column) -> Floats:
-    moments = table.times(column)
-    return _past_midnight((moments - moments[0]) / np.timedelta64(1, "s"))
-
-
-def _past_midnight(seconds: Floats) -> Floats:
-    steps = np.diff(seconds, prepend=seconds[0])
-    if steps.min() >= 0:
-        return seconds
-    return seconds + _DAY * np.cumsum((steps < 60 - _DAY) & (steps > -_DAY))
+        return rate_of_interval(convert(value, unit, "s"), max(digits, 4)), notes
+    return None, []
 
 
 def _with_clock_joined(traces: list[Trace]) -> list[Trace]:
@@ -114,5 +108,5 @@ def _with_clock_joined(traces: list[Trace]) -> list[Trace]:
             return traces
     if np.mean(np.diff(micro) > 0) < 0.5 or np.mean(np.diff(minute) == 0) < 0.9:
         return traces
-    seconds = _past_midnight(3_600 * (hour - hour[0]) + 60 * minute + second + micro / 1e6)
+    seconds = past_midnight(3_600 * hour + 60 * minute + second + micro / 1e6)
     return [Trace("Clock", seconds, "s"), *traces[4:]]

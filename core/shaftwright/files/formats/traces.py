@@ -3,11 +3,18 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from numpy.typing import NDArray
+
+from shaftwright.files.units import kind_of
+
+_NOT_TIME = re.compile(
+    "fr[eé]q|order|speed|rpm|angle|position|distance|频率|周波数|주파수", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -19,6 +26,7 @@ class Trace:
     unit: str = ""
     rate_hz: float | None = None  # only if the format states it
     may_be_time: bool = False  # whatever its name: it has none and comes first, or holds dates
+    is_over_time: bool = True  # a spectrum is not
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,11 @@ class Contents:
     traces: list[Trace]
     warnings: list[str] = field(default_factory=list)
     place: Callable[[int], str] | None = None  # names the file and the row of a sample
+
+
+def is_time_axis(name: str, unit: str) -> bool:
+    """Whether a format's x axis is time, which it is unless its unit or its name says otherwise."""
+    return kind_of(unit) == "time" if kind_of(unit) else not _NOT_TIME.search(f"{name} {unit}")
 
 
 def round_rate(rate_hz: float, doubt: float) -> float:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sqlite3
 from contextlib import closing
 from itertools import groupby, pairwise
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,7 +36,7 @@ class _Record(NamedTuple):
 def read_vallen(path: Path) -> Contents:
     # Unless the recorder left a journal, open it so that SQLite writes nothing beside it.
     mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
-    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True)) as database:
+    with closing(sqlite3.connect(f"{sqlite_uri(path.resolve())}?{mode}", uri=True)) as database:
         (page_size,) = database.execute("PRAGMA page_size").fetchone()
         if path.stat().st_size % page_size:  # SQLite would fill the last page with zeros
             raise ValueError("its last page is incomplete")
@@ -59,6 +59,15 @@ def read_vallen(path: Path) -> Contents:
                 for hit in own
             ]
     return Contents(traces)
+
+
+def sqlite_uri(path: PurePath) -> str:
+    """SQLite refuses a server's name after `file://`, so it goes in the path: `file:////server`."""
+    return (
+        path.as_uri().replace("file://", "file:////", 1)
+        if path.drive.startswith("\\\\")
+        else path.as_uri()
+    )
 
 
 def _is_continuous(records: list[_Record], ticks_per_second: float, name: str) -> bool:

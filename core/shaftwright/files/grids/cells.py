@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, time
+from itertools import chain, zip_longest
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -74,20 +75,21 @@ def _as_list(run: Run) -> Any:
 
 def notation_of(rows: Sequence[Row], delimiter: str | None = None) -> Notation:
     """The table's way of writing numbers, from its cells or else from its delimiter."""
-    shown = Notation.shown_by(read_numeral(cell) for cell in _texts(rows))
-    if shown.mark == "." and delimiter == ",":
-        return Notation(".", grouped=True)
-    if shown.mark is None and delimiter == ";":
-        texts = "\n".join(_texts(rows))
-        if re.search(r"\d,\d{3}", texts):
-            return Notation(",")
-        if re.search(r"^ *-?[1-9]\d\d *$", texts, re.M) and re.search(r"\d\.\d{3}", texts):
-            return Notation()  # beside 950, 1.020 may well be a thousand and twenty
-    return shown if shown.mark else Notation(".")
-
-
-def _texts(rows: Sequence[Row]) -> Iterator[str]:
-    return (cell for row in rows for cell in row if isinstance(cell, str))
+    columns = [
+        [numeral for cell in column if isinstance(cell, str) and (numeral := read_numeral(cell))]
+        for column in zip_longest(*rows)
+    ]
+    shown = Notation.shown_by(chain(*columns))
+    if shown.mark:
+        return Notation(".", grouped=True) if (shown.mark, delimiter) == (".", ",") else shown
+    # Every number is now whole, or like 2.076 or 2,076.
+    marks = [{re.sub("[^.,]", "", numeral.digits) for numeral in column} for column in columns]
+    if delimiter == ";" and any("," in column for column in marks):
+        return Notation(",")
+    # 2.076 may be two thousand: between semicolons, or in a column with a whole number.
+    doubtful = {"."} if delimiter == ";" and len(columns) > 1 else {".", ""}
+    is_doubtful = delimiter in (";", "\t") and any(column >= doubtful for column in marks)
+    return Notation(None if is_doubtful else ".")
 
 
 def numbers_of(run: Run, notation: Notation, unit: str | None) -> Floats:

@@ -11,10 +11,10 @@ import csv
 import io
 import os
 import re
-from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import BinaryIO
 
@@ -23,9 +23,21 @@ import numpy as np
 from shaftwright.errors import InputError
 from shaftwright.files import limits
 from shaftwright.files.grids.cells import Block, Row, Run, is_blank, is_number
-from shaftwright.files.grids.layout import Layout, Numbered, find_layout, numbered, without_footer
+from shaftwright.files.grids.layout import (
+    Layout,
+    Numbered,
+    find_layout,
+    most_common,
+    numbered,
+    only_columns,
+    without_footer,
+)
+from shaftwright.files.grids.options import TableRequest
 from shaftwright.files.text import decode
 
+Opener = Callable[[], BinaryIO]
+
+_SHORTEST_ROW = 32  # samples
 _FIRST_BYTES = 64_000
 _BLOCK_BYTES = 2_000_000
 _LAST_BYTES = 8_000
@@ -38,36 +50,64 @@ _DECIMAL_COMMA = re.compile(r"\s*[-+]?\d+(?:,\d+)?(?:[eE][-+]?\d+)?\s*")
 class DelimitedText:
     """A text file's layout, and its body block by block."""
 
-    def __init__(self, path: Path, expect: Sequence[str]) -> None:
-        self.name = path.name
+    def __init__(self, path: Path, request: TableRequest) -> None:
+        self.name, self._request = path.name, request
         self.notes: list[str] = []
-        self._pieces = _pieces(path)
+        self.warnings: list[str] = []
+        self._pieces = self._finished(_pieces(self._opener(path), self.name))
         first, self._is_whole = next(self._pieces)
-        self._first_piece, text = first, decode(first, self.name)
+        self._first_piece, text = first, decode(first, self.name, request.encoding)
         if text.count("\0") > len(text) / 10:
             raise InputError(f"{self.name}: this is no text table. Save it as UTF-8 CSV or xlsx.")
         stated = re.match(r'"?sep=(.)"?[ \t,;]*(?=[\r\n])', text)
-        self._delimiter = stated[1] if stated else _find_delimiter(text)
+        lines = text.splitlines()[(request.first_row or 1) - 1 :]
+        self._delimiter = stated[1] if stated else _find_delimiter(lines)
         rows = self._split(text[stated.end() :] if stated else text, 1)
         filled = numbered(rows)
-        self.layout: Layout = find_layout(filled, self.name, expect, self._delimiter)
-        self._first = filled[self.layout.body_start :]
+        self.layout: Layout = find_layout(filled, self.name, request, self._delimiter)
         self._next_row = len(rows) + 1
         if not self._is_whole:  # numbers grow longer down a file, so this guesses high
             cells = len(filled) * len(self.layout.headers) * path.stat().st_size // len(first)
             limits.check_samples(self.name, cells // 2)
 
     def blocks(self) -> Iterator[Block]:
-        yield self._block(self._first, self._first_piece, self._is_whole)
+        yield self._block(self.layout.body, self._first_piece, self._is_whole)
         for piece, is_last, parsed in self._parsed_pieces():
             if runs := parsed.result() if parsed else None:
                 count = len(runs[0])
                 yield Block(range(self._next_row, self._next_row + count), runs)
             else:
-                rows = self._split(decode(piece, self.name), self._next_row)
+                rows = self._split(decode(piece, self.name, self._request.encoding), self._next_row)
                 count = len(rows)
-                yield self._block(numbered(rows, self._next_row), piece, is_last)
+                filled = only_columns(numbered(rows, self._next_row), self.layout.chosen)
+                yield self._block(filled, piece, is_last)
             self._next_row += count
+
+    def _opener(self, path: Path) -> Opener:
+        """A way to open the text, with one byte for a line end and one sample to a row."""
+        with path.open("rb") as file:
+            start = file.read(_FIRST_BYTES)
+        content, size = None, path.stat().st_size
+        if start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+            content = decode(path.read_bytes(), self.name).encode()
+            start, size = content[:_FIRST_BYTES], len(content)
+        if self._request.is_recording and _runs_along_rows(start, size):
+            limits.check_file(path, limits.WHOLE_TEXT_BYTES)
+            text = decode(path.read_bytes(), self.name, self._request.encoding)
+            self._delimiter = next((each for each in "\t;," if each in text[:200]), _WHITESPACE)
+            samples = zip_longest(*filter(None, self._split(text, 1)), fillvalue="")
+            lines = (self._delimiter.join(map(str, cells)) for cells in samples)
+            content = "\n".join([f"sep={self._delimiter}", *lines, ""]).encode()
+            self.notes.append("The rows are longer than the columns, so each row is a channel.")
+        return lambda: path.open("rb") if content is None else io.BytesIO(content)
+
+    def _finished(self, pieces: Iterator[tuple[bytes, bool]]) -> Iterator[tuple[bytes, bool]]:
+        """A logger may be in the middle of a growing file's last row."""
+        for piece, is_last in pieces:
+            if is_last and self._request.growing and (cut := _unfinished_row(piece)):
+                self.notes.append("The last row is unfinished and was left out.")
+                piece = piece.removesuffix(cut)
+            yield piece, is_last
 
     def _parsed_pieces(self) -> Iterator[tuple[bytes, bool, Future[list[Run]] | None]]:
         waiting: deque[tuple[bytes, bool, Future[list[Run]] | None]] = deque()
@@ -127,7 +167,8 @@ class DelimitedText:
                 "number. Export it again, or delete this row."
             )
         if is_last:
-            rows, self.notes = without_footer(rows, self.layout)
+            rows, footer = without_footer(rows, self.layout)
+            self.notes += footer
         width = len(self.layout.headers)
         if len(rows) * width > 2 * _BLOCK_BYTES:
             raise InputError(f"{self.name}: most rows lack most of the {width} columns. Add them.")
@@ -136,7 +177,9 @@ class DelimitedText:
                 raise InputError(
                     f"{self.name}, row {number}: it has {len(row)} cells where the table has "
                     f"{width}. A comma inside a number or a remark splits its cell: put that "
-                    "cell in quotes, or separate the columns with semicolons."
+                    "cell in quotes, or separate the columns with semicolons. If the extra cells "
+                    "are no data, choose the columns to read.",
+                    option="--columns" * self._request.is_recording,
                 )
         return Block.of(rows, width)
 
@@ -148,6 +191,37 @@ def _ends_mid_number(rows: list[Numbered]) -> bool:
     return (
         len(usual) == 49 and len(set(usual)) == 1 and last != usual[0] and usual[0].startswith(last)
     )
+
+
+def _unfinished_row(piece: bytes) -> bytes:
+    """A last row with no line end, unless it has all its cells, and its last number all digits."""
+    *above, last = (line.decode("latin-1") for line in piece.splitlines()[-50:])
+    delimiter = _find_delimiter(above)
+    *rows, cells = (line.split(delimiter.strip(" ") or None) for line in (*above, last))
+    rows = [row for row in rows if any(map(is_number, row))]
+    if piece.endswith((b"\n", b"\r")) or not rows or not cells:
+        return b""
+
+    def length(cell: str) -> tuple[int, int]:
+        """How many decimals a number has, or else how many digits."""
+        *whole, end = re.split("[.,]", cell.strip("+- "))
+        return len(whole), len(end)
+
+    ends = [length(row[-1]) for row in rows if row[-1][-1:].isdigit()]
+    is_cut = len(cells) < most_common([len(row) for row in rows]) or length(cells[-1]) < max(
+        ends, default=(0, 0)
+    )
+    return (
+        last.encode("latin-1") if is_cut or last.count('"') % 2 or not last[-1].isascii() else b""
+    )
+
+
+def _runs_along_rows(start: bytes, size: int) -> bool:
+    """As in a matrix, time runs along the longer side of a block of numbers."""
+    line = start.splitlines()[0]
+    cells = re.split(r"[\t;, ]+", line.decode("latin-1"))
+    is_long = len(cells) > max(_SHORTEST_ROW, size / (len(line) + 1))
+    return is_long and all(map(is_number, cells[-20:-1]))
 
 
 def _floats(array: Run) -> Run:
@@ -188,8 +262,8 @@ def _words(line: str) -> Row:
     return re.findall(r"[^\s\[(]+(?: ?(?:\[[^\]]*\]|\([^)]*\)))?|\S+", line)
 
 
-def _find_delimiter(text: str) -> str:
-    lines = [line for line in text.splitlines()[:400] if line.strip(" \t,;")]
+def _find_delimiter(lines: list[str]) -> str:
+    lines = [line for line in lines[:400] if line.strip(" \t,;")]
     body = lines[len(lines) // 2 :]
     if _is_one_column(lines, body):
         return ";"
@@ -210,8 +284,7 @@ def _widths(lines: list[str], delimiter: str) -> list[int]:
 
 
 def _usual_width(lines: list[str], delimiter: str) -> int:
-    counts = Counter(_widths(lines, delimiter))
-    return max(counts, key=lambda width: (counts[width], width), default=1)
+    return most_common(_widths(lines, delimiter))
 
 
 def _has_row_like_header(lines: list[str], delimiter: str, width: int) -> bool:
@@ -239,23 +312,25 @@ def _is_one_column(lines: list[str], body: list[str]) -> bool:
     return any(re.search(r"-0,|,0\d", line) for line in lines)
 
 
-def _pieces(path: Path) -> Iterator[tuple[bytes, bool]]:
-    """Whole rows of the file, and whether they are its last. The first and last piece are short."""
-    with path.open("rb") as file:
-        stream: BinaryIO = file
-        if file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-            text = decode(path.read_bytes(), path.name)
-            stream = io.BytesIO(text.encode())
+def _pieces(opener: Opener, name: str) -> Iterator[tuple[bytes, bool]]:
+    """Whole rows of the file, and whether they are its last. The first and last piece are short.
+
+    The file is closed between pieces, or an error in the caller would keep it locked on Windows.
+    """
+    with opener() as stream:
         total = stream.seek(0, io.SEEK_END)
-        start, size = 0, _FIRST_BYTES
-        while total - start > (2 * _LAST_BYTES if start else 2 * _FIRST_BYTES):
-            piece = _whole_rows(stream, start, min(size, total - start - _LAST_BYTES), path.name)
-            if start + len(piece) == total:
-                break
-            yield piece, False
-            start, size = start + len(piece), _BLOCK_BYTES
+    start, size = 0, _FIRST_BYTES
+    while total - start > (2 * _LAST_BYTES if start else 2 * _FIRST_BYTES):
+        with opener() as stream:
+            piece = _whole_rows(stream, start, min(size, total - start - _LAST_BYTES), name)
+        if start + len(piece) >= total or not piece:
+            break
+        yield piece, False
+        start, size = start + len(piece), _BLOCK_BYTES
+    with opener() as stream:
         stream.seek(start)
-        yield stream.read(), True
+        piece = stream.read()
+    yield piece, True
 
 
 def _whole_rows(stream: BinaryIO, start: int, size: int, name: str) -> bytes:

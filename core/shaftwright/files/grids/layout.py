@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import multimode
 
 import numpy as np
 
 from shaftwright.errors import InputError
 from shaftwright.files import limits
+from shaftwright.files.dates import looks_like_time
 from shaftwright.files.grids.cells import (
     Block,
     Cell,
@@ -22,6 +22,7 @@ from shaftwright.files.grids.cells import (
     numbers_of,
     text_of,
 )
+from shaftwright.files.grids.options import TableRequest
 from shaftwright.files.numbers import MISSING, Notation, read_numeral
 from shaftwright.files.text import name_key, quoted
 from shaftwright.files.units import find_unit, split_header, symbol_of
@@ -33,7 +34,6 @@ _DETAIL = re.compile(
     r"\W?\W?\w[^\[(]{0,80}(?:\([^)]*\))? ?(?::$|: | ?= ?\S)"
 )  # "Vessel:", "Gain = 20"
 _COMMENT_MARK = re.compile(r"^(?!#\d)[#% ]+")  # "#1 bearing" is a name
-_DATE_OR_CLOCK = re.compile(r"\d{1,4}[-./]\d{1,2}[-./]\d{1,4}|\d{1,2}:\d\d")
 _SUMMARY = re.compile(
     r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|mean|average|avg|mittelwert|median|min|max"
     r"|minimum|maximum|std|stdev|count|合计|总计|平均|平均值|合計|합계|평균)[.:]?"
@@ -43,10 +43,13 @@ _SUMMARY = re.compile(
 @dataclass(frozen=True)
 class Layout:
     headers: list[tuple[str, str | None]]  # name and unit; the name is "" where there is none
-    above: list[str]  # the lines above the header
-    body_start: int  # in the list of rows that are not empty
+    details: list[str]  # the lines above and beside the table
+    body: list[Numbered]  # those of the rows given
     numeric: frozenset[int]  # the columns that hold numbers
     notation: Notation
+    chosen: frozenset[int]  # the columns that the user chose, if any
+    left_out: frozenset[int]
+    notes: list[str]
 
     @property
     def has_header(self) -> bool:
@@ -71,19 +74,34 @@ class _Shape:
 def _is_value(cell: Cell) -> bool:
     if not isinstance(cell, str):
         return True
-    return bool(_DATE_OR_CLOCK.match(cell.strip())) or cell.strip().lower() in ("nan", "inf")
+    return looks_like_time(cell.strip()) or cell.strip().lower() in ("nan", "inf")
 
 
 def numbered(rows: Sequence[Row], first: int = 1) -> list[Numbered]:
     return [(n, row) for n, row in enumerate(rows, first) if not all(map(is_blank, row))]
 
 
+def only_columns(rows: list[Numbered], chosen: frozenset[int]) -> list[Numbered]:
+    """With the other cells empty, so that each column keeps its place. No choice keeps all."""
+    if not chosen:
+        return rows
+    kept = ((n, [cell if i in chosen else "" for i, cell in enumerate(row)]) for n, row in rows)
+    return [(n, row) for n, row in kept if not all(map(is_blank, row))]
+
+
 def find_layout(
-    rows: list[Numbered], name: str, expect: Sequence[str] = (), delimiter: str | None = None
+    given: list[Numbered],
+    name: str,
+    request: TableRequest,
+    delimiter: str | None = None,
+    first_column: int = 0,
 ) -> Layout:
-    """Understand the first rows of a table. `expect` names columns that its header has."""
+    """Understand the first rows of a table. `first_column` is where they start in their sheet."""
+    chosen = frozenset(place - first_column for place in request.chosen_columns())
+    rows = only_columns([row for row in given if row[0] >= (request.first_row or 0)], chosen)
     if not rows:
-        raise InputError(f"{name}: the file holds no table. Export it again.")
+        cure = "Correct its first row or its columns." if given else "Export it again."
+        raise InputError(f"{name}: the file holds no table. {cure}")
     widest = max(len(row) for _, row in rows[:_ROWS_SEARCHED])
     if widest > limits.COLUMNS:
         raise InputError(
@@ -96,10 +114,20 @@ def find_layout(
     used, filled = _usual([s.filled for s in lower]), Counter(i for s in lower for i in s.filled)
     counts = Counter(i for shape in lower for i in shape.numbers)
     numeric = frozenset(i for i, count in counts.items() if 2 * count >= filled[i])
-    header = _header_row(top, shapes, used, numeric & used, expect)
+    beside = _beside_block(top, shapes, used) if request.is_recording else {}
+    if beside:
+        top = [
+            ["" if (r, c) in beside else cell for c, cell in enumerate(row)]
+            for r, row in enumerate(top)
+        ]
+        shapes = [_Shape.of(row) for row in top]
+    if request.first_row:
+        header = None if request.is_recording and shapes[0].values >= numeric & used else 0
+    else:
+        header = _header_row(top, shapes, used, numeric & used, request.expect)
     if header is None:
-        start = _first_data_row(shapes, used, numeric & used)
-        width = max(multimode(len(row) for row in top[start:] or top))
+        start = 0 if request.first_row else _first_data_row(shapes, used, numeric & used)
+        width = most_common([len(row) for row in top[start:] or top])
         headers: list[tuple[str, str | None]] = [("", None)] * width
     else:
         start = header + 1
@@ -108,11 +136,66 @@ def find_layout(
         if start < len(top) and _is_unit_row(top[start], numeric):
             headers = _with_units(headers, top[start])
             start += 1
-    above = [
-        (delimiter or " ").join(map(text_of, row))
-        for row in top[: start if header is None else header]
-    ]
-    return Layout(headers, above, start, numeric, notation_of(top[start:], delimiter))
+    first_row = rows[min(start if header is None else header, len(rows) - 1)][0]
+    lines = [row for number, row in given if number < first_row] + _settings(beside)
+    side = frozenset(place for _, place in beside)
+    mark = request.decimal_mark
+    return Layout(
+        headers,
+        [(delimiter or " ").join(map(text_of, line)) for line in lines],
+        [*zip((number for number, _ in rows), top, strict=False), *rows[len(top) :]][start:],
+        numeric - side,
+        Notation(mark, grouped=True) if mark else notation_of(top[start:], delimiter),
+        chosen,
+        side | (frozenset(range(len(headers))) - chosen if chosen else frozenset()),
+        _note_on(beside, first_column),
+    )
+
+
+def _beside_block(
+    top: list[Row], shapes: list[_Shape], used: frozenset[int]
+) -> dict[tuple[int, int], Cell]:
+    """A recording is the largest block of numbers. These cells, by row and column, lie beside it.
+
+    Their columns start with the block and end early. A cell too many further down is a fault.
+    """
+    inside = [r for r, s in enumerate(shapes) if (s.filled if len(used) > 1 else s.values) >= used]
+    first = next(
+        (
+            r
+            for r in inside
+            if shapes[r].values & used and shapes[r].values >= shapes[inside[-1]].values & used
+        ),
+        0,
+    )
+    side = {c for r in inside if first - 2 <= r <= first for c in shapes[r].filled - used}
+    return {
+        (r, c): top[r][c] for r in inside if r >= first - 2 for c in sorted(shapes[r].filled & side)
+    }
+
+
+def _settings(beside: dict[tuple[int, int], Cell]) -> list[Row]:
+    """A setting's value stands to the right of its name, or else below it."""
+    across: dict[int, Row] = defaultdict(list)
+    down: dict[int, Row] = defaultdict(list)
+    for (row, column), cell in beside.items():
+        across[row].append(cell)
+        down[column].append(cell)
+    return [*across.values(), *(cells for cells in down.values() if len(cells) == 2)]
+
+
+def _note_on(beside: dict[tuple[int, int], Cell], first_column: int) -> list[str]:
+    cells = list(beside.values())
+    if not (any(map(is_number, cells)) or _has_units(cells)):
+        return []
+    firsts = {column + first_column + 1: cell for (_, column), cell in reversed(beside.items())}
+    names = ", ".join(f"column {n} ({quoted(text_of(firsts[n]))})" for n in sorted(firsts)[:12])
+    return [f"The largest block of numbers was read. Left out beside it: {names}."]
+
+
+def most_common(values: list[int]) -> int:
+    counts = Counter(values)
+    return max(counts, key=lambda value: (counts[value], value), default=1)
 
 
 def _lower_half(shapes: list[_Shape]) -> list[_Shape]:

@@ -5,14 +5,18 @@ from __future__ import annotations
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, suppress
 from datetime import date, time
 from pathlib import Path
+from typing import NamedTuple
 
 from shaftwright.errors import InputError
 from shaftwright.files import limits
 from shaftwright.files.grids.cells import Block, Cell
 from shaftwright.files.grids.layout import Layout, Numbered, find_layout, numbered, without_footer
-from shaftwright.files.text import listed, name_key, quoted
+from shaftwright.files.grids.options import TableRequest, column_number
+from shaftwright.files.grids.workbook_display import Display, display_of
+from shaftwright.files.text import counted, listed, name_key, quoted
 from shaftwright.files.units import split_header
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -29,11 +33,15 @@ class SheetChoiceError(InputError):
 class Workbook:
     """The layout and body of the one sheet that holds the table."""
 
-    def __init__(self, path: Path, expect: Sequence[str], sheet: str | None) -> None:
+    def __init__(self, path: Path, request: TableRequest) -> None:
         with limits.refusing_damage(path.name, "an Excel workbook"):
-            sheets = _read_sheets(path, sheet)
-        layouts = {title: find_layout(rows, path.name, expect) for title, rows in sheets.items()}
-        ranks = {title: _rank(layouts[title], len(sheets[title]), expect) for title in sheets}
+            sheets = _read_sheets(path, request.sheet)
+        layouts = {}
+        for title, sheet in sheets.items():
+            # The user's first row and columns may leave nothing of a cover sheet.
+            with suppress(InputError) if len(sheets) > 1 else nullcontext():
+                layouts[title] = find_layout(sheet.rows, path.name, request, None, sheet.left)
+        ranks = {title: _rank(layout, request.expect) for title, layout in layouts.items()}
         best = [title for title, rank in ranks.items() if rank == max(ranks.values())]
         if not best:
             raise InputError(f"{path.name}: the workbook holds no table. Export it again.")
@@ -43,31 +51,49 @@ class Workbook:
                 "you mean as a file of its own, or hide the others.",
                 best,
             )
-        self.layout = layouts[best[0]]
-        self._rows, self.notes = without_footer(
-            sheets[best[0]][self.layout.body_start :], self.layout
-        )
+        self.layout, sheet = layouts[best[0]], sheets[best[0]]
+        self._rows, self.notes = without_footer(self.layout.body, self.layout)
         if len(sheets) > 1:
             self.notes.append(f"Read from the sheet {quoted(best[0])}.")
+        columns = {sheet.left + place + 1 for place in self.layout.numeric}
+        hidden = {
+            "row": sheet.display.hidden_rows.intersection(number for number, _ in self._rows),
+            "column": sheet.display.hidden_columns & columns,
+        }
+        self.warnings = [_hidden(path.name, noun, at) for noun, at in hidden.items() if at]
 
     def blocks(self) -> Iterator[Block]:
         yield Block.of(self._rows, len(self.layout.headers))
 
 
-def _rank(layout: Layout, rows: int, expect: Sequence[str]) -> tuple[bool, ...]:
+class _Worksheet(NamedTuple):
+    rows: list[Numbered]
+    left: int  # the empty columns before the first cell of each row
+    display: Display
+
+
+def _hidden(name: str, noun: str, numbers: set[int]) -> str:
+    shown = ", ".join(map(str, sorted(numbers)[:12])) + ", …" * (len(numbers) > 12)
+    return (
+        f"{name} has {counted(len(numbers), f'hidden {noun}')} ({noun} {shown}). Hidden cells are "
+        "read like any other. Delete those that should not count."
+    )
+
+
+def _rank(layout: Layout, expect: Sequence[str]) -> tuple[bool, ...]:
     """How much a sheet looks like the table, and not like a cover or notes."""
     names = {name_key(name) for name, _ in layout.headers}
     return (
         all(name_key(split_header(name)[0]) in names for name in expect),
-        rows > layout.body_start,
+        bool(layout.body),
         any(unit for _, unit in layout.headers),
         bool(layout.numeric),
-        len(layout.numeric) > 1 or rows > 30,
+        len(layout.numeric) > 1 or len(layout.body) >= 30,
         len(layout.headers) > 1,
     )
 
 
-def _read_sheets(path: Path, chosen: str | None) -> dict[str, list[Numbered]]:
+def _read_sheets(path: Path, chosen: str | None) -> dict[str, _Worksheet]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     limits.check_file(path, limits.WORKBOOK_BYTES)
@@ -90,8 +116,16 @@ def _read_sheets(path: Path, chosen: str | None) -> dict[str, list[Numbered]]:
         sheet = book.get_sheet_by_name(title, load_merged_cells=False)
         if sheet.start is not None:
             rows = [[c if type(c) is float else _cell(c) for c in row] for row in sheet.to_python()]
-            sheets[title] = numbered(rows, sheet.start[0] + 1)
-    return {title: rows for title, rows in sheets.items() if rows}
+            (top, left), display = sheet.start, display_of(path, title)
+            for row, column in display.percentages:
+                cells, at = (
+                    rows[row - top - 1] if 0 < row - top <= len(rows) else [],
+                    column - left - 1,
+                )
+                if 0 <= at < len(cells) and isinstance(share := cells[at], float):
+                    cells[at] = f"{100 * share:.12g}%"
+            sheets[title] = _Worksheet(numbered(rows, top + 1), left, display)
+    return {title: sheet for title, sheet in sheets.items() if sheet.rows}
 
 
 def _cell(value: object) -> Cell:
@@ -118,7 +152,7 @@ def _check_extent(path: Path) -> None:
                     rest = chunk[-200:]
                     if found:
                         letters, numbers = zip(*found, strict=True)
-                        columns = max(columns, *map(_column_number, set(letters)))
+                        columns = max(columns, *(column_number(at.decode()) for at in set(letters)))
                         rows = max(rows, *map(int, set(numbers)))
             cells += rows * columns
             if cells > limits.SHEET_CELLS:
@@ -127,7 +161,3 @@ def _check_extent(path: Path) -> None:
                     f"the limit of {limits.SHEET_CELLS:,} cells. Delete stray cells far from the "
                     "table, or save it as CSV."
                 )
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((code - 64) * 26**power for power, code in enumerate(letters.upper()[::-1]))

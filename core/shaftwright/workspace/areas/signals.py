@@ -8,7 +8,9 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from shaftwright.errors import InputError
+from shaftwright.files.dates import DateOrder
 from shaftwright.files.export import csv_bytes
+from shaftwright.files.grids.options import ReadOptions
 from shaftwright.files.recordings import Channel, Recording, read_recording, recording_bytes
 from shaftwright.files.tables import Table, read_table, table_chunks
 from shaftwright.files.text import counted, name_key, quoted
@@ -27,10 +29,10 @@ EXAMPLE_SPEED_RPM = 1_500.0
 
 
 @dataclass(frozen=True)
-class StoredTable:
+class StoredTable(ReadOptions):
     purpose: str = ""
     """The key of the upload control that offers this table first."""
-    sheet: str | None = None
+    date_order: DateOrder | None = None
     headers: dict[str, str] = field(default_factory=dict)
     """A column's place, and its corrected `Name [unit]`. An empty header leaves the column out."""
 
@@ -45,9 +47,8 @@ class ChannelCorrection:
 
 
 @dataclass(frozen=True)
-class StoredRecording:
+class StoredRecording(ReadOptions):
     rate_hz: float | None = None
-    sheet: str | None = None
     channels: dict[str, ChannelCorrection] = field(default_factory=dict)
     """By the channel's name in the file."""
 
@@ -66,11 +67,12 @@ RECORDINGS = Kind("recording", StoredRecording)
 
 def _table_content(item: Item) -> object:
     """The table as corrected. The file's digest stands for its rows, as a log may be very long."""
-    start = corrected_table(next(pieces_as_uploaded(item)), item).head(100)
+    start = next(load_pieces(item, growing=True)).head(100)
+    stored = TABLES.load(item)
     columns = [
         (column.place, column.header, start.texts(column, blanks=True)) for column in start.columns
     ]
-    return item.file_digest, TABLES.load(item).sheet, columns
+    return item.file_digest, stored.sheet, stored.date_order, start.notation.mark, columns
 
 
 def _channel(item: Item, channel: str | None) -> object:
@@ -90,13 +92,18 @@ def store_upload(project: Project, kind: Any, name: str, content: bytes, **field
     for item in kind.items(project):
         is_same = item.name.startswith(name) and item.file_digest == digest
         if is_same and replace(kind.load(item), **fields) == kind.load(item):
+            project.restore_file(item, content)
             return item
     return kind.add(project, name, kind.content(**fields), file=(name, content))
 
 
+def kind_of_upload(item: Item) -> Kind[Any]:
+    return TABLES if item.kind == TABLES.key else RECORDINGS
+
+
 def correct(project: Project, item: Item, **corrections: Any) -> Item:
     """Store what the user says about an upload, unless someone has changed it meanwhile."""
-    kind: Kind[Any] = TABLES if item.kind == TABLES.key else RECORDINGS
+    kind = kind_of_upload(item)
     return kind.update(project, item, replace(kind.load(item), **corrections))
 
 
@@ -124,12 +131,12 @@ def chosen_table(project: Project, purpose: str) -> Item | None:
 
 
 def table_as_uploaded(item: Item) -> Table:
-    return replace(read_table(item.file, sheet=TABLES.load(item).sheet), name=item.name)
+    return replace(read_table(item.file, **TABLES.load(item).keywords), name=item.name)
 
 
-def pieces_as_uploaded(item: Item) -> Iterator[Table]:
+def pieces_as_uploaded(item: Item, growing: bool = False) -> Iterator[Table]:
     """A long table in consecutive parts."""
-    for piece in table_chunks(item.file, sheet=TABLES.load(item).sheet):
+    for piece in table_chunks(item.file, growing=growing, **TABLES.load(item).keywords):
         yield replace(piece, name=item.name)
 
 
@@ -137,9 +144,9 @@ def load_table(item: Item) -> Table:
     return corrected_table(table_as_uploaded(item), item)
 
 
-def load_pieces(item: Item) -> Iterator[Table]:
-    """A long table as corrected, in consecutive parts."""
-    return (corrected_table(piece, item) for piece in pieces_as_uploaded(item))
+def load_pieces(item: Item, *, growing: bool = False) -> Iterator[Table]:
+    """A long table as corrected, in consecutive parts. See `table_chunks`."""
+    return (corrected_table(piece, item) for piece in pieces_as_uploaded(item, growing))
 
 
 def corrected_table(table: Table, item: Item) -> Table:
@@ -156,7 +163,7 @@ def save_recording(
 
 def recording_as_uploaded(item: Item) -> Recording:
     stored = RECORDINGS.load(item)
-    return replace(read_recording(item.file, stored.rate_hz, sheet=stored.sheet), name=item.name)
+    return replace(read_recording(item.file, stored.rate_hz, **stored.keywords), name=item.name)
 
 
 def load_recording(item: Item) -> Recording:
