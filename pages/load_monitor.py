@@ -65,6 +65,7 @@ log = table_upload(
     roles={"pressure": "Air spring", "strain": "Gauge", "time": "Time"},
     needs=pressures,
     long=True,
+    timed=True,
 )
 limits = opened_latest(project, area.LIMITS)
 with st.expander("Load limits", expanded=not area.load_limits(limits, rig).are_set):

@@ -19,7 +19,7 @@ from shaftwright.charts.load_limits import advice_chart, change_chart
 from shaftwright.files.units import convert
 from shaftwright.loads.advice import Advice, pressure_decimals
 from shaftwright.loads.campaign import Rig
-from shaftwright.loads.limits import Limits
+from shaftwright.loads.limits import Limits, check_pressures
 from shaftwright.loads.model import LoadModel
 from shaftwright.workspace.areas import raft as area
 from shaftwright.workspace.project import Item, Project
@@ -43,7 +43,7 @@ def show_advice(advice: Advice, rig: Rig) -> None:
     show_table(advice.load_table(), "Loads after the advice")
     if advice.verdict == "inside":
         return
-    impossible = advice.verdict == "impossible"
+    impossible = not advice.reaches_limits
     st.subheader("The closest pressures" if impossible else "Pressures to set", anchor=False)
     show_chart(change_chart(advice, rig.pressure_unit), key="changes")
     table = advice.spring_table(rig.pressure_unit)
@@ -84,6 +84,7 @@ def edit_present(project: Project, item: Item | None, model: LoadModel) -> None:
                     springs.numbers("Pressure", "MPa"),
                     loads.numbers("Measured", blanks=True),
                 )
+                check_pressures(rig.springs, typed, model.highest_mpa.max())
                 # Strains belong to the pressures at which they were read.
                 kept = (
                     strains

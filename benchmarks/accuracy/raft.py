@@ -51,7 +51,7 @@ def advice_trial(twin, model, rng, *, use_raft=True):
     advice = advise(model, pressures, limits, strains_ue=strains, raft=raft)
     # The regulators set each pressure only as well as its sensor reads it.
     after = twin.as_built.solve(rng.normal(advice.advised.pressures_mpa, 0.001))
-    landed = advice.verdict != "impossible" and limits.hold(after.load_kg).all()
+    landed = advice.reaches_limits and limits.hold(after.load_kg).all()
     return advice, landed, np.abs(after.plane_height_mm - twin.levelled.plane_height_mm).max()
 
 

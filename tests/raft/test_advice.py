@@ -8,7 +8,10 @@ from benchmarks.accuracy.raft import advice_trial
 from shaftwright.errors import InputError
 from shaftwright.files.tables import Table
 from shaftwright.loads.advice import advise
+from shaftwright.loads.freedom import Freedom
 from shaftwright.loads.limits import Limits
+from shaftwright.loads.load_bounds import LoadBounds
+from shaftwright.loads.pressure_search import Search
 from shaftwright.mechanics.raft.model import RaftModel
 
 FREE = (-np.inf, np.inf)
@@ -101,6 +104,38 @@ def test_limits_that_statics_sets_against_each_other_are_said_to_conflict(small_
     advice = advise(small_model, small_model.reference_mpa, around(small_model, (25, 60), (25, 60)))
 
     assert advice.verdict == "impossible" and "conflict" in advice.reason
+
+
+def test_a_search_that_fails_does_not_call_the_limits_impossible(small_model, monkeypatch):
+    monkeypatch.setattr(Search, "nearest", lambda self, *_: self.start)
+
+    advice = advise(small_model, small_model.reference_mpa, around(small_model, (25, 60), FREE))
+
+    assert advice.verdict == "not found" and "may still exist" in advice.reason
+    assert advice.state == "bad" and "Set to [MPa]" not in advice.spring_table()
+
+
+@pytest.mark.parametrize("rig", [("twin", "model"), ("small_twin", "small_model")])
+def test_limits_that_some_allowed_pressures_meet_are_never_ruled_out(request, rig):
+    twin, model = map(request.getfixturevalue, rig)
+    start, free = model.reference_mpa, Limits.none(model.rig.loads, model.rig.load_units)
+    freedom, rng = Freedom.of(model, free, None, None), np.random.default_rng(1)
+    bounds = LoadBounds(Search(model, start, free, freedom, np.zeros(len(free.names))))
+    changes = rng.normal(size=(40, len(start)))
+    changes -= 0.98 * changes @ twin.design.model.to_plane.T
+
+    for change in changes:
+        line = start + np.geomspace(1, 1e-3, 60)[:, None] * change
+        loads = model.predict(next(filter(freedom.allows, line))).loads[0]
+        assert not bounds.rule_out(replace(free, low=loads - 0.01, high=loads + 0.01))
+
+
+@pytest.mark.parametrize("mpa", [-6.7, 870, np.nan])
+def test_a_pressure_that_no_spring_holds_is_refused(model, mpa):
+    pressures = np.r_[model.reference_mpa[:-1], mpa]
+
+    with pytest.raises(InputError, match="The pressure of 'V17' is"):
+        advise(model, pressures, around(model, (-50, 50), FREE, FREE))
 
 
 def test_held_springs_stay_and_only_a_tilt_would_then_do(model):

@@ -72,8 +72,10 @@ def test_a_log_is_watched_and_its_newest_row_gets_advice(cli, folder, tmp_path, 
     watch = cli("raft", "monitor", *inputs, "--out", tmp_path / "loads.csv", "--json").json
     advice = cli("raft", "advise", *inputs, "--raft", folder / "raft.toml", "--json").json
 
-    assert watch["alarms"] == 1 and [at["sensor"] for at in watch["faults"]] == ["C4"]
-    assert len(pd.read_csv(tmp_path / "loads.csv")) == 400
+    flags = pd.read_csv(tmp_path / "loads.csv")["Alarm"]
+    assert len(flags) == 400 and [at["sensor"] for at in watch["faults"]] == ["C4"]
+    # The load is inside for over an hour between its overloads.
+    assert watch["alarms"] == (flags.diff() == 1).sum() == 3
     assert advice["verdict"] == "advised" and advice["loads"][0]["present"] > 2520
     assert twin.true_loads_kg([at["advised_MPa"] for at in advice["springs"]])[0] < 2520
     assert "Gauge 'C4' is dead" in cli("raft", "monitor", *inputs).out

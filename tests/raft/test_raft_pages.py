@@ -99,7 +99,7 @@ def test_another_rig_neither_takes_nor_erases_these_limits(example, model, small
     item = area.save_limits(example, example.latest(area.LIMITS), loads=own)
 
     assert "bring every load into its limits" in said(open_page("pressure_advice", example))
-    assert area.load_limits(item, model.rig).high.tolist() == [2520, 2100, 3900]
+    assert area.load_limits(item, model.rig).high == pytest.approx([2520, 2100, 3900])
 
 
 def test_the_examples_report_prints_every_part(example, tmp_path):

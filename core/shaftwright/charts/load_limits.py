@@ -9,11 +9,8 @@ import pandas as pd
 from shaftwright.charts import style
 from shaftwright.files.units import convert
 from shaftwright.loads.advice import Advice
-from shaftwright.loads.log_clock import moments_of
+from shaftwright.loads.log import PAUSE_STEPS
 from shaftwright.loads.watch import Series, Watch
-
-# A line is broken where the log pauses for this many of its usual steps.
-_GAP_STEPS = 10
 
 
 def advice_chart(advice: Advice, load: int) -> alt.LayerChart:
@@ -66,14 +63,15 @@ def log_chart(watch: Watch, series: Series) -> alt.LayerChart:
             "load": series.mean,
             "low": series.low,
             "high": series.high,
-            "stretch": (steps > _GAP_STEPS * max(np.median(steps), 1e-9)).cumsum(),
+            "stretch": (steps > PAUSE_STEPS * max(np.median(steps), 1e-9)).cumsum(),
         }
     ).round({"load": 3, "low": 3, "high": 3})
     # The log's own clock is shown, not the browser's.
-    axis: dict[str, Any] = {"type": "temporal", "scale": {"type": "utc"}, "title": None}
-    axis["axis"] = {"format": _time_format(series.seconds), "tickCount": 7}
+    title = watch.times.title
+    axis: dict[str, Any] = {"type": "temporal", "scale": {"type": "utc"}, "title": title}
+    axis["axis"] = {"format": _time_format(watch, series.seconds), "tickCount": 7}
     if watch.is_elapsed:
-        axis = {"type": "quantitative", "scale": {"zero": False}, "title": "Time [s]"}
+        axis = {"type": "quantitative", "scale": {"zero": False}, "title": title}
     upright = style.titled_axis(f"{series.load} [{series.unit}]", minExtent=44)
     base = alt.Chart(frame).encode(x=alt.X("time", **axis), detail="stretch:N")
     alarms = [at for at in watch.spells if at.load == series.load and at.is_alarm]
@@ -98,8 +96,8 @@ def log_chart(watch: Watch, series: Series) -> alt.LayerChart:
     return alt.LayerChart(layer=layers).properties(height=190)
 
 
-def _time_format(seconds: list[float]) -> str:
-    days = (seconds[-1] - seconds[0]) / 86_400
+def _time_format(watch: Watch, seconds: list[float]) -> str:
+    days = (seconds[-1] - seconds[0]) / 86_400 if watch.times.kind == "dates" else 0
     if days > 5:
         return "%Y-%m-%d"
     return "%d %b %H:%M" if days > 1 else "%H:%M:%S"
@@ -108,7 +106,7 @@ def _time_format(seconds: list[float]) -> str:
 def _times(watch: Watch, seconds: list[float]) -> Any:
     if watch.is_elapsed:
         return seconds
-    return np.datetime_as_string(moments_of(np.array(seconds)), timezone="UTC")
+    return np.datetime_as_string(watch.times.local(seconds), timezone="UTC")
 
 
 def _limit_lines(low: float | None, high: float | None) -> list[alt.Chart]:

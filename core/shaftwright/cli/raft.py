@@ -1,9 +1,9 @@
 """`shaftwright raft`: a raft's finite element model, pressure advice and monitoring."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -23,6 +23,10 @@ app = typer.Typer(
 
 RaftArgument = Annotated[Path, typer.Argument(metavar="RAFT.toml", help="The raft's file.")]
 ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="From `loads train`.")]
+DateOrderOption = Annotated[
+    Literal["dmy", "mdy", "ymd"] | None,
+    typer.Option(help="The order of day, month and year, where the dates do not show it."),
+]
 _LIMITS = typer.Option("--limits", help="A table with the columns load, low and high.")
 
 
@@ -51,14 +55,19 @@ def solve(
     as_json: JsonOption = False,
 ) -> None:
     """Level the raft: pressures, heights, bearing loads and strains."""
+    import numpy as np
+
     from shaftwright.files.tables import read_table
+    from shaftwright.loads.limits import check_pressures
     from shaftwright.reports import raft_results as results
 
     design = _design(path)
     raft, state = design.raft, design.levelled
     if pressures:
         table = read_table(pressures)
-        state = design.model.solve([table.numbers(at, "MPa")[-1] for at in raft.spring_names])
+        given = np.array([table.numbers(at, "MPa")[-1] for at in raft.spring_names])
+        check_pressures(raft.spring_names, given, raft.pressure_range_mpa[1].max())
+        state = design.model.solve(given)
     springs = (state.pressures_mpa, state.height_mm, state.stop_force_kN, state.on_stop)
     value = {
         "name": raft.name,
@@ -157,6 +166,7 @@ def advise(
     ranges: Annotated[
         Path | None, typer.Option(help="A table with the columns spring, low and high.")
     ] = None,
+    date_order: DateOrderOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """The smallest change of pressures, from TABLE's newest row, that meets the load limits."""
@@ -168,7 +178,7 @@ def advise(
     from shaftwright.mechanics.raft import Raft
 
     model = open_model(model_path)
-    now = newest_row(read_table(present), model.rig)
+    now, notes = newest_row(present, model, date_order)
     advice = adviser.advise(
         model,
         now.pressures_mpa[0],
@@ -178,6 +188,7 @@ def advise(
         raft=Raft.read(raft) if raft else None,
         ranges=Limits.of_springs(read_table(ranges), model.rig) if ranges else None,
     )
+    advice = replace(advice, warnings=(*notes, *advice.warnings))
     warn(advice.warnings)
     before, after, rig = advice.present, advice.advised, model.rig
     value = {
@@ -205,18 +216,19 @@ def monitor(
     log: Annotated[Path, typer.Argument(help="A table of time, pressures and any strains.")],
     limits: Annotated[Path | None, _LIMITS] = None,
     out: Annotated[Path | None, typer.Option(help="A CSV file for every row's loads.")] = None,
+    date_order: DateOrderOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Loads, limit alarms and faulty gauges over a log of any length."""
     from shaftwright.loads import monitoring
     from shaftwright.loads.methods import open_model
 
-    if out and out.resolve() == log.resolve():
-        raise InputError(f"{out}: this is the log itself. Choose another name for the loads.")
     model = open_model(model_path)
     bounds = _limits(limits, model.rig) if limits else None
     with progress_bar() as progress:
-        watch = monitoring.monitor(model, log, bounds, out=out, progress=progress)
+        watch = monitoring.monitor(
+            model, log, bounds, out=out, date_order=date_order, progress=progress
+        )
     warn(watch.notes)
     value = asdict(watch) | {"headline": watch.headline, "synthetic": model.card.synthetic}
     tables = {
@@ -235,6 +247,7 @@ def report(
     model_path: Annotated[Path | None, typer.Option("--model", help="From `loads train`.")] = None,
     limits: Annotated[Path | None, _LIMITS] = None,
     log: Annotated[Path | None, typer.Option(help="A log of the trial run.")] = None,
+    date_order: DateOrderOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Write the commissioning report as .html or .pdf, or its tables as .xlsx."""
@@ -251,7 +264,7 @@ def report(
         design=_design(raft) if raft else None,
         model=model,
         limits=bounds,
-        watch=monitor(model, log, bounds) if model and log else None,
+        watch=monitor(model, log, bounds, date_order=date_order) if model and log else None,
     )
     names = [path.name for path in (raft, model_path, limits, log) if path]
     subject = record.design.raft.name if record.design else names[0]

@@ -18,7 +18,8 @@ from shaftwright.errors import InputError
 from shaftwright.files.text import listed
 from shaftwright.files.units import convert
 from shaftwright.loads.freedom import Freedom
-from shaftwright.loads.limits import Limits, in_unit
+from shaftwright.loads.limits import Limits, check_pressures, in_unit
+from shaftwright.loads.load_bounds import LoadBounds
 from shaftwright.loads.pressure_search import Outlook, Search
 from shaftwright.mechanics.beam import Array
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from shaftwright.loads.model import LoadModel
     from shaftwright.mechanics.raft import Raft
 
-Verdict = Literal["inside", "advised", "marginal", "impossible"]
+Verdict = Literal["inside", "advised", "marginal", "impossible", "not found"]
 
 # A 90 % band leaves 5 % beyond each limit that it touches, and advice often touches two. Widened
 # by this much, it leaves well under 1 %.
@@ -36,6 +37,7 @@ _HEADLINES: dict[Verdict, str] = {
     "advised": "These pressures bring every load into its limits",
     "marginal": "These pressures bring the loads only just into their limits",
     "impossible": "No pressures bring every load into its limits",
+    "not found": "The search found no pressures that bring every load into its limits",
 }
 
 
@@ -56,8 +58,12 @@ class Advice:
         return _HEADLINES[self.verdict]
 
     @property
+    def reaches_limits(self) -> bool:
+        return self.verdict not in ("impossible", "not found")
+
+    @property
     def state(self) -> Literal["good", "caution", "bad"]:
-        if self.verdict == "impossible":
+        if not self.reaches_limits:
             return "bad"
         return "caution" if self.verdict == "marginal" or self.warnings else "good"
 
@@ -69,7 +75,7 @@ class Advice:
         values = {
             "Now": self.present.pressures_mpa,
             "Change": self.change_mpa,
-            "Closest" if self.verdict == "impossible" else "Set to": self.advised.pressures_mpa,
+            "Set to" if self.reaches_limits else "Closest": self.advised.pressures_mpa,
             "Lowest": self.freedom.low_mpa,
             "Highest": self.freedom.high_mpa,
         }
@@ -122,13 +128,14 @@ def advise(
     if not limits.are_set:
         raise InputError("No load has a limit, so there is nothing to advise. Enter the limits.")
     start = np.asarray(pressures_mpa, dtype=float)
+    check_pressures(model.rig.springs, start, model.highest_mpa.max())
     freedom = Freedom.of(model, limits, raft, ranges)
     search = Search(model, start, limits, freedom, _shift(model, start, strains_ue, measured))
     present = search.outlook(start)
 
     def advice(verdict: Verdict, reason: str, advised: Outlook) -> Advice:
         warnings = tuple(_warnings(search, advised))
-        if raft is None and verdict != "impossible":
+        if raft is None and verdict not in ("impossible", "not found"):
             reason += " Without a raft model, bearings that have no limit are not checked."
         return Advice(verdict, reason, present, advised, limits, freedom, warnings)
 
@@ -139,10 +146,14 @@ def advise(
         best = search.outlook(search.nearest(margin))
         if limits.hold(best.loads).all():
             break
-    else:
-        return advice("impossible", _why_not(search, best), best)
-    if dangers := freedom.dangers(best.pressures_mpa):
-        return advice("impossible", f"The springs' ranges {dangers}. Widen them.", best)
+    if not limits.hold(best.loads).all() or freedom.dangers(best.pressures_mpa):
+        bounds = LoadBounds(search)
+        if bounds.rule_out(limits):
+            return advice("impossible", _why_not(search, best, bounds), best)
+        other = search.outlook(search.nearest(0.0, bounds.most_promising_mpa))
+        if not limits.hold(other.loads).all() or freedom.dangers(other.pressures_mpa):
+            return advice("not found", _why_not(search, best, None), best)
+        best = other
     if search.fits(best.pressures_mpa, MARGIN):
         most = np.abs(best.pressures_mpa - start).max()
         return advice(
@@ -187,7 +198,8 @@ def _figure(value: float) -> str:
     return np.format_float_positional(abs(value), 3, fractional=False, trim="-")
 
 
-def _why_not(search: Search, closest: Outlook) -> str:
+def _why_not(search: Search, closest: Outlook, bounds: LoadBounds | None) -> str:
+    """`bounds` is given only if it rules the limits out. Without it, no cause is claimed."""
     limits, freedom = search.limits, search.freedom
     out = np.flatnonzero(~limits.hold(closest.loads)).tolist()
     beyond = closest.loads - closest.loads.clip(limits.low, limits.high)
@@ -196,7 +208,10 @@ def _why_not(search: Search, closest: Outlook) -> str:
         + ("high" if beyond[at] > 0 else "low")
         for at in out
     ]
-    said = f"At best {', '.join(misses)}."
+    said = f"At best {', '.join(misses)}." if bounds else f"At the closest, {', '.join(misses)}."
+    if dangers := freedom.dangers(closest.pressures_mpa):
+        said = f"Within the springs' ranges, the closest pressures {dangers}."
+        return f"{said} Widen the ranges."
 
     def reaches(other: Search) -> bool:
         return other.fits(other.nearest(0.0), 0.0)
@@ -206,6 +221,8 @@ def _why_not(search: Search, closest: Outlook) -> str:
         low, high = np.where(kept, limits.low, -np.inf), np.where(kept, limits.high, np.inf)
         return replace(search, limits=replace(limits, low=low, high=high))
 
+    if bounds is None:
+        return f"{said} Such pressures may still exist. Widen a limit or a range, and try again."
     if freedom.safeguard:
         reckless = replace(search, freedom=freedom.unguarded()).nearest(0.0)
         if search.fits(reckless, 0.0):
@@ -216,11 +233,13 @@ def _why_not(search: Search, closest: Outlook) -> str:
             )
     if reaches(replace(search, freedom=freedom.tilting())):
         return f"{said} Only a raft that is out of level would reach the limits."
-    if all(reaches(only(at)) for at in out):
+    if all(reaches(only(at)) for at in range(len(limits.names))):
         return (
             f"{said} Each limit can be met alone, but the loads move together and the limits "
             "conflict. Widen one, or realign the bearings."
         )
+    if not any(bounds.rule_out(only(at).limits) for at in range(len(limits.names))):
+        return f"{said} Widen a limit or a range, or realign the bearings."
     spent = freedom.at_an_end(closest.pressures_mpa)
     ends = f", with {listed(spent, 6)} at the end of their range" if spent else ""
     return f"{said} The springs cannot bend the raft far enough{ends}. Realign the bearings."

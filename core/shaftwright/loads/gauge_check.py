@@ -7,23 +7,29 @@ A pressure sensor's error has a pattern of its own across the gauges, and is tol
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from shaftwright.mechanics.beam import Array
 
 if TYPE_CHECKING:
     from shaftwright.loads.model import LoadModel
 
-# A fault must hold over most of a window of rows, at this many standard deviations.
-_WINDOW = 15
-_FAULT = 5.0
+# A fault must hold over most of a window, at this many standard deviations.
+_WINDOW_S, _FAULT = 4_500, 5.0
+# A median of fewer rows would follow a stray reading or two.
+_WINDOW_ROWS = 7
 # A pressure sensor is blamed only if it explains this share of all the disagreement.
 _EXPLAINS = 0.7
-_SILENT_ROWS = 60
+# A gauge is dead after this long without a new reading.
+_SILENT_S = 3_600
+# In a short log, neither of those times is more than this share of its length.
+_SHARE_OF_LOG = 0.1
+# The chance that a sound gauge is called stuck, in a whole log.
+_STUCK_BY_CHANCE = 1e-4
 _UNKNOWN_UE2 = 1e8
 
 
@@ -32,7 +38,7 @@ class Fault:
     """`seconds` is when it first showed. A gauge that is at fault is left out of the whole log."""
 
     sensor: str
-    kind: Literal["dead", "drifting", "disagrees"]
+    kind: Literal["dead", "drifting", "disagrees", "frozen"]
     seconds: float
     detail: str
 
@@ -72,14 +78,17 @@ class Residuals:
 
 
 def find_faults(
-    model: LoadModel, seconds: Array, pressures_mpa: Array, strains_ue: Array
+    model: LoadModel, logged: Array, seconds: Array, pressures: Array, strains: Array
 ) -> list[Fault]:
-    """The faulty sensors in rows that are in order of time."""
-    gauges, read = model.rig.gauges, ~np.isnan(strains_ue).all(axis=1)
-    if not read.any():
+    """The faulty sensors, from rows that have a strain and are in order of time.
+
+    `logged` has the times of the log's other rows too.
+    """
+    gauges, strains = model.rig.gauges, strains.copy()
+    if not len(seconds):
         return []
-    seconds, pressures, strains = seconds[read], pressures_mpa[read], strains_ue[read]
-    faults = _silent_gauges(gauges, seconds, strains)
+    longest_s = _SHARE_OF_LOG * np.ptp(logged)
+    faults = list(_dead_gauges(gauges, logged, seconds, strains, min(_SILENT_S, longest_s)))
     strains[:, [gauges.index(fault.sensor) for fault in faults]] = np.nan
     residuals = Residuals.of(model, pressures, strains)
     if residuals is None:
@@ -87,9 +96,12 @@ def find_faults(
 
     count = len(gauges)
     patterns = np.hstack([np.eye(count), _strain_per_mpa(model)])
-    windows = _windows(len(seconds))
+    windows = _windows(seconds, min(_WINDOW_S, longest_s))
     for _ in range(count):
-        size, score, share = (np.median(at[windows], axis=1) for at in residuals.test(patterns))
+        tested = np.array(residuals.test(patterns))
+        size, score, share = np.stack(
+            [np.median(tested[:, rows], axis=1) for rows in windows], axis=1
+        )
         score = np.abs(score)
         score[:, count:] *= share[:, count:] > _EXPLAINS
         window, worst = np.unravel_index(score.argmax(), score.shape)
@@ -104,7 +116,7 @@ def find_faults(
                 "beside it, and whether the raft's loading or alignment has changed."
             )
             faults.append(Fault(model.rig.springs[worst - count], "disagrees", since, detail))
-        elif np.ptp(strains[windows[window], worst]) == 0 and len(seconds) >= _WINDOW:
+        elif np.ptp(strains[windows[window], worst]) == 0 and len(seconds) >= _WINDOW_ROWS:
             faults.append(Fault(gauges[worst], "dead", since, "Its reading is stuck."))
         else:
             detail = f"It reads up to {amount:+.2g} µε off what the other sensors say."
@@ -113,10 +125,15 @@ def find_faults(
     return faults
 
 
-def _windows(rows: int) -> NDArray[np.intp]:
-    """Row numbers, a window a row. The last window ends at the last row."""
-    width = min(_WINDOW, rows)
-    return np.minimum(np.arange(0, rows, width), rows - width)[:, None] + np.arange(width)
+def _windows(seconds: Array, length_s: float) -> list[slice]:
+    """Consecutive runs of rows. The last one reaches back, so that it is as long as the others."""
+    windows, start = [], 0
+    ends = np.searchsorted(seconds, seconds + length_s)
+    while (end := max(int(ends[start]), start + _WINDOW_ROWS)) < len(seconds):
+        windows.append(slice(start, end))
+        start = end
+    start = int(np.searchsorted(seconds, seconds[-1] - length_s, side="right"))
+    return [*windows, slice(max(0, min(start, len(seconds) - _WINDOW_ROWS)), None)]
 
 
 def _strain_per_mpa(model: LoadModel) -> Array:
@@ -126,24 +143,41 @@ def _strain_per_mpa(model: LoadModel) -> Array:
     return (expected.strains_ue[1:] - expected.strains_ue[0]).T / step
 
 
-def _silent_gauges(gauges: tuple[str, ...], seconds: Array, strains: Array) -> list[Fault]:
-    """Gauges that are blank, or repeat one value, for long while the others are alive."""
+def _dead_gauges(
+    gauges: tuple[str, ...], logged: Array, seconds: Array, strains: Array, silent_s: float
+) -> Iterator[Fault]:
+    """Gauges that are blank, or repeat one value while the others change, for `silent_s`."""
     blank = np.isnan(strains)
-    changes = np.diff(strains, axis=0, prepend=np.inf) != 0
-    alive = changes & ~blank
-    faults = []
     for at, name in enumerate(gauges):
-        edges = np.r_[-1, np.flatnonzero(alive[:, at]), len(strains)]
-        longest = int(np.diff(edges).argmax())
-        run = slice(edges[longest] + 1, edges[longest + 1])
-        if blank[:, at].all():
-            faults.append(Fault(name, "dead", float(seconds[0]), "The log has no reading of it."))
-        elif run.stop - run.start >= _SILENT_ROWS:
-            # A coarse logger repeats the values of sound gauges too, when nothing moves.
-            others = np.delete(alive[run], at, axis=1).mean(axis=0)
-            if blank[run, at].all():
-                faults.append(Fault(name, "dead", float(seconds[run.start]), "It went blank."))
-            elif len(others) and np.median(others) > 0.8:
-                since = float(seconds[run.start])
-                faults.append(Fault(name, "dead", since, "Its reading is stuck."))
-    return faults
+        read, values = seconds[~blank[:, at]], strains[~blank[:, at]]
+        if not len(read):
+            yield Fault(name, "dead", float(logged[0]), "The log has no reading of it.")
+        elif (since := _blank_since(logged, read, silent_s)) is not None:
+            yield Fault(name, "dead", since, "It went blank.")
+        elif (since := _stuck_since(read, values, at, silent_s)) is not None:
+            yield Fault(name, "dead", since, "Its reading is stuck.")
+
+
+def _blank_since(logged: Array, read: Array, silent_s: float) -> float | None:
+    # Strains may be logged less often than pressures, so it must also miss three of its own turns.
+    least_s = max(silent_s, 1.9 * np.median(np.diff(read)) if len(read) > 1 else 0)
+    firsts = np.asarray(np.searchsorted(logged, np.r_[-np.inf, read], side="right"))
+    lasts = np.asarray(np.searchsorted(logged, np.r_[read, np.inf])) - 1
+    starts, ends = (logged[rows[lasts - firsts >= 2]] for rows in (firsts, lasts))
+    return next(iter(starts[ends - starts >= least_s].tolist()), None)
+
+
+def _stuck_since(seconds: Array, strains: Array, gauge: int, silent_s: float) -> float | None:
+    changes = np.abs(np.diff(strains, axis=0)) > 0
+    firsts = np.r_[0, np.flatnonzero(changes[:, gauge]) + 1]
+    lasts = np.r_[firsts[1:], len(seconds)] - 1
+    is_long = (seconds[lasts] - seconds[firsts] >= silent_s) & (lasts > firsts)
+    for first, last in zip(firsts[is_long], lasts[is_long], strict=True):
+        # A coarse logger repeats the values of sound gauges too, when nothing moves.
+        others = 1 - np.delete(changes[first:last], gauge, axis=1).mean(axis=0)
+        usual = np.median(others) if len(others) else 0.0
+        elsewhere = np.delete(~changes[:, gauge], slice(first, last))
+        chance = max(usual, (elsewhere.sum() + 1) / (len(elsewhere) + 2))
+        if usual < 0.2 and len(seconds) * chance ** (last - first) < _STUCK_BY_CHANCE:
+            return float(seconds[first])
+    return None

@@ -19,6 +19,10 @@ from shaftwright.mechanics.beam import Array
 if TYPE_CHECKING:
     from shaftwright.loads.campaign import Rig
 
+_VACUUM_MPA = -0.102
+# A pressure so many times the highest known one is a slip of the unit, or a code such as 9999.
+_OVER_HIGHEST = 3
+
 
 @dataclass(frozen=True, eq=False)
 class Limits:
@@ -37,7 +41,9 @@ class Limits:
     @classmethod
     def of_springs(cls, table: Table, rig: Rig) -> Limits:
         """From the columns `spring`, `low` and `high`, in MPa."""
-        return cls._read(table, "spring", rig.springs, ("MPa",) * len(rig.springs))
+        ranges = cls._read(table, "spring", rig.springs, ("MPa",) * len(rig.springs))
+        check_pressures(rig.springs, np.nan_to_num(ranges.sides).min(axis=1))
+        return ranges
 
     @classmethod
     def none(cls, names: tuple[str, ...], units: tuple[str, ...]) -> Limits:
@@ -89,6 +95,22 @@ class Limits:
         unit = unit or self.units[0]
         low, high = in_unit(self.sides.T, self.units, unit).round(9)
         return pd.DataFrame({kind: self.names, f"Low [{unit}]": low, f"High [{unit}]": high})
+
+
+def are_pressures(mpa: Array, highest_mpa: float) -> NDArray[np.bool_]:
+    """Whether an air spring can hold each, on a raft whose highest known pressure is given."""
+    return (mpa >= _VACUUM_MPA) & (mpa <= _OVER_HIGHEST * highest_mpa)
+
+
+def check_pressures(springs: Sequence[str], mpa: Array, highest_mpa: float = np.inf) -> None:
+    if np.shape(mpa) != (len(springs),):
+        raise InputError(f"Give one pressure for each of the {len(springs)} springs.")
+    for at in np.flatnonzero(~are_pressures(mpa, highest_mpa)).tolist():
+        cause = "below a vacuum" if mpa[at] < 0 else "no pressure that this raft's springs can hold"
+        raise InputError(
+            f"The pressure of {quoted(springs[at])} is {mpa[at]:.4g} MPa, which is {cause}. "
+            "Check the reading and its unit."
+        )
 
 
 def in_unit(values: Array, units: Sequence[str], unit: str) -> Array:

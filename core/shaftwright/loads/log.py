@@ -3,101 +3,141 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shaftwright.errors import InputError
+from shaftwright.files.dates import DateOrder
 from shaftwright.files.invalid_readings import blanked, only_rows
-from shaftwright.files.tables import Table
+from shaftwright.files.tables import Table, table_chunks
 from shaftwright.files.text import counted, listed, quoted
-from shaftwright.files.times import TimeColumn, has_time
-from shaftwright.loads.campaign import Rig, Trials
-from shaftwright.loads.log_clock import last_of
+from shaftwright.files.times import TimeColumn, Times, TimeScale, has_time
+from shaftwright.loads.campaign import Trials
+from shaftwright.loads.frozen import FrozenCheck, frozen_error
+from shaftwright.loads.limits import are_pressures
 from shaftwright.loads.model import LoadModel
 from shaftwright.mechanics.beam import Array
+
+Pieces = Callable[[], Iterable[Table]]
+"""Gives a log's consecutive parts, from the start each time it is called."""
 
 SAMPLE_ROWS = 10_000
 # In any unit of pressure or strain. Loggers write such numbers as 9.9e37 for an overload.
 _LARGEST_READING = 1e9
-# A pressure below a vacuum, or so many times the highest trained, is a code such as -9999.
-_VACUUM_MPA, _OVER_TRAINED = -0.102, 3
+# A log pauses where a step is longer than this, and than so many of its usual steps.
+_PAUSE_S, PAUSE_STEPS = 900, 10
 
 
-def newest_row(table: Table, rig: Rig) -> Trials:
-    """By its time if the table has one, or else the last. Strains and loads may be missing."""
-    row = len(table) - 1
-    if has_time(table) and len(table) > 1:
-        clock = TimeColumn.find(table)
-        timed = ~np.any(list(clock.blanks(table).values()), axis=0)
-        if timed[row]:  # Otherwise the last row may well be the newest.
-            row = np.flatnonzero(timed)[last_of(clock.read(only_rows(table, timed)).seconds)]
-    table = only_rows(table, np.arange(len(table)) == row)
-    now = rig.trials(table)
+def newest_row(
+    path: Path, model: LoadModel, date_order: DateOrder | None = None
+) -> tuple[Trials, tuple[str, ...]]:
+    """By its time if the table has one, or else the last. With it come the reader's notes."""
+    rig, start = model.rig, list(islice(table_chunks(path, growing=True), 2))
+    pieces = partial(table_chunks, path, growing=has_time(start[0]))
+    if sum(map(len, start)) > 1 and has_time(start[0]):
+        survey = Survey(pieces(), model, TimeColumn.find(pieces(), date_order))
+        if survey.ends_frozen:
+            raise frozen_error(survey.name, survey.time_scale.text(survey.frozen[-1][0]))
+        row = survey.newest_row
+    else:
+        row = sum(map(len, pieces())) - 1
+    for table in pieces():
+        if 0 <= row < len(table):
+            newest = only_rows(table, np.arange(len(table)) == row)
+        row -= len(table)
+    now = rig.trials(newest)
     for at, (name, unit) in enumerate(zip(rig.loads, rig.load_units, strict=True)):
-        if table.has(name):
-            now.loads[:, at] = table.numbers(name, unit, blanks=True)
-    return now
+        if newest.has(name):
+            now.loads[:, at] = newest.numbers(name, unit, blanks=True)
+    return now, table.notes
 
 
 @dataclass(frozen=True, eq=False)
 class Piece:
     """Of a part of a log, the rows that have their time and every pressure."""
 
-    seconds: Array
+    times: Times
     trials: Trials
     kept: NDArray[np.bool_]
     lacking: dict[str, NDArray[np.bool_]]
     """For a column's name, the table's rows in which it has no reading."""
 
-    @classmethod
-    def of(cls, table: Table, model: LoadModel, clock: TimeColumn) -> Piece:
-        rig, most_mpa = model.rig, _OVER_TRAINED * model.highest_mpa.max()
 
-        def are_pressures(mpa: Array) -> NDArray[np.bool_]:
-            return (mpa >= _VACUUM_MPA) & (mpa <= most_mpa)
+class LogReader:
+    """Reads consecutive parts of one log, down to one row at a time."""
 
+    def __init__(self, model: LoadModel, time: TimeColumn) -> None:
+        self._rig, self._highest_mpa, self._time = model.rig, model.highest_mpa.max(), time
+        self._last_seconds: float | None = None
+
+    def read(self, table: Table) -> Piece:
+        piece = self._complete(table) or self._incomplete(table)
+        if len(piece.trials):
+            self._last_seconds = piece.times.seconds[-1]
+        return piece
+
+    def _complete(self, table: Table) -> Piece | None:
         with suppress(InputError):  # Most pieces are sound, and any other fault comes up again.
-            trials = rig.trials(table)
-            if are_pressures(trials.pressures_mpa).all():
-                return cls(clock.read(table).seconds, trials, np.ones(len(table), bool), {})
+            trials = self._rig.trials(table)
+            overloaded = (np.abs(trials.strains_ue) > _LARGEST_READING).any()
+            if are_pressures(trials.pressures_mpa, self._highest_mpa).all() and not overloaded:
+                times = self._time.read(table, self._last_seconds)
+                return Piece(times, trials, np.ones(len(table), bool), {})
+        return None
+
+    def _incomplete(self, table: Table) -> Piece:
+        rig = self._rig
         sensors = [*rig.springs, *filter(table.has, rig.gauges)]
         table = blanked(table, list(map(table.column, sensors)), _LARGEST_READING)
-        lacking = {at: ~are_pressures(table.numbers(at, "MPa", blanks=True)) for at in rig.springs}
-        lacking |= clock.blanks(table)
+        lacking = {
+            name: ~are_pressures(table.numbers(name, "MPa", blanks=True), self._highest_mpa)
+            for name in rig.springs
+        }
+        lacking |= self._time.blanks(table)
         kept = ~np.any(list(lacking.values()), axis=0)
         table = only_rows(table, kept)
-        return cls(clock.read(table).seconds, rig.trials(table), kept, lacking)
+        return Piece(self._time.read(table, self._last_seconds), rig.trials(table), kept, lacking)
 
 
 class Survey:
     """A first pass over a log: its length, its blemishes, and even samples of its rows."""
 
-    def __init__(self, pieces: Iterable[Table], model: LoadModel, clock: TimeColumn) -> None:
-        self.clock, self.rows, self.rows_read, rig = clock, 0, 0, model.rig
+    def __init__(self, pieces: Iterable[Table], model: LoadModel, time: TimeColumn) -> None:
+        self.time, self.rows, self.rows_read, rig = time, 0, 0, model.rig
         self._lacking: Counter[str] = Counter()
         self._first_lacking: dict[str, str] = {}
         self._steps = np.zeros(3, int)  # How often the time goes back, stands and goes on.
         self._ends = [-1, -1]  # The first and the last row that is kept.
-        self._last_seconds = np.empty(0)
+        self._last_seconds, self._newest = np.empty(0), (-np.inf, -1)
+        self._disorder = {1: Disorder(1), -1: Disorder(-1)}
+        reader, frozen = LogReader(model, time), FrozenCheck()
         timed, strained = _EvenSample(1), _EvenSample(1 + len(rig.springs) + len(rig.gauges))
         for table in pieces:
-            piece = Piece.of(table, model, clock)
+            piece = reader.read(table)
+            seconds, pressures = piece.times.seconds, piece.trials.pressures_mpa
             self._count(table, piece)
-            rows = np.c_[piece.seconds, piece.trials.pressures_mpa, piece.trials.strains_ue]
+            frozen.take(seconds, pressures)
+            rows = np.c_[seconds, pressures, piece.trials.strains_ue]
             timed.take(rows[:, :1])
             strained.take(rows[~np.isnan(piece.trials.strains_ue).all(axis=1)])
-        self.name, self._table_notes = table.name, table.notes
+        self.name, self._table_notes, self.frozen = table.name, table.notes, frozen.periods
         if not self.rows:
             raise InputError(
                 f"{self.name}: no row has its time and every pressure, and "
                 f"{quoted(self._lacking.most_common(1)[0][0])} lacks most. Check its unit."
             )
-        self.sampled_seconds = timed.by_time()[:, 0]
-        seconds, *readings = np.hsplit(strained.by_time(), [1, 1 + len(rig.springs)])
+        self._all_seconds = timed.by_time()[:, 0]
+        live = self._all_seconds[self.is_live(self._all_seconds)]
+        self.sampled_seconds = np.union1d(live, [start for start, _ in self.frozen])
+        rows = strained.by_time()
+        seconds, *readings = np.hsplit(rows[self.is_live(rows[:, 0])], [1, 1 + len(rig.springs)])
         self.strained = seconds[:, 0], *readings
         """Times, pressures and strains of rows that have a strain."""
 
@@ -106,14 +146,33 @@ class Survey:
         return bool(self._steps[0] > self._steps[2])
 
     @property
+    def disorder(self) -> Disorder:
+        return self._disorder[-1 if self.is_newest_first else 1]
+
+    @property
     def newest_left_out(self) -> int:
         """How many rows at the log's newest end are left out."""
         return self._ends[0] if self.is_newest_first else self.rows_read - 1 - self._ends[1]
 
+    @property
+    def newest_row(self) -> int:
+        """Counted from 0, whether it is complete or not."""
+        if self.newest_left_out:
+            return 0 if self.is_newest_first else self.rows_read - 1
+        return self._newest[1]
+
+    @property
+    def ends_frozen(self) -> bool:
+        return any(end >= self._newest[0] for _, end in self.frozen)
+
+    def is_live(self, seconds: Array) -> NDArray[np.bool_]:
+        """False for the times of a frozen controller's repeats."""
+        return np.searchsorted(np.sort(np.ravel(self.frozen)), seconds) % 2 == 0
+
     def notes(self) -> Iterator[str]:
         yield from self._table_notes
         alike: dict[tuple[int, str], list[str]] = {}
-        for name, rows in self._lacking.most_common():
+        for name, rows in sorted(self._lacking.items(), key=lambda at: (-at[1], at[0])):
             alike.setdefault((rows, self._first_lacking[name]), []).append(name)
         for (rows, place), names in alike.items():
             lacking = listed(names, 6)
@@ -122,18 +181,49 @@ class Survey:
             yield f"The time repeats in {counted(repeats, 'row')}. Each reading counts."
         if astray := min(self._steps[0], self._steps[2]):
             yield f"The time is out of order in {counted(astray, 'row')}. Check the logger's clock."
+        steps = np.diff(self._all_seconds)
+        if len(steps) and steps.max() > max(_PAUSE_S, PAUSE_STEPS * np.median(steps)):
+            start, end = map(self.time_scale.text, self._all_seconds[steps.argmax() :][:2])
+            yield f"The longest pause is from {start} to {end}. The loads in it are unknown."
 
     def _count(self, table: Table, piece: Piece) -> None:
         for name, lacks in piece.lacking.items():
             if lacks.any():
                 self._lacking[name] += int(lacks.sum())
                 self._first_lacking.setdefault(name, table.place(int(lacks.argmax())))
+        seconds, scale = piece.times.seconds, piece.times.scale
         if len(kept := self.rows_read + np.flatnonzero(piece.kept)):
             self._ends = [self._ends[0] if self.rows else int(kept[0]), int(kept[-1])]
-        seconds = np.r_[self._last_seconds, piece.seconds]
+            self._newest = max(self._newest, (seconds.max(), int(kept[last_of(seconds)])))
+            self.time_scale: TimeScale = self.time_scale.joined(scale) if self.rows else scale
+            for disorder in self._disorder.values():
+                disorder.take(seconds, kept)
+        seconds = np.r_[self._last_seconds, seconds]
         self._steps += np.bincount(np.sign(np.diff(seconds)).astype(int) + 1, minlength=3)
         self._last_seconds = seconds[-1:]
         self.rows, self.rows_read = self.rows + len(kept), self.rows_read + len(table)
+
+
+@dataclass
+class Disorder:
+    """The rows that come too late, in a log that runs forwards (`sign` 1) or backwards (-1)."""
+
+    sign: int
+    earliest: float = np.inf
+    """Of their times, each multiplied by `sign`."""
+    last_row: int = -1
+    _reached: float = -np.inf
+
+    def take(self, seconds: Array, rows: NDArray[np.intp]) -> None:
+        reached = np.maximum.accumulate(np.r_[self._reached, self.sign * seconds])
+        is_late, self._reached = self.sign * seconds < reached[1:], reached[-1]
+        self.earliest = (self.sign * seconds[is_late]).min(initial=self.earliest)
+        self.last_row = int(rows[is_late].max(initial=self.last_row))
+
+
+def last_of(seconds: Array) -> int:
+    """The row of the latest time. Of several, the last."""
+    return len(seconds) - 1 - int(seconds[::-1].argmax())
 
 
 class _EvenSample:

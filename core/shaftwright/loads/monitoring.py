@@ -6,7 +6,7 @@ from the first row on: a drift spoils the loads well before it is large enough t
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,16 +14,16 @@ import numpy as np
 import pandas as pd
 
 from shaftwright.errors import InputError
+from shaftwright.files.dates import DateOrder
 from shaftwright.files.export import write_table_chunks
 from shaftwright.files.tables import Table, table_chunks
 from shaftwright.files.text import listed
 from shaftwright.files.times import TimeColumn
 from shaftwright.files.units import join_header
 from shaftwright.loads.alarms import LimitWatch
-from shaftwright.loads.gauge_check import find_faults
+from shaftwright.loads.gauge_check import Fault, find_faults
 from shaftwright.loads.limits import Limits
-from shaftwright.loads.log import Piece, Survey
-from shaftwright.loads.log_clock import last_of, moments_of
+from shaftwright.loads.log import LogReader, Pieces, Survey, last_of
 from shaftwright.loads.watch import Latest, Series, Watch
 from shaftwright.mechanics.beam import Array
 from shaftwright.progress import Progress, silent
@@ -31,8 +31,6 @@ from shaftwright.progress import Progress, silent
 if TYPE_CHECKING:
     from shaftwright.loads.campaign import Trials
     from shaftwright.loads.model import LoadModel, Prediction
-
-Pieces = Callable[[], Iterable[Table]]
 
 BINS = 600
 
@@ -43,22 +41,25 @@ def monitor(
     limits: Limits | None = None,
     *,
     out: str | Path | None = None,
+    date_order: DateOrder | None = None,
     progress: Progress = silent,
 ) -> Watch:
     """Watch a log's file, or the pieces that a function gives. `out` gets each usable row."""
-    pieces = log if callable(log) else lambda: table_chunks(log)
-    survey = Survey(_reported(pieces(), progress), model, TimeColumn.find(pieces()))
+    pieces = log if callable(log) else lambda: table_chunks(log, growing=True)
+    survey = Survey(_reported(pieces(), progress), model, TimeColumn.find(pieces(), date_order))
     run = _Run(model, survey, limits or Limits.none(model.rig.loads, model.rig.load_units))
 
     def frames() -> Iterator[pd.DataFrame]:
-        rows = 0
+        rows, reader = 0, LogReader(model, survey.time)
         for table in pieces():
             # A logger may still be writing. Its new rows were not checked, so they wait.
             if rows < survey.rows_read:
-                piece = Piece.of(table.head(survey.rows_read - rows), model, survey.clock)
+                piece = reader.read(table.head(survey.rows_read - rows))
                 rows += len(piece.kept)
-                if len(piece.seconds):
-                    yield run.take(piece.seconds, piece.trials)
+                if (live := survey.is_live(piece.times.seconds)).any():
+                    yield run.take(piece.times.seconds[live], piece.trials[live])
+                if rows > survey.disorder.last_row:
+                    run.release()
             progress(0.25 + 0.75 * rows / survey.rows_read, f"Predicted {rows:,} rows")
         if rows < survey.rows_read:
             raise InputError(f"{survey.name}: it shrank while it was read. Use a copy of it.")
@@ -84,7 +85,7 @@ class _Run:
 
     def __init__(self, model: LoadModel, survey: Survey, limits: Limits) -> None:
         self.model, self.survey, self.limits, rig = model, survey, limits, model.rig
-        self.faults = find_faults(model, *survey.strained)
+        self.faults = find_faults(model, survey.sampled_seconds, *survey.strained)
         self._left_out = np.isin(rig.gauges, [fault.sensor for fault in self.faults])
         self._sides = [
             (LimitWatch(name, "low", low), LimitWatch(name, "high", high))
@@ -98,36 +99,47 @@ class _Run:
         self._bins = np.zeros(shape), np.full(shape, np.inf), np.full(shape, -np.inf)
         self._outside, self._spiked = np.zeros(len(rig.springs)), np.zeros(len(rig.gauges))
         self._latest: Latest | None = None
+        self._rows = 0
+        self._held: list[Array] = []
 
     def take(self, seconds: Array, trials: Trials) -> pd.DataFrame:
         strains = trials.strains_ue
         strains[:, self._left_out] = np.nan
         at = self.model.predict(trials.pressures_mpa, strains)
 
-        order = np.argsort(-seconds if self.survey.is_newest_first else seconds, kind="stable")
-        for load, (low, high) in enumerate(self._sides):
-            low.take(seconds[order], at.loads[order, load], at.low[order, load])
-            high.take(seconds[order], at.loads[order, load], at.high[order, load])
-        self._bin(np.column_stack([seconds, at.loads, at.low, at.high])[order])
+        values, disorder = (
+            np.column_stack([seconds, at.loads, at.low, at.high]),
+            self.survey.disorder,
+        )
+        # Rows that a late one must precede are held back until the last of those has come.
+        waits = disorder.sign * seconds > disorder.earliest
+        self._held += [values[waits]] if waits.any() else []
+        self._judge(values[~waits])
+        self._rows += len(seconds)
         self._keep_latest(seconds, trials, at)
         self._spiked += (~np.isnan(strains) & ~at.gauges_used).sum(axis=0)
         self._outside += at.outside.sum(axis=0)
         return self._frame(seconds, at)
+
+    def release(self) -> None:
+        if self._held:
+            self._judge(np.vstack(self._held))
+            self._held = []
 
     def watch(self) -> Watch:
         rig, sides = self.model.rig, [side for pair in self._sides for side in pair]
         assert self._latest is not None
         return Watch(
             log=self.survey.name,
-            rows=self.survey.rows,
-            is_elapsed=self.survey.clock.is_elapsed,
+            rows=self._rows,
+            is_elapsed=self.survey.time.is_elapsed,
             series=self._series(),
             latest=self._latest,
             alarms=sum(side.alarms for side in sides),
             spells=sorted(
                 (s for side in sides for s in side.spells), key=lambda s: s.start_seconds
             ),
-            faults=self.faults,
+            faults=[*self._frozen(), *self.faults],
             rows_outside={
                 name: int(rows)
                 for name, rows in zip(rig.springs, self._outside, strict=True)
@@ -136,7 +148,24 @@ class _Run:
             notes=list(self._notes()),
             rows_left_out=self.survey.rows_read - self.survey.rows,
             newest_left_out=self.survey.newest_left_out,
+            time_scale=self.survey.time_scale,
+            rows_frozen=self.survey.rows - self._rows,
+            ends_frozen=self.survey.ends_frozen,
         )
+
+    def _judge(self, values: Array) -> None:
+        if len(values):
+            values = values[np.argsort(self.survey.disorder.sign * values[:, 0], kind="stable")]
+            loads, lows, highs = np.split(values[:, 1:].T, 3)
+            for load, (low, high) in enumerate(self._sides):
+                low.take(values[:, 0], loads[load], lows[load])
+                high.take(values[:, 0], loads[load], highs[load])
+            self._bin(values)
+
+    def _frozen(self) -> Iterator[Fault]:
+        for start, end in self.survey.frozen:
+            detail = f"Every pressure repeats exactly until {self.survey.time_scale.text(end)}."
+            yield Fault("Controller", "frozen", start, detail)
 
     def _bin(self, values: Array) -> None:
         """The rows are in order of time, forwards or backwards."""
@@ -196,9 +225,7 @@ class _Run:
 
     def _frame(self, seconds: Array, at: Prediction) -> pd.DataFrame:
         rig = self.model.rig
-        columns = (
-            {"Time [s]": seconds} if self.survey.clock.is_elapsed else {"Time": moments_of(seconds)}
-        )
+        columns = self.survey.time_scale.column(seconds)
         for load, (name, unit) in enumerate(zip(rig.loads, rig.load_units, strict=True)):
             for words, values in (("", at.loads), (" low", at.low), (" high", at.high)):
                 columns[join_header(name + words, unit)] = values[:, load].round(3)

@@ -48,7 +48,7 @@ class Search:
         """Whether the bands, widened by `margin`, fit the limits to a quarter of a half-band."""
         return self._shortfall(pressures, margin) < 0.25
 
-    def nearest(self, margin: float) -> Array:
+    def nearest(self, margin: float, *starts: Array) -> Array:
         """The least change whose widened bands fit the limits, or else come closest to that."""
         freedom, count = self.freedom, len(self.start)
         steps = _STEP_MPA * np.eye(count + 1, count, -1)
@@ -71,7 +71,8 @@ class Search:
 
         low, high = ((side - self.start) / scale for side in (freedom.low_mpa, freedom.high_mpa))
         found = []
-        for first in (self.start.clip(freedom.low_mpa, freedom.high_mpa), freedom.level_mpa):
+        within = self.start.clip(freedom.low_mpa, freedom.high_mpa)
+        for first in starts or (within, freedom.level_mpa):
             result = minimize(
                 lambda at: at[:-1] @ at[:-1] / 2 + _SHORTFALL_COST * at[-1],
                 np.r_[(first - self.start) / scale, max(self._shortfall(first, margin), 0)],

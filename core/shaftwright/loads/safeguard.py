@@ -42,16 +42,16 @@ class Safeguard:
         """For each row of pressures, values that are not negative where advice may go."""
         sides = np.r_[self.safe.low, self.safe.high]
         kept = np.isfinite(sides)
-        changes = np.tile(self._loads_kg(pressures_mpa) - self.usual_kg, 2)[..., kept]
+        changes = np.tile(self.loads_kg(pressures_mpa) - self.usual_kg, 2)[..., kept]
         return (1 - changes / (sides - np.tile(self.usual_kg, 2))[kept]) / _RESERVE - 1
 
     def dangers(self, pressures_mpa: Array) -> list[str]:
         """Such as "overload 'Motor'"."""
-        loads = self._loads_kg(pressures_mpa)
+        loads = self.loads_kg(pressures_mpa)
         return [
             f"{'unload' if loads[at] < self.usual_kg[at] else 'overload'} '{self.safe.names[at]}'"
             for at in np.flatnonzero(~self.safe.hold(loads))
         ]
 
-    def _loads_kg(self, pressures_mpa: Array) -> Array:
+    def loads_kg(self, pressures_mpa: Array) -> Array:
         return self.frame.solve(pressures_mpa[..., self.order]).bearing_load_kg

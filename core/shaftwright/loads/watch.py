@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
+from shaftwright.files.dates import DAY
 from shaftwright.files.text import counted, listed
+from shaftwright.files.times import TimeScale
 from shaftwright.loads.alarms import Spell
 from shaftwright.loads.gauge_check import Fault
 from shaftwright.loads.limits import Limits
-from shaftwright.loads.log_clock import when
 
 _USUAL_LOSS = 0.01
 
@@ -68,6 +69,10 @@ class Watch:
     notes: list[str]
     rows_left_out: int = 0
     newest_left_out: int = 0
+    time_scale: TimeScale | None = None
+    """None in format 1."""
+    rows_frozen: int = 0
+    ends_frozen: bool = False
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Watch:
@@ -85,6 +90,12 @@ class Watch:
     @property
     def states(self) -> list[str]:
         """Of each load, in the newest row."""
+        if self.ends_frozen:
+            return ["Unknown"] * len(self.series)
+        return self._last_states
+
+    @property
+    def _last_states(self) -> list[str]:
         return [at.state(load) for at, load in zip(self.series, self.latest.loads, strict=True)]
 
     @property
@@ -97,10 +108,13 @@ class Watch:
 
     @property
     def headline(self) -> str:
+        if self.ends_frozen:
+            return "The pressures are frozen, so the present loads are unknown"
         if self._out_now:
             return f"{' and '.join(self._out_now)} at the end of the log"
         if self.alarms:
-            return f"{counted(self.alarms, 'alarm')}, now cleared"
+            end = "and the newest loads are unknown" if self.newest_left_out > 1 else "now cleared"
+            return f"{counted(self.alarms, 'alarm')}, {end}"
         if set(self.states) == {"No limits"}:
             return "No limits are set, so there are no alarms"
         if self._doubts:
@@ -110,37 +124,51 @@ class Watch:
     @property
     def detail(self) -> str:
         said = [f"{self.rows:,} rows up to {self.when(self.latest.seconds)}."]
+        if self.ends_frozen:
+            said.append(f"They raised {counted(self.alarms, 'alarm')}.")
+            said += [f"In the last of them, {at}." for at in self._out_now]
         if self.rows_left_out:
             said.append(f"Left out as incomplete: {self.rows_left_out:,} more.")
         said += [
             f"Gauge '{at.sensor}' is {at.kind} and was left out."
             for at in self.faults
-            if at.kind != "disagrees"
+            if at.kind in ("dead", "drifting")
         ]
         return " ".join(said + self._doubts)
 
     @property
     def _out_now(self) -> list[str]:
-        states = zip(self.series, self.states, strict=True)
+        states = zip(self.series, self._last_states, strict=True)
         return [f"{at.load} is {state.lower()}" for at, state in states if state.startswith("Too")]
 
     @property
     def _doubts(self) -> list[str]:
         """Why the bands may not hold, or an alarm may have been missed."""
         doubts = []
+        if self.rows_frozen:
+            doubts.append(
+                f"In {counted(self.rows_frozen, 'row')} every pressure only repeats, which gives "
+                "no loads. Check the controller."
+            )
         if springs := [at.sensor for at in self.faults if at.kind == "disagrees"]:
             doubts.append(f"The strains contradict the pressures near {listed(springs)}.")
         if self.rows_outside:
             doubts.append(f"{listed(list(self.rows_outside), 4)} left the trained range.")
-        # One incomplete last row is only a logger that is still writing.
+        # One incomplete last row may be a logger that is still writing.
         if self.newest_left_out > 1:
             doubts.append(f"The newest {self.newest_left_out:,} rows give no loads.")
         elif self.rows_left_out > _USUAL_LOSS * self.rows + 1:
             doubts.append("An alarm may hide in the incomplete rows.")
         return doubts
 
+    @property
+    def times(self) -> TimeScale:
+        undated = TimeScale("elapsed" if self.is_elapsed else "times of day")
+        is_dated = self.latest.seconds >= DAY and not self.is_elapsed
+        return self.time_scale or (TimeScale() if is_dated else undated)
+
     def when(self, seconds: float) -> str:
-        return when(seconds, self.is_elapsed)
+        return self.times.text(seconds)
 
     def load_table(self) -> pd.DataFrame:
         latest = zip(self.latest.loads, self.latest.low, self.latest.high, strict=True)
@@ -153,6 +181,8 @@ class Watch:
         ]
         numbers = ["Latest", "Band ±", "Least", "Most", "Low limit", "High limit"]
         frame = pd.DataFrame(rows, columns=["Load", "Unit", *numbers, "State"])
+        if self.ends_frozen:
+            frame[["Latest", "Band ±"]] = np.nan
         return frame.astype(dict.fromkeys(numbers, float))[["Load", "State", "Unit", *numbers]]
 
     def spell_table(self) -> pd.DataFrame:

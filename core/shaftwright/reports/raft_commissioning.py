@@ -163,7 +163,7 @@ def _advice(advice: Advice, unit: str) -> Iterator[Block]:
     yield Verdict(f"{advice.headline}. {advice.reason}", advice.state)
     yield from advice.warnings
     yield ResultTable("Loads before and after", advice.load_table())
-    if advice.verdict != "impossible":
+    if advice.reaches_limits:
         yield Figure("The advised changes", change_chart(advice, unit))
         springs = advice.spring_table(unit)
         yield ResultTable("Pressures to set", springs, pressure_decimals(springs))

@@ -8,7 +8,6 @@ and its file holds every row's loads.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import lru_cache, partial
@@ -18,11 +17,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from shaftwright.errors import InputError
-from shaftwright.files.tables import Table
 from shaftwright.files.text import name_key
 from shaftwright.files.units import convert
 from shaftwright.loads.advice import Advice, advise
 from shaftwright.loads.campaign import Rig
+from shaftwright.loads.frozen import frozen_error
 from shaftwright.loads.limits import Limits
 from shaftwright.loads.model import LoadModel
 from shaftwright.loads.monitoring import monitor
@@ -132,6 +131,8 @@ def newest_row_of(watched: Item) -> str:
 
 def take_present_from(project: Project, based_on: Item | None, watched: Item) -> Item:
     latest, source = watch_of(watched).latest, newest_row_of(watched)
+    if watch_of(watched).ends_frozen:
+        raise frozen_error(watched.name, watch_of(watched).when(latest.seconds))
     readings = latest.pressures_mpa, latest.strains_ue
     return save_present(project, based_on, source, *readings, synthetic=watched.synthetic)
 
@@ -158,15 +159,12 @@ def watch_log(project: Project, progress: Progress, *, model: str, log: str) -> 
     limits = load_limits(project.latest(LIMITS), trained.rig)
     with TemporaryDirectory() as folder:
         out = Path(folder) / "loads.csv"
-        pieces = partial(_pieces, log_item)
-        watch = monitor(trained, pieces, limits, out=out, progress=progress)
+        pieces = partial(signals.load_pieces, log_item, growing=True)
+        order = signals.TABLES.load(log_item).date_order
+        watch = monitor(trained, pieces, limits, out=out, date_order=order, progress=progress)
         data = {"watch": asdict(watch), "inputs": _inputs(model_item, log_item)}
         synthetic = model_item.synthetic or log_item.synthetic
         project.save(WATCH, log, data, file=out, synthetic=synthetic)
-
-
-def _pieces(log: Item) -> Iterator[Table]:
-    return (signals.corrected_table(piece, log) for piece in signals.pieces_as_uploaded(log))
 
 
 @lru_cache(maxsize=8)
