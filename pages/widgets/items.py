@@ -28,10 +28,11 @@ def pick_item(
     choice holds across pages and a reload.
     """
     kind = kind if isinstance(kind, str) else kind.key
-    stored = {item.name: item for item in (project.items(kind) if among is None else among)}
+    every = project.items(kind)
+    stored = {item.name: item for item in (every if among is None else among)}
     key = key or kind
     known = st.session_state.get(f"known {key}", stored)
-    st.session_state[f"known {key}"] = set(stored)
+    st.session_state[f"known {key}"] = {item.name for item in every}
     if not stored:
         return None
     ours = (project.author, "")
