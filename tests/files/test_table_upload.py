@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pandas as pd
 from streamlit.testing.v1 import AppTest
 
@@ -11,7 +13,7 @@ def two_tables():
 
     project = st.session_state["project"]
     st.session_state["chosen"] = [
-        table_upload(project, "History", key="history", needs=["h1 [mm]"]),
+        table_upload(project, "History", key="history", needs=["h1 [mm]"], timed=True),
         table_upload(project, "Trials", key="trials", roles={"pressure": "Spring"}, optional=True),
     ]
 
@@ -43,3 +45,32 @@ def test_a_missing_unit_is_asked_for(project):
     assert page.dataframe[1].value["Read as"].tolist() == ["Spring", "Number"]
     signals.correct(project, item, headers={"0": "h1 [mm]"})
     assert chosen(page.run()) == ["h.csv", "t.csv"]
+
+
+def test_the_last_choice_holds_after_a_reload_and_no_other_table_takes_its_place(project):
+    frame = pd.DataFrame({"h1 [mm]": [0.5]})
+    older, _ = (signals.save_table(project, name, frame, purpose="history") for name in "AB")
+    start(project).selectbox(key="pick history").select("A").run()
+    assert chosen(start(project)) == ["A", None]
+    project.delete(older)
+    assert chosen(start(project)) == [None, None]
+
+
+def test_another_tab_does_not_change_an_open_page(project):
+    signals.save_table(project, "A", pd.DataFrame({"h1 [mm]": [0.5]}), purpose="history")
+    page, other = start(replace(project, author="one")), replace(project, author="two")
+    theirs = signals.save_table(other, "B", pd.DataFrame({"h1 [mm]": [1]}), purpose="history")
+    signals.choose_table(other, "history", theirs)
+    assert (chosen(page.run()), chosen(start(project))) == (["A", None], ["B", None])
+
+
+def test_the_encoding_and_the_order_of_dates_are_chosen_and_stored(project):
+    content = "Time,h1 [mm],轴承 [kg]\n01/02/2026,1,5\n01/03/2026,2,6\n".encode("gbk")
+    signals.store_upload(project, signals.TABLES, "h.csv", content, purpose="history")
+    page = start(project)
+    assert chosen(page) == [None, None] and page.radio[0].value is None
+    assert chosen(page.radio[0].set_value("mdy").run()) == ["h.csv", None]
+    next(box for box in page.selectbox if box.label == "Encoding").set_value("gbk")
+    next(button for button in page.button if button.label == "Read again").click().run()
+    item = signals.TABLES.require(project, "h.csv")
+    assert signals.TABLES.load(item).date_order == "mdy" and signals.load_table(item).has("轴承")

@@ -84,10 +84,11 @@ def xlsx_bytes(sheets: pd.DataFrame | Mapping[str, pd.DataFrame]) -> bytes:
             re.sub(r"[\\/*?:\[\]'\x00-\x1f]", " ", title)[:30].strip() or None
         )
         sheet.freeze_panes = "A2"
-        for number, header in enumerate(frame.columns, 1):
-            sheet.column_dimensions[get_column_letter(number)].width = max(12, len(str(header)) + 3)
         cells = frame.astype(object).where(frame.notna(), None)
         columns = [_typed(str(header), column.tolist()) for header, column in cells.items()]
+        for number, column in enumerate(columns, 1):
+            longest = max(len(str(cell)) for cell in column[:200] if not isinstance(cell, float))
+            sheet.column_dimensions[get_column_letter(number)].width = min(max(12, longest + 3), 60)
         for number, row in enumerate(map(list, zip(*columns, strict=True))):
             for place, value in enumerate(row):
                 if value is None or isinstance(value, int | float) or _is_plain_date(value):

@@ -18,7 +18,7 @@ import numpy as np
 from shaftwright.errors import InputError
 from shaftwright.files import limits
 from shaftwright.files.formats.traces import Contents, Trace
-from shaftwright.files.text import listed, tidy
+from shaftwright.files.text import listed
 from shaftwright.files.units import symbol_of
 
 _SETTING_LENGTH = 16  # beside a long signal, so short a vector holds settings
@@ -161,13 +161,15 @@ def _arrays(name: str, value: object, file: str, depth: int) -> Iterator[Trace]:
 
 
 def _labelled(traces: list[Trace], struct: dict[str, Any]) -> list[Trace]:
-    """A struct's fields `name` and `unit` label its arrays, if they have one text for each."""
+    """A struct's fields `name` and `unit` label its signals, if they have one text for each."""
+    signals = [
+        at for at, trace in enumerate(traces) if not trace.name.lower().endswith((".t", ".time"))
+    ]
     for key, value in struct.items():
         field, texts = key.lower().removesuffix("s"), value if isinstance(value, list) else [value]
-        if field in ("name", "unit") and len(texts) == len(traces):
-            written = symbol_of if field == "unit" else tidy
-            labels: list[Any] = [
-                {field: written(t)} if isinstance(t, str) and t.strip() else {} for t in texts
-            ]
-            traces = [replace(trace, **own) for trace, own in zip(traces, labels, strict=True)]
+        if field in ("name", "unit") and len(texts) == len(signals):
+            for at, text in zip(signals, texts, strict=True):
+                if isinstance(text, str) and text.strip():
+                    label: dict[str, Any] = {field: symbol_of(text) if field == "unit" else text}
+                    traces[at] = replace(traces[at], **label)
     return traces

@@ -26,16 +26,13 @@ def read_wav(path: Path) -> Contents:
     import soundfile
 
     with path.open("rb") as stream, soundfile.SoundFile(stream) as sound:
-        sizes = re.search(r"^data : (\d+) \(should be (\d+)\)", sound.extra_info, re.MULTILINE)
-        if sizes and int(sizes[2]) < int(sizes[1]) < _STREAMED:
-            raise limits.truncated(
-                path.name, f"It has {int(sizes[2]):,} of {int(sizes[1]):,} bytes of data."
-            )
-        stated = re.search(r"from 'ds64' chunk of (\d+)", sound.extra_info)  # RF64
-        if stated and sound.frames < int(stated[1]):
-            raise limits.truncated(
-                path.name, f"It has {sound.frames:,} of {int(stated[1]):,} samples."
-            )
+        # The size that WAV, Wave64 or RF64 states, and the size that libsndfile found.
+        sizes = re.search(
+            r"^(?:data|riff|  Riff size) : (\d+) \(should be (\d+)", sound.extra_info, re.M
+        )
+        stated, found = map(int, sizes.groups()) if sizes else (0, 0)
+        if found < stated and (stated < _STREAMED or sound.format in ("RF64", "W64")):
+            raise limits.truncated(path.name, f"It has {found:,} of {stated:,} bytes.")
         limits.check_samples(path.name, sound.frames * sound.channels)
         rows = sound.read(dtype="float64", always_2d=True).T
         rate_hz = float(sound.samplerate)
