@@ -10,7 +10,7 @@ from pages.widgets.navigation import link
 from pages.widgets.session import current_project
 from pages.widgets.shaft_lines import pick_line
 from pages.widgets.tables import show_table
-from pages.widgets.text import answer, page_header, plain, synthetic_mark
+from pages.widgets.text import answer, page_header, show_verdict, synthetic_mark
 from shaftwright.alignment.advice import sampling
 from shaftwright.alignment.advice.advisers import METHODS
 from shaftwright.alignment.study.study import CURVE_PLANTS, MAX_PLANTS, Study
@@ -28,7 +28,7 @@ def new_study(project: Project) -> None:
         answer("A study needs a shaft line with an engine. Add one first.")
         link("shaft_line")
         return
-    with st.form("study", border=False):
+    with st.form("study", border=False, enter_to_submit=False):
         methods = st.multiselect("Advisers", list(METHODS), list(METHODS))
         with st.container(horizontal=True):
             plants = st.number_input("Plants", 1, MAX_PLANTS, 20)
@@ -41,19 +41,14 @@ def new_study(project: Project) -> None:
 
 def results(study: Study) -> None:
     summary = study.summary()
-    counts = [
-        f"**{plain(row['Method'])}** needs {row['Mean moves']:.2f} moves on average "
-        f"and {row['Most moves']} at worst."
-        for row in summary.to_dict("records")
-    ]
-    answer(f"{' '.join(counts)} The paper needed 8 on its own plant.")
-    show_table(summary, "Study summary", decimals=dict.fromkeys(summary.columns[4:8], 0))
+    show_verdict(study.conclusion)
+    show_table(summary, "Study summary", decimals=dict.fromkeys(summary.columns[4:9], 0))
     st.subheader("Moves to tolerance", anchor=False)
     show_chart(charts.moves_to_tolerance(study), "moves")
     st.caption(
         "Half the plants have the paper's deviations and half have wider ones. They start within "
         f"±1.5 mm, loads scatter by 1 %, and the dial reads to 0.01 mm. "
-        f"A run stops at {MOST_MOVES} moves."
+        f"A run stops at {MOST_MOVES} moves. The paper needed 8 on its own plant."
     )
     st.subheader("Learning from measurements", anchor=False)
     st.caption(

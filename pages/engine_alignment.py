@@ -37,6 +37,9 @@ def plan(view: SessionView, move_mm: np.ndarray, key: str) -> None:
 
 def advised_move(view: SessionView, advice: AlignmentAdvice) -> None:
     standing = view.standing
+    if standing.awaits_confirmation:
+        entry.confirmation_form(view)
+        return
     plan(view, advice.move_mm, "plan")
     bolts = view.session.layout.instructions(advice.move_mm)
     show_table(bolts, "Bolt moves", decimals={"Move [mm]": 2, "Turns": 2})
@@ -63,15 +66,18 @@ def chocks(view: SessionView) -> None:
 
 def next_step(view: SessionView) -> None:
     standing, advice, verdict = view.standing, view.standing.advice, view.standing.verdict
+    if verdict == "query":
+        for query in standing.queries:
+            entry.query_form(view, query)
+        if any(query.reading is None for query in standing.queries):
+            with st.expander("Correct an entry"):
+                entry.correction_form(view)
+        return
     if advice is None or verdict == "unread":
         entry.readings_form(view)
         if outlook := standing.outlook():
             expected = outlook_table(standing.design, standing.history.present(), outlook)
             show_table(expected, "Expected readings")
-        return
-    if verdict == "query":
-        for query in advice.queries:
-            entry.query_form(view, query)
         return
     if verdict == "move":
         advised_move(view, advice)
@@ -81,13 +87,15 @@ def next_step(view: SessionView) -> None:
         entry.readings_form(view)
         return
     if verdict == "accepted":
+        if not view.session.moves:
+            entry.readings_in_words(view)
         chocks(view)
     if verdict == "unreachable":
         st.caption(
             "Read it again to be sure. Then check its target, the bolts' travel and the line. "
             "Targets and travel are changed under *Settings*."
         )
-        with st.expander("The best move within bounds"):
+        with st.expander("The best move within bounds", expanded=standing.awaits_confirmation):
             advised_move(view, advice)
         with st.expander("Chock the engine as it stands"):
             chocks(view)
@@ -131,6 +139,9 @@ def record(view: SessionView) -> None:
     show_table(log.whole_log(view.session), "Alignment log", decimals={"Value": 3})
     with st.expander("Correct an entry"):
         entry.correction_form(view)
+    if view.session.withdrawals():
+        with st.expander("Put back a withdrawn entry"):
+            entry.restoring_form(view)
 
 
 def settings(view: SessionView) -> None:

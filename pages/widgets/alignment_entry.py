@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.widgets.tables import edit_table
-from pages.widgets.text import answer, plain, shown_errors
+from pages.widgets.drafts import KeptEdits
+from pages.widgets.text import answer, plain, plain_label, shown_errors
 from shaftwright.alignment.advice.queries import Query
 from shaftwright.alignment.session import log
 from shaftwright.alignment.session.chocks import USUAL_SHRINKAGE_PERCENT, gaps_from
@@ -39,24 +39,84 @@ class SessionView:
     def key(self, what: str) -> str:
         return f"{what} {self.item.revision}"
 
-    def save(self, changed: Callable[[], Session]) -> None:
+    def save(self, changed: Callable[[], Session], edits: KeptEdits | None = None) -> None:
         with shown_errors():
             alignment.save_session(self.project, self.item, changed())
+            if edits:
+                edits.discard()
             st.rerun()
+
+
+class StepForm:
+    """The boxes of one step. What is typed is kept, and only a button saves it.
+
+    It is no `st.form`, which Enter sends, and which loses its values on a change of tab.
+    """
+
+    def __init__(self, view: SessionView, step: str) -> None:
+        self._view, self._step = view, step
+        self.edits = KeptEdits(view.project, view.item)
+
+    def text(self, label: str, start: str = "", **options: Any) -> str:
+        title = f"{self._step}: {label} {start}"
+        return str(self.edits.field(st.text_input, title, start, plain_label(label), **options))
+
+    def numbers(
+        self, units: Mapping[str, str], filled: Mapping[str, Any], placeholder: str = ""
+    ) -> Callable[[], dict[str, float]]:
+        """A box for each number. The result reads those that are filled in."""
+        typed = {}
+        with st.container(horizontal=True):
+            for name, unit in units.items():
+                start = "" if filled.get(name) is None else f"{filled[name]:.10g}"
+                typed[name] = self.text(
+                    f"{name} [{unit}]", start, placeholder=placeholder, width=200
+                )
+
+        def parsed() -> dict[str, float]:
+            values = {}
+            for name, text in typed.items():
+                try:
+                    if text.strip():
+                        values[name] = parse_number(text, units[name])
+                except InputError as error:
+                    raise InputError(f"{name}: {error}") from None
+            return values
+
+        return parsed
+
+    def circumstances(
+        self, old: Circumstances | None = None, note_label: str = "Note"
+    ) -> Callable[[], Circumstances]:
+        """Draught and temperature carry over from the step before."""
+        latest = (entry.circumstances for _, entry in self._view.session.current()[-1:])
+        old = old or next(latest, Circumstances())
+        filled = {"Draught": old.draught_m, "Temperature": old.temperature_C}
+        with st.container(horizontal=True):
+            with st.container(width="content"):
+                values = self.numbers(_AROUND, filled)
+            note = self.text(note_label)
+
+        def parsed() -> Circumstances:
+            read = values()
+            fields = {"draught_m": read.get("Draught"), "temperature_C": read.get("Temperature")}
+            return validated(Circumstances, {**fields, "note": note}, "This step")
+
+        return parsed
+
+    def button(self, label: str, changed: Callable[[], Session], **options: Any) -> None:
+        if st.button(label, key=f"{self._step}: {label}", **options):
+            self._view.save(changed, self.edits)
 
 
 def readings_form(view: SessionView) -> None:
     session, design = view.session, view.standing.design
+    form = StepForm(view, f"Measurement {len(session.measurements()) + 1} at move {session.moves}")
     taken = {} if session.practice else _from_sheets(view)
     filled = {r.name: taken[r.name].of(r) for r in design.readings if r.name in taken}
     if session.practice:
         filled = gauge_readings(session, design)
         st.caption("The simulated gauges have filled this in. Change a value to see it queried.")
-    units = {reading.name: reading.unit for reading in design.readings}
-    with st.form(view.key("readings")):
-        values = _numbers(units, filled, view.key("reading"), "Not read")
-        around = _circumstances(view, "readings")
-        submitted = st.form_submit_button("Save the readings", type="primary")
 
     def measured() -> Session:
         read = values()
@@ -66,60 +126,77 @@ def readings_form(view: SessionView) -> None:
         added = session.measured(read, circumstances=around(), sheets=sheets)
         return added.model_copy(update={"synthetic": synthetic})
 
-    if submitted:
-        view.save(measured)
+    with st.container(border=True):
+        values = form.numbers({r.name: r.unit for r in design.readings}, filled, "Not read")
+        around = form.circumstances()
+        form.button("Save the readings", measured, type="primary")
+
+
+def readings_in_words(view: SessionView) -> None:
+    standing = view.standing
+    sentences = standing.design.in_words(standing.history.present())
+    st.markdown("\n".join(f"- {plain(sentence)}" for sentence in sentences))
+    if any(reading.millimetre for reading in standing.design.readings):
+        st.caption(
+            "A crank deflection is the dial's reading with the crankpin at the top less that at "
+            "the bottom, or to port less to starboard. Opening webs are positive. A design table "
+            "from another program must count the same way."
+        )
+
+
+def confirmation_form(view: SessionView) -> None:
+    with st.container(border=True):
+        st.markdown("**Is this what was found at the engine?**")
+        readings_in_words(view)
+        if st.button("Yes, show the move", type="primary"):
+            view.save(view.standing.confirmed_in_words)
+    with st.expander("No, correct a reading"):
+        correction_form(view)
 
 
 def move_form(view: SessionView) -> None:
-    advised = view.standing.advised_bolts()
-    with st.form(view.key("move")):
+    standing = view.standing
+    form, advised = StepForm(view, f"Move {view.session.moves + 1}"), standing.advised_bolts()
+    with st.container(border=True):
         st.markdown("**The move that was really made.** Up is positive, and down is negative.")
-        values = _numbers(dict.fromkeys(advised, "mm"), advised, view.key("bolt"))
-        around = _circumstances(view, "move")
-        submitted = st.form_submit_button("Record the move", type="primary")
-    if submitted:
-        view.save(lambda: view.standing.moved(values(), circumstances=around()))
+        values = form.numbers(dict.fromkeys(advised, "mm"), advised)
+        around = form.circumstances()
+        form.button(
+            "Record the move",
+            lambda: standing.moved(values(), circumstances=around()),
+            type="primary",
+        )
 
 
 def query_form(view: SessionView, query: Query) -> None:
-    standing, key = view.standing, view.key(f"{query.measurement} {query.reading}")
+    standing, name = view.standing, query.reading
+    form = StepForm(view, f"Query on {name or query.about} in {query.measurement}")
     answer(plain(query.message), "caution")
-    if query.reading is None:
-        st.caption("To change the move, use *Correct an entry* under *Record*.")
-        if st.button("The move is right as recorded", key=f"confirm {key}"):
-            view.save(lambda: standing.answered(query, None))
+    if name is None:
+        subject = "readings are" if query.about == "start" else "move is"
+        form.button(f"The {subject} right as recorded", lambda: standing.answered(query, None))
         return
-    unit = next(r.unit for r in standing.design.readings if r.name == query.reading)
-    suggested = {} if query.suggestion is None else {query.reading: query.suggestion}
-    with st.form(f"query {key}"):
-        values = _numbers({query.reading: unit}, suggested, f"answer {key}", "Read it again")
-        with st.container(horizontal=True):
-            corrected = st.form_submit_button("Correct it to this", type="primary")
-            confirmed = st.form_submit_button("It is right as entered")
-            left_out = st.form_submit_button("Leave it out")
 
-    def answered() -> Session:
-        value = next(iter(values().values()), None) if corrected else None
-        if corrected and value is None:
+    def corrected() -> Session:
+        if not values():
             raise InputError("Enter the right value first.")
-        return standing.answered(query, value, confirmed)
+        return standing.answered(query, values()[name])
 
-    if corrected or confirmed or left_out:
-        view.save(answered)
+    unit = next(r.unit for r in standing.design.readings if r.name == name)
+    with st.container(border=True):
+        values = form.numbers({name: unit}, {name: query.suggestion}, "Read it again")
+        with st.container(horizontal=True):
+            form.button("Correct it to this", corrected, type="primary")
+            form.button("It is right as entered", lambda: standing.answered(query, None, True))
+            form.button("Leave it out", lambda: standing.answered(query, None))
 
 
 def gaps_form(view: SessionView) -> None:
     session, old = view.session, view.session.gaps()
     gaps: Mapping[str, float | None] = old.values if old else dict.fromkeys(session.layout.names)
     shrinkage = {"Resin shrinkage": old.shrinkage_percent if old else USUAL_SHRINKAGE_PERCENT}
-    with st.form(view.key("gaps")):
-        st.caption("The gap between bedplate and foundation at each chock. Add rows as needed.")
-        frame = pd.DataFrame(gaps.items(), columns=["Chock", "Gap [mm]"])
-        edited = edit_table(frame, view.key("gap table"))
-        percent = _numbers({"Resin shrinkage": "%"}, shrinkage, view.key("shrinkage"))
-        st.caption("Take the shrinkage from the resin maker's data. It is 0 for steel chocks.")
-        around = _circumstances(view, "gaps")
-        submitted = st.form_submit_button("Calculate the chock heights", type="primary")
+    step = f"Gaps at move {session.moves}"
+    form = StepForm(view, step)
 
     def gauged() -> Session:
         if not percent():
@@ -127,105 +204,72 @@ def gaps_form(view: SessionView) -> None:
         measured = gaps_from(Table.from_frame(edited, "Gaps"))
         return session.gauged(measured, percent()["Resin shrinkage"], circumstances=around())
 
-    if submitted:
-        view.save(gauged)
+    with st.container(border=True):
+        st.caption("The gap between bedplate and foundation at each chock. Add rows as needed.")
+        edited = form.edits.table(step, pd.DataFrame(gaps.items(), columns=["Chock", "Gap [mm]"]))
+        percent = form.numbers({"Resin shrinkage": "%"}, shrinkage)
+        st.caption("Take the shrinkage from the resin maker's data. It is 0 for steel chocks.")
+        around = form.circumstances()
+        form.button("Calculate the chock heights", gauged, type="primary")
 
 
 def correction_form(view: SessionView) -> None:
     session = view.session
-    entries, titles = dict(session.standing()), log.step_titles(session)
-    if not entries:
+    entries = dict(session.current())
+    number = _pick_entry(view, "Entry to correct", list(entries))
+    if number is None:
         return
-    number = st.selectbox(
-        "Entry to correct",
-        list(entries)[::-1],
-        format_func=lambda number: f"Entry {number}: {titles[number]}",
-        key=view.key("corrected"),
-    )
-    entry = entries[number]
+    entry, form = entries[number], StepForm(view, f"Correction of {number}")
     units = dict.fromkeys(entry.values, "mm")
     if entry.kind == "measurement":
         units = {reading.name: reading.unit for reading in session.readings}
-    with st.form(view.key(f"correction {number}"), border=False):
-        values = _numbers(units, entry.values, view.key(f"correction of {number}"))
-        around = _circumstances(view, f"correction {number}", entry.circumstances, "Reason")
-        with st.container(horizontal=True):
-            corrected = st.form_submit_button("Save the correction")
-            withdrawn = st.form_submit_button("Withdraw the entry")
-    if corrected or withdrawn:
-        view.save(
-            lambda: session.corrected(number, values() if corrected else {}, **dict(around()))
+    values = form.numbers(units, entry.values)
+    around = form.circumstances(entry.circumstances, "Reason")
+    with st.container(horizontal=True):
+        form.button(
+            "Save the correction", lambda: session.corrected(number, values(), **dict(around()))
         )
+        form.button("Withdraw the entry", lambda: session.withdrawn(number, around().note))
+
+
+def restoring_form(view: SessionView) -> None:
+    if number := _pick_entry(view, "Withdrawn entry", list(view.session.withdrawals())):
+        form = StepForm(view, f"Return of {number}")
+        reason = form.text("Reason for putting it back")
+        form.button("Put it back", lambda: view.session.restored(number, reason))
+
+
+def _pick_entry(view: SessionView, label: str, numbers: list[int]) -> int | None:
+    titles = log.step_titles(view.session)
+    return st.selectbox(
+        label,
+        numbers[::-1],
+        format_func=lambda number: f"Entry {number}: {titles[number]}",
+        key=view.key(label),
+        persist_state="session",
+    )
 
 
 def _from_sheets(view: SessionView) -> dict[str, alignment.SheetValue]:
-    """A sheet from before the last step is offered, but marked and never chosen by itself."""
-    session, found = view.session, alignment.sheet_values(view.project)
-    if not found or not st.toggle("Take readings from jack-up and crank sheets"):
+    """Every sheet is offered, but one that may not show this engine now is never preselected."""
+    found = alignment.sheet_values(view.project, view.session)
+    label = "Take readings from jack-up and crank sheets"
+    if not found or not st.toggle(label, key=view.key("sheets"), persist_state="session"):
         return {}
-    since = max((entry.circumstances.time for entry in session.entries), default=None)
-    fresh = [at for at in found if since is None or at.saved_at > since]
     chosen = {}
-    for reading in session.readings:
+    for reading in view.session.readings:
         offered = [at for at in found if at.fits(reading)]
-        own = [at for at in offered if at in fresh and at.name == reading.name]
+        own = [at for at in offered if at.name == reading.name and not at.caveat]
         chosen[reading.name] = st.selectbox(
-            f"Sheet for {plain(reading.name)}",
+            plain_label(f"Sheet for {reading.name}"),
             offered,
             index=offered.index(own[0]) if own else None,
             format_func=lambda at: (
                 f"{at.name}: {at.value:.4g} {at.unit}, on {at.sheet}"
-                + " (older than the last step)" * (at not in fresh)
+                + f" ({at.caveat})" * bool(at.caveat)
             ),
             placeholder="None: type it in",
             key=view.key(f"sheet {reading.name}"),
+            persist_state="session",
         )
     return {name: at for name, at in chosen.items() if at}
-
-
-def _numbers(
-    units: Mapping[str, str], filled: Mapping[str, Any], key: str, placeholder: str = ""
-) -> Callable[[], dict[str, float]]:
-    """A box for each number. The result reads those that are filled in."""
-    typed = {}
-    with st.container(horizontal=True):
-        for name, unit in units.items():
-            shown = "" if filled.get(name) is None else f"{filled[name]:.10g}"
-            typed[name] = st.text_input(
-                plain(f"{name} [{unit}]"),
-                shown,
-                key=f"{key} {name} {shown}",
-                placeholder=placeholder,
-                width=200,
-            )
-
-    def parsed() -> dict[str, float]:
-        values = {}
-        for name, text in typed.items():
-            try:
-                if text.strip():
-                    values[name] = parse_number(text, units[name])
-            except InputError as error:
-                raise InputError(f"{name}: {error}") from None
-        return values
-
-    return parsed
-
-
-def _circumstances(
-    view: SessionView, form: str, old: Circumstances | None = None, note_label: str = "Note"
-) -> Callable[[], Circumstances]:
-    """Draught and temperature carry over from the step before."""
-    old = old or next((e.circumstances for e in view.session.entries[-1:]), Circumstances())
-    filled = {"Draught": old.draught_m, "Temperature": old.temperature_C}
-    with st.container(horizontal=True):
-        with st.container(width="content"):
-            values = _numbers(_AROUND, filled, view.key(f"around {form}"))
-        note = st.text_input(note_label, key=view.key(f"note {form}"))
-
-    def parsed() -> Circumstances:
-        read = values()
-        fields = {"draught_m": read.get("Draught"), "temperature_C": read.get("Temperature")}
-        return validated(Circumstances, {**fields, "note": note}, "This step")
-
-    return parsed

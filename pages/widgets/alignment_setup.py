@@ -1,8 +1,13 @@
 """Starting an alignment session: the design, the readings and their targets, and the bolts."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
+from pages.widgets.drafts import KeptEdits
 from pages.widgets.navigation import link
 from pages.widgets.shaft_lines import pick_line
 from pages.widgets.tables import edit_table
@@ -18,8 +23,10 @@ from shaftwright.alignment.session.practice import hidden_plant
 from shaftwright.alignment.session.record import Session
 from shaftwright.files.tables import Table
 from shaftwright.files.text import listed, name_key
-from shaftwright.workspace.areas import alignment
+from shaftwright.workspace.areas import alignment, shaft
 from shaftwright.workspace.project import Item, Project, checked_name
+
+Editor = Callable[..., pd.DataFrame]
 
 _FROM_LINE, _FROM_TABLE = "A shaft line of this project", "A table from another program"
 _PLANTS = ("No: a real engine", "With the paper's deviations", "With wider, random deviations")
@@ -34,6 +41,10 @@ def new_session(project: Project) -> None:
             link("shaft_line")
             return
         item, line = picked
+        if shaft.is_measured(item):
+            answer(
+                "This line was saved as measured. Its values are no design to aim for.", "caution"
+            )
         gauges = Gauges(line)
         offered, usual = gauges.names, gauges.default_names
         bolts = BoltLayout.of(engine_of(line)).table()
@@ -71,8 +82,9 @@ def new_session(project: Project) -> None:
                 answer(f"Not among the chosen readings: {plain(listed(unused))}.", "caution")
         if own := _optional_table(project, "Points and bolts", bolts):
             bolts = BoltLayout.from_table(table_of(own)).table()
-    with st.form("new session", border=False):
-        targets, bolts = _edited_targets(wanted, key), _edited_bolts(bolts, key)
+    with st.form("new session", border=False, enter_to_submit=False):
+        edit = partial(_edited_anew, key)
+        targets, bolts = _edited_targets(wanted, edit), _edited_bolts(bolts, edit)
         seed = len(project.items(alignment.SESSION)) + 1
         if practice != _PLANTS[0]:
             seed = st.number_input("Plant number", 0, 10**6, seed, help="One number, one plant")
@@ -99,19 +111,20 @@ def new_session(project: Project) -> None:
 
 
 def revision_form(project: Project, item: Item, standing: Standing) -> None:
-    session, key = standing.session, f"revised {item.revision}"
-    with st.form(key, border=False):
-        st.caption("With changes here, the entries carry over to a new session. This one is kept.")
-        targets = _edited_targets(session.readings, key)
-        bolts = _edited_bolts(session.layout.table(), key)
-        name = st.text_input("Name", project.unused_name(alignment.SESSION, session.name))
-        if not st.form_submit_button("Continue with these"):
-            return
+    session, edits = standing.session, KeptEdits(project, item)
+    st.caption("With changes here, the entries carry over to a new session. This one is kept.")
+    targets = _edited_targets(session.readings, edits.table)
+    bolts = _edited_bolts(session.layout.table(), edits.table)
+    free = project.unused_name(alignment.SESSION, session.name)
+    name = edits.field(st.text_input, f"Name {free}", free, "Name")
+    if not st.button("Continue with these"):
+        return
     with shown_errors():
         table = Table.from_frame(design_table(standing.design), session.design_source)
         readings = _readings(targets, session.readings, table)
         revised = session.revised(checked_name(name), readings, _layout(bolts))
         alignment.start_session(project, revised, design_from(table, readings))
+        edits.discard()
         st.rerun()
 
 
@@ -131,19 +144,25 @@ def _layout(bolts: pd.DataFrame) -> BoltLayout:
     return BoltLayout.from_table(Table.from_frame(bolts, "Points and bolts"))
 
 
-def _edited_bolts(bolts: pd.DataFrame, key: str) -> pd.DataFrame:
+def _edited_anew(key: str, title: str, frame: pd.DataFrame, **options: Any) -> pd.DataFrame:
+    """An editor whose edits are dropped when the table that it starts from changes."""
+    return edit_table(frame, f"{title} {key} {hash(frame.to_csv())}", **options)
+
+
+def _edited_bolts(bolts: pd.DataFrame, edit: Editor) -> pd.DataFrame:
     st.caption(
         "Points and bolts: x is forward and y to port. h1 (port) and h2 (starboard) are at the "
         "flywheel end, and h3 is the middle of the free end. Add a row for each bolt, and "
         "check its thread's pitch and its travel."
     )
-    return edit_table(bolts, f"bolts {key} {hash(bolts.to_csv())}")
+    return edit("Points and bolts", bolts)
 
 
-def _edited_targets(readings: tuple[ReadingSpec, ...], key: str) -> pd.DataFrame:
+def _edited_targets(readings: tuple[ReadingSpec, ...], edit: Editor) -> pd.DataFrame:
     st.caption(
-        "Targets: the session aims for the tolerance, and the limit is what an inspection still "
-        "passes. Either may be a percentage. Scatter, if empty, is 1 % or that of a 0.01 mm dial."
+        "Targets: a reading is accepted within its tolerance and its limits. The limit counts "
+        "from the target, while low and high bound the reading itself. Tolerance and limit may be "
+        "percentages. Scatter, if empty, is 1 % or that of a 0.01 mm dial."
     )
     usual = targets_table(readings).rename(columns=str.capitalize)
-    return edit_table(usual, f"targets {key} {hash(readings)}", rows="fixed", locked=["Reading"])
+    return edit("Targets", usual, rows="fixed", locked=["Reading"])

@@ -174,3 +174,20 @@ def test_the_bands_hold_most_readings(design, plant):
         then = as_measured(design, built.exact(advice.move_mm), random)
         held.append((advice.outlook.low <= then) & (then <= advice.outlook.high))
     assert 0.85 <= np.mean(held) < 1
+
+
+def test_an_extreme_start_is_queried_until_it_is_confirmed(design, plant):
+    values = plant(0, start=np.array([3.0, -3.0, 0])).exact(np.zeros((1, 3)))
+    first = MeasurementHistory(np.zeros((1, 3)), values)
+    assert advise(design, first).verdict == "query"
+    assert advise(design, replace(first, confirmed=np.ones((1, 4), bool))).verdict == "move"
+
+
+def test_a_start_beyond_the_table_is_queried_though_no_value_is_to_blame():
+    readings = tuple(ReadingSpec(name=n, unit="mm", target=0, tolerance=0.05) for n in "abc")
+    design = Design(readings, GRID, 0.5 * GRID)
+    near, far = (
+        advise(design, MeasurementHistory(np.zeros((1, 3)), np.array([[mm, 0.0, 0]])))
+        for mm in (0.8, 1.25)
+    )
+    assert not near.queries and [query.about for query in far.queries] == ["start"]

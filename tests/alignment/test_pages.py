@@ -38,7 +38,7 @@ def test_every_tab_of_the_example_draws(open_page, project):
         for tab in ("Next step", "Convergence", "What if", "Record", "Settings"):
             page.session_state["alignment tab"] = tab
             assert not page.run().exception and page.dataframe
-    assert "moves on average" in open_page("alignment_study", project).info[0].value
+    assert "on average" in open_page("alignment_study", project).info[0].value
 
 
 def test_a_typed_slip_is_queried_before_any_move_shows(open_page, project, session, design):
@@ -54,6 +54,7 @@ def test_a_typed_slip_is_queried_before_any_move_shows(open_page, project, sessi
     assert "another unit" in page.warning[1].value
     assert "Record the move" not in [button.label for button in page.button]
     press(page, "Correct it to this")
+    press(page, "Yes, show the move")
     assert "Move 1 is advised" in page.info[0].value
     assert stored(project).history().values[0, 0] == pytest.approx(load, abs=0.01)
     assert stored(project).entries[-1].circumstances.draught_m == 4.2
@@ -139,7 +140,7 @@ def test_a_study_compares_all_three_advisers(open_page, project, monkeypatch):
     alignment.study(project, silent, line=shaft.EXAMPLE_NAME, plants=1, methods=methods, seed=0)
     summary, errors = (frame.value for frame in open_page("alignment_study", project).dataframe[:2])
     assert list(summary["Method"]) == methods
-    assert summary["Mean moves"][0] < summary["Mean moves"][2]
+    assert list(summary["Never accepted"][[0, 2]]) == [0, 1] and pd.isna(summary["Mean moves"][2])
     assert errors["Paper"][0] == 0.99 and 0 < errors["Here"][0] < 1
 
 
@@ -152,13 +153,22 @@ def test_a_practice_session_is_accepted_across_a_reload(browser_app):
     browser_app.click("Start the session")
     headline = page.get_by_test_id("stAlert").first
     expect(headline).to_contain_text("Take the first readings")
-    page.get_by_role("textbox", name="Note").fill("Before the reload")
+    note = page.get_by_role("textbox", name="Note")
+    note.fill("Before the reload")
+    note.press("Enter")
+    for tab in ("Record", "Next step"):
+        page.get_by_role("tab", name=tab).click()
+        browser_app.settle()
+    expect(note).to_have_value("Before the reload")
+    assert not stored(browser_app.project).entries
     for move in range(1, 7):
         browser_app.click("Save the readings")
         expect(headline).not_to_contain_text("Take the")
         browser_app.reload()
         if "Accepted" in headline.inner_text():
             break
+        if move == 1:
+            browser_app.click("Yes, show the move")
         expect(headline).to_contain_text(f"Move {move} is advised")
         browser_app.click("Record the move")
         expect(headline).to_contain_text(f"Take the readings after move {move}")
@@ -167,3 +177,54 @@ def test_a_practice_session_is_accepted_across_a_reload(browser_app):
     session = stored(browser_app.project)
     assert session.entries[0].circumstances.note == "Before the reload"
     assert len(session.entries) == 2 * session.moves + 1
+
+
+def test_an_empty_correction_is_refused_and_a_withdrawal_undone(
+    open_page, project, session, design
+):
+    def on_record():
+        page.session_state["alignment tab"] = "Record"
+
+    moved = session.measured(gauge_readings(session, design))
+    alignment.start_session(project, moved.moved(dict.fromkeys(session.layout.names, 0.2)), design)
+    page = open_page("engine_alignment", project)
+    on_record()
+    page.run()
+    for name in session.layout.names:
+        box(page, name).set_value("")
+    box(page, "Reason").set_value("A slip")
+    for button, moves in (
+        ("Save the correction", 1),
+        ("Withdraw the entry", 0),
+        ("Put it back", 1),
+    ):
+        if button == "Put it back":
+            on_record()
+            box(page.run(), "Reason for").set_value("It was made")
+        on_record()
+        press(page, button)
+        assert stored(project).moves == moves
+    assert len(stored(project).entries) == 4
+
+
+@pytest.mark.parametrize(
+    ("line", "condition", "caveat"),
+    [
+        (shaft.EXAMPLE_NAME, "cold, light", ""),
+        (shaft.EXAMPLE_NAME, "hot, loaded", "in the condition 'hot, loaded'"),
+        ("Sister ship", None, "of the line 'Sister ship'"),
+    ],
+)
+def test_only_a_sheet_of_this_line_as_drawn_is_preselected(
+    open_page, project, session, design, monkeypatch, line, condition, caveat
+):
+    shaft.add_example(project)
+    measurements.add_example(project)
+    taken = replace(measurements.jack_up_readings(project)[0], line=line, condition=condition)
+    monkeypatch.setattr(measurements, "jack_up_readings", lambda _: [taken])
+    alignment.start_session(project, session.model_copy(update={"practice": None}), design)
+    page = open_page("engine_alignment", project)
+    page.toggle[0].set_value(True).run()
+    assert bool(box(page, "Intermediate").value) == (not caveat)
+    offered = next(at for at in page.selectbox if at.label == "Sheet for Intermediate load")
+    assert caveat in offered.options[0]

@@ -99,7 +99,7 @@ def test_a_correction_takes_the_old_entrys_place_and_keeps_it_visible(session, d
     assert whole["Remark"].iloc[-1] == "was 7"
     with pytest.raises(InputError, match="not a current entry"):
         session.corrected(1, first, "Again")
-    withdrawn = session.corrected(2, {}, "Never made")
+    withdrawn = session.withdrawn(2, "Never made")
     assert withdrawn.moves == 0 and len(withdrawn.entries) == 5
 
 
@@ -143,7 +143,6 @@ def test_the_example_is_accepted_and_its_record_is_complete(project):
     html = report_bytes(alignment.report(project), ".html").decode()
     for words in ("Replaced by entry 2", "typed in tonnes", "Chock height", "Surveyor", "4.2.3"):
         assert words in html
-    assert "Intermediate load" in {value.name for value in alignment.sheet_values(project)}
 
 
 def test_an_unfinished_record_says_so_and_keeps_notes_as_text(session, design):
@@ -186,3 +185,51 @@ def test_a_wrong_target_is_put_right_without_entering_the_record_again(session, 
     assert Standing.of(second, design).advice.reachable
     with pytest.raises(InputError, match="keep the same bolts"):
         first.revised("Third", design.readings, LAYOUT)
+
+
+def test_a_withdrawn_move_is_put_back_in_its_place(session, design):
+    first = gauge_readings(session, design)
+    made = session.measured(first).moved(dict.fromkeys(session.layout.names, 0.2)).measured(first)
+    with pytest.raises(InputError, match="Nothing is filled in"):
+        made.corrected(2, {}, "Empty boxes")
+    with pytest.raises(InputError, match="not withdrawn"):
+        made.restored(2, "It stands")
+    back = made.withdrawn(2, "Never made").restored(2, "It was made")
+    assert back.history().heights_mm[-1] == pytest.approx([0.2, 0.2, 0.2])
+    assert not back.withdrawals() and not back.awaits_readings
+    assert list(log.steps_table(back)["State"])[1::2] == [
+        "Withdrawn by entry 4",
+        "Undone by entry 5",
+    ]
+    assert log.steps_table(back)["State"][4] == "Stands, puts back entry 2"
+
+
+def test_a_move_beyond_the_travel_is_queried_until_it_is_confirmed(session, design):
+    def lifted(start, mm):
+        return Standing.of(start.moved(dict.fromkeys(session.layout.names, mm)), design)
+
+    within = lifted(session.measured(gauge_readings(session, design)), 5.0)
+    assert within.verdict == "unread"
+    beyond = lifted(within.session, 1.5)
+    (query,) = beyond.queries
+    assert "6.50 mm up from the start, but its travel is 5 mm" in query.message
+    confirmed = beyond.answered(query, None)
+    assert [lifted(confirmed, mm).verdict for mm in (-0.5, 0.5)] == ["unread", "query"]
+
+
+def test_the_first_readings_are_confirmed_in_words_after_each_change(session, design):
+    first = gauge_readings(session, design)
+    standing = Standing.of(session.measured(first), design)
+    confirmed = standing.confirmed_in_words()
+    changed = confirmed.corrected(1, first | {"Cylinder 6 horizontal": 0.02}, "Sign")
+    asked = [Standing.of(each, design).awaits_confirmation for each in (confirmed, changed)]
+    assert standing.awaits_confirmation and asked == [False, True]
+
+
+def test_the_words_follow_the_crank_sheets_signs(design):
+    assert design.in_words(np.array([98.0665, 0, -0.04, 0.02])) == [
+        "Intermediate load: carries 98.07 kN, or 10.00 t.",
+        "Main 8 load: carries nothing.",
+        "Cylinder 6 vertical: the webs close with the crankpin at the top, by 0.040 mm.",
+        "Cylinder 6 horizontal: the webs open with the crankpin to port, by 0.020 mm.",
+    ]

@@ -35,10 +35,13 @@ def moves_to_tolerance(study: Study) -> alt.LayerChart:
     for name in study.curves:
         needed = [o.moves if o.accepted else np.inf for o in study.outcomes if o.method == name]
         rows += [(name, n, 100 * np.mean(np.less_equal(needed, n))) for n in range(MOST_MOVES + 1)]
+    never = study.summary().set_index("Method")["Never accepted"]
+    left_out = ", ".join(f"{count} with {name}" for name, count in never.items() if count)
+    title = f"Moves. Plants never accepted: {left_out}" if left_out else "Moves"
     return _lines(
         study,
         pd.DataFrame(rows, columns=["method", "moves", "accepted"]),
-        alt.X("moves:Q", title="Moves").axis(tickMinStep=1),
+        alt.X("moves:Q", title=title).axis(tickMinStep=1),
         alt.Y("accepted:Q", title="Plants accepted [%]").scale(domain=[0, 100]),
     )
 

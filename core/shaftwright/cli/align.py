@@ -1,5 +1,6 @@
 """`shaftwright align`: the next move of the engine, and what leads up to it."""
 
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -61,6 +62,8 @@ def next_move(
             adviser = adviser_for(table, method.value, seed, progress)
     travel = layout.travel(measured.heights_mm[-1]) if layout else None
     advice = advise(table, measured, adviser, travel)
+    if layout:
+        advice = replace(advice, queries=(*layout.queries(measured), *advice.queries))
 
     def by_reading(values: Any) -> dict[str, float]:
         pairs = zip(table.readings, values, strict=True)
@@ -101,6 +104,9 @@ def _readable(
     from shaftwright.alignment.session.guide import outlook_table
 
     blocks: list[Rows | str] = [advice.summary, *(query.message for query in advice.queries), ""]
+    if advice.move_mm.any() and not history.moved:
+        words = advice.posterior.design.in_words(history.present())
+        blocks += ["Before the first move, confirm the signs and units:", *words, ""]
     if advice.move_mm.any():
         title = "Move" if advice.verdict == "move" else "Best move for now"
         moves = zip(HEIGHTS, advice.move_mm, strict=True)
@@ -138,7 +144,7 @@ def write_design(
             write_table(frame, path)
     result = {"attitudes": len(design.values), "readings": design.readings}
     wrote = f"Wrote {len(design.values)} attitudes to {out}."
-    show(as_json, result, wrote, Rows.of("Usual targets", tables[1][0].iloc[:, :4]))
+    show(as_json, result, wrote, Rows.of("Usual targets", tables[1][0].iloc[:, :6]))
 
 
 @app.command()
@@ -186,6 +192,7 @@ def study(
         {"summary": summary.to_dict("records"), **dict(result)},
         Rows.of("Moves to tolerance, on synthetic plants", summary),
         Rows.of("Predicted moves against true ones", result.curve_table()),
+        result.conclusion.text,
     )
 
 

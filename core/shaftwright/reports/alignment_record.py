@@ -79,7 +79,7 @@ def _result(standing: Standing) -> list[Block]:
     caption = "Readings before the last move" if verdict == "unread" else "Latest readings"
     return [
         Verdict(words, VERDICT_STATES[verdict]),
-        *(f"Open query: {query.message}" for query in advice.queries),
+        *(f"Open query: {query.message}" for query in standing.queries),
         Facts(facts),
         ResultTable(caption, readings_table(standing.design, standing.history.present())),
         Figure(
@@ -93,12 +93,12 @@ def _limits(standing: Standing) -> list[Block]:
     rows = [
         (
             r.header,
-            *map(r.figure, (r.target, r.tolerance, r.limit)),
+            *map(r.figure, (r.target, r.tolerance, *r.limits)),
             r.source or "Entered by the user",
         )
         for r in standing.design.readings
     ]
-    columns = ["Reading", "Target", "Tolerance ±", "Limit ±", "Source"]
+    columns = ["Reading", "Target", "Tolerance ±", "Low limit", "High limit", "Source"]
     return [
         ResultTable("Targets, tolerances and limits", pd.DataFrame(rows, columns=columns)),
         "The session aims for the tolerance. The limit is what an inspection still passes.",

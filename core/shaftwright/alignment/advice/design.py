@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from shaftwright.alignment.advice.surface import Surface, fit_surface
 from shaftwright.errors import InputError
@@ -19,6 +19,22 @@ MAX_HEIGHT_MM = 100.0
 LOAD_SCATTER = 0.01
 DIAL_SCATTER_MM = 0.006
 """One standard deviation of a dial that is read to 0.01 mm."""
+
+# What a negative, a positive and a zero length mean, by a word in the reading's name.
+_MEANINGS = {
+    "vertical": (
+        "the webs close with the crankpin at the top",
+        "the webs open with the crankpin at the top",
+        "the webs are the same with the crankpin at the top and at the bottom",
+    ),
+    "horizontal": (
+        "the webs close with the crankpin to port",
+        "the webs open with the crankpin to port",
+        "the webs are the same with the crankpin to port and to starboard",
+    ),
+    "sag": ("the bedplate hogs", "the bedplate sags", "the bedplate is straight"),
+}
+_SOURCED = ("tolerance", "limit", "low", "high")
 
 Positive = Annotated[float, Field(gt=0)]
 
@@ -36,18 +52,43 @@ class ReadingSpec(FrozenModel):
     tolerance: Positive
     limit: Positive | None = None
     """How far from the target an inspection still passes it."""
+    low: float | None = None
+    high: float | None = None
+    """Limits on the reading itself, such as a shaft line's. They need not centre on the target."""
     source: str = ""
-    """Where the tolerance and the limit come from."""
+    """Where the tolerance and the limits come from."""
     scatter: Positive | None = None
     """The standard deviation of a measurement, where it is not the usual one."""
+
+    @model_validator(mode="after")
+    def _target_is_within_limits(self) -> Self:
+        low, high = self.limits
+        if not low <= self.target <= high or low == high:
+            raise ValueError("the target must lie between low and high. Correct one of the three.")
+        return self
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The range that an inspection passes. Without a limit, its end is infinite."""
+        reach = self.limit or np.inf
+        return (
+            max(self.target - reach, -np.inf if self.low is None else self.low),
+            min(self.target + reach, np.inf if self.high is None else self.high),
+        )
+
+    @property
+    def accepted_range(self) -> tuple[float, float]:
+        """Target ± tolerance, cut off at the limits."""
+        low, high = self.limits
+        return max(low, self.target - self.tolerance), min(high, self.target + self.tolerance)
 
     @property
     def header(self) -> str:
         return f"{self.name} [{self.unit}]"
 
     @property
-    def is_load(self) -> bool:
-        return kind_of(self.unit) in ("force", "mass") and self.target > 0
+    def is_force(self) -> bool:
+        return kind_of(self.unit) in ("force", "mass")
 
     @property
     def millimetre(self) -> float:
@@ -61,7 +102,7 @@ class ReadingSpec(FrozenModel):
 
     def in_place_of(self, usual: "ReadingSpec") -> "ReadingSpec":
         """Figures that were changed no longer come from the usual one's source."""
-        changed = (self.tolerance, self.limit) != (usual.tolerance, usual.limit)
+        changed = any(getattr(self, key) != getattr(usual, key) for key in _SOURCED)
         stale = changed and self.source == usual.source
         return self.model_copy(update={"source": ""}) if stale else self
 
@@ -72,8 +113,19 @@ class ReadingSpec(FrozenModel):
         """Without the ×, seven hundredths would read as "7 1/100 mm"."""
         return f"{figure} {'× ' * self.unit[:1].isdigit()}{self.unit}"
 
+    def in_words(self, value: float) -> str:
+        """What a value means at the engine, so that a wrong sign or unit can be seen."""
+        size, words = self.shown(abs(value)), self.name.casefold()
+        if self.is_force:
+            tonnes = f", or {convert(value, self.unit, 't'):z.2f} t" * (self.unit != "t")
+            return f"carries {self.shown(value)}{tonnes}" if value else "carries nothing"
+        for key, (negative, positive, zero) in _MEANINGS.items() if self.millimetre else ():
+            if key in words:
+                return f"{positive if value > 0 else negative}, by {size}" if value else zero
+        return f"reads {self.shown(value)}"
+
     def figure(self, value: float | None) -> str:
-        return "" if value is None or np.isnan(value) else f"{value:z.{self.decimals}f}"
+        return "" if value is None or not np.isfinite(value) else f"{value:z.{self.decimals}f}"
 
 
 @dataclass(frozen=True)
@@ -91,6 +143,10 @@ class MeasurementHistory:
     def __getitem__(self, rows: slice) -> "MeasurementHistory":
         confirmed = None if self.confirmed is None else self.confirmed[rows]
         return MeasurementHistory(self.heights_mm[rows], self.values[rows], confirmed)
+
+    @property
+    def moved(self) -> bool:
+        return bool(np.ptp(self.heights_mm, axis=0).any())
 
     def present(self) -> np.ndarray:
         """The newest value of each reading since the last move."""
@@ -136,16 +192,20 @@ class Design:
 
     @cached_property
     def targets(self) -> np.ndarray:
-        return np.array([reading.target for reading in self.readings])
+        """The middle of each accepted range. It is the target, unless a limit cuts the range."""
+        return np.array([sum(reading.accepted_range) / 2 for reading in self.readings])
 
     @cached_property
     def tolerances(self) -> np.ndarray:
-        return np.array([reading.tolerance for reading in self.readings])
+        """Half of each accepted range."""
+        return np.array([np.ptp(reading.accepted_range) / 2 for reading in self.readings])
 
     @cached_property
     def loads(self) -> np.ndarray:
-        """Marks the bearing loads."""
-        return np.array([reading.is_load for reading in self.readings])
+        """Marks the bearing loads: forces with a positive target, or that only ever push."""
+        pushes = (self.values.min(axis=0) >= 0) & (self.values.max(axis=0) > 0)
+        forces, targets = np.transpose([(r.is_force, r.target) for r in self.readings])
+        return np.asarray((forces > 0) & ((targets > 0) | pushes))
 
     @cached_property
     def millimetres(self) -> np.ndarray:
@@ -224,6 +284,11 @@ class Design:
         usual = np.where(self.millimetres, DIAL_SCATTER_MM * self.millimetres, self.tolerances / 6)
         usual[self.loads] = np.nan
         return np.array([r.scatter or u for r, u in zip(self.readings, usual, strict=True)])
+
+    def in_words(self, values: np.ndarray) -> list[str]:
+        """A sentence for each value that was read."""
+        pairs = zip(self.readings, values.tolist(), strict=True)
+        return [f"{r.name}: {r.in_words(value)}." for r, value in pairs if not np.isnan(value)]
 
     def within(self, values: np.ndarray) -> np.ndarray:
         """Marks the values that are in tolerance. One that was not read is not."""

@@ -24,7 +24,6 @@ def history_table(design: Design, history: MeasurementHistory) -> pd.DataFrame:
 
 
 def targets_table(readings: Sequence[ReadingSpec]) -> pd.DataFrame:
-    rows = [(r.header, r.target, r.tolerance, r.limit, r.scatter, r.source) for r in readings]
-    return pd.DataFrame(
-        rows, columns=["reading", "target", "tolerance", "limit", "scatter", "source"]
-    )
+    columns = ["target", "tolerance", "limit", "low", "high", "scatter", "source"]
+    rows = [(r.header, *(getattr(r, column) for column in columns)) for r in readings]
+    return pd.DataFrame(rows, columns=["reading", *columns])

@@ -1,10 +1,11 @@
 """What to ask the crew about an entry that contradicts the rest."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from shaftwright.alignment.advice.design import MeasurementHistory, ReadingSpec
+from shaftwright.alignment.advice.design import HEIGHTS, MeasurementHistory, ReadingSpec
 from shaftwright.alignment.advice.posterior import Posterior
 from shaftwright.alignment.advice.screening import Screened
 
@@ -14,10 +15,11 @@ class Query:
     measurement: int
     """The row of the history, from 1."""
     reading: str | None
-    """None where the move before that measurement is in doubt."""
+    """None where the whole measurement, or the move before it, is in doubt."""
     message: str
     suggestion: float | None = None
     """The value that was probably meant."""
+    about: Literal["value", "start", "move", "travel"] = "value"
 
 
 def queries_of(
@@ -30,6 +32,7 @@ def queries_of(
             None,
             f"Measurement {first + row + 1} does not follow from the move recorded before it. "
             "Check that move's direction and size, and whether draught or temperature changed.",
+            about="move",
         )
         for row in np.flatnonzero(screened.hypothesis.wrong_moves)
         if history.confirmed is None or not history.confirmed[first + row].all()
@@ -49,7 +52,22 @@ def queries_of(
             f"contradicts the other readings. {cause} It does not steer the move."
         )
         found.append(Query(first + row + 1, reading.name, message, suggestion))
-    return tuple(found)
+    return tuple(found or _extreme_start(posterior, history))
+
+
+def _extreme_start(posterior: Posterior, history: MeasurementHistory) -> list[Query]:
+    """Before the first move, readings that put the engine outside the design table."""
+    design, read = posterior.design, ~np.isnan(history.values)
+    checked = history.confirmed is not None and history.confirmed[-1][read[-1]].all()
+    start = posterior.attitudes_mm.mean(axis=0)
+    if history.moved or checked or np.abs(start - design.centre_mm).max() <= design.reach_mm:
+        return []
+    heights = ", ".join(f"{name} {mm:+z.1f}" for name, mm in zip(HEIGHTS, start, strict=True))
+    message = (
+        f"These readings put the engine at about {heights} mm, beyond the ±{design.reach_mm:g} mm "
+        "of the design table. Check their units and signs, and that the design is this engine's."
+    )
+    return [Query(len(history), None, message, about="start")]
 
 
 def _cause(reading: ReadingSpec, factor: float) -> str:

@@ -19,6 +19,8 @@ _OTHER_FACTORS = (-1.0, *_POWERS)
 
 # −2 ln of the chance of each explanation, before the readings are seen.
 _WIDER, _LARGE_OFFSET, _MISTAKE = -2 * np.log([0.05, 0.01, 0.002])
+_FIRST_SLIP = -2 * np.log(0.05)
+"""A wrong sign or unit is likelier before the first move, and the start can hide it."""
 _ALREADY_SEEN = 2.5
 """An earlier entry has been screened before, so of two that disagree the newer is queried."""
 _AS_LIKELY = 1.5
@@ -49,16 +51,18 @@ def screen(
     set_aside: dict[Cell, float | None] = {(int(r), int(c)): -1.0 for r, c in np.argwhere(pulling)}
     hypothesis = Hypothesis.plain(np.where(pulling, np.nan, values))
     fit = fit_hypotheses(design, heights_mm, [hypothesis])
+    unmoved = not np.ptp(heights_mm, axis=0).any()
     for _ in range(_MOST_ROUNDS):
         studentised = fit.studentised_residuals()
         count = np.sum(~np.isnan(hypothesis.values))
         # The largest of many normal residuals is larger than the largest of a few.
         usual = 2.5 + 0.35 * np.log(max(count / 4, 1))
-        if studentised.max() < usual and fit.misfit[0] <= count + 3 * np.sqrt(2 * count):
+        most_misfit = count if unmoved else count + 3 * np.sqrt(2 * count)
+        if studentised.max() < usual and fit.misfit[0] <= most_misfit:
             break
         candidates = [
             _Candidate(hypothesis, 0),
-            *_candidates(design, hypothesis, studentised, confirmed),
+            *_candidates(design, hypothesis, studentised, confirmed, unmoved),
         ]
         fits = fit_hypotheses(
             design, heights_mm, [candidate.hypothesis for candidate in candidates]
@@ -80,7 +84,11 @@ def screen(
 
 
 def _candidates(
-    design: Design, hypothesis: Hypothesis, studentised: np.ndarray, confirmed: np.ndarray
+    design: Design,
+    hypothesis: Hypothesis,
+    studentised: np.ndarray,
+    confirmed: np.ndarray,
+    unmoved: bool,
 ) -> Iterator[_Candidate]:
     if hypothesis.scatter_scale < 5:
         yield _Candidate(replace(hypothesis, scatter_scale=2.2 * hypothesis.scatter_scale), _WIDER)
@@ -109,7 +117,7 @@ def _candidates(
         cost = _MISTAKE + _ALREADY_SEEN * (max(cells)[0] < last)
         if len(cells) == 1:
             yield _outlier(design, hypothesis, cells[0], cost)
-        yield from _wrong_factors(design, hypothesis, cells, cost)
+        yield from _wrong_factors(design, hypothesis, cells, _FIRST_SLIP if unmoved else cost)
 
 
 def _groups(design: Design, cell: Cell, unconfirmed: np.ndarray) -> Iterator[tuple[Cell, ...]]:

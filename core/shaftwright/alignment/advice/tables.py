@@ -78,6 +78,8 @@ def readings_from(targets: Table, design: Table) -> tuple[ReadingSpec, ...]:
         for key in ("tolerance", "limit", "scatter"):
             if key == "tolerance" or targets.has(key):
                 fields[key] = _figure(targets, row, key, unit, target)
+        for key in filter(targets.has, ("low", "high")):
+            fields[key] = _figure(targets, row, key, unit, None)
         if targets.has("source"):
             fields["source"] = targets.texts("source", blanks=True)[row]
         readings[column.name] = validated(ReadingSpec, fields, place)
@@ -96,7 +98,7 @@ def _heights(table: Table) -> np.ndarray:
 
 def _figure(table: Table, row: int, key: str, unit: str, target: float | None) -> float | None:
     """A cell in the reading's unit. One that spans a range may have a ±, or be a percentage."""
-    text = table.texts(key, blanks=key in ("limit", "scatter"))[row]
+    text = table.texts(key, blanks=key not in ("target", "tolerance"))[row]
     if not text:
         return None
     if target is not None:
@@ -108,6 +110,8 @@ def _figure(table: Table, row: int, key: str, unit: str, target: float | None) -
         stated = numeral.unit or table.column(key).unit or unit
         value = value_of(numeral, table.notation, stated)
         if target is not None and kind_of(stated) == "ratio" != kind_of(unit):
+            if not target:
+                raise InputError(f"a percentage of a target of 0 is 0. Give the {key} in {unit}.")
             return abs(target) * value / 100
         return convert(value, stated, unit)
     except InputError as error:

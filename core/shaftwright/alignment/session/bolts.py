@@ -1,14 +1,17 @@
 """The jacking bolts, which stay in the plane through the three attitude points."""
 
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from shaftwright.alignment.advice.design import HEIGHTS, FrozenModel, Positive
+from shaftwright.alignment.advice.design import HEIGHTS, FrozenModel, MeasurementHistory, Positive
 from shaftwright.alignment.advice.moves import TRAVEL_MM, MoveConstraints
+from shaftwright.alignment.advice.queries import Query
 from shaftwright.errors import InputError, validated
 from shaftwright.files.tables import Table
 from shaftwright.files.text import name_key, quoted
@@ -150,6 +153,27 @@ class BoltLayout(FrozenModel):
         used = self.weights @ heights_mm
         down, up = np.transpose([(bolt.down_mm, bolt.up_mm) for bolt in self.bolts])
         return MoveConstraints.of(self.weights, -down - used, up - used)
+
+    def overtravel(self, before_mm: np.ndarray, after_mm: np.ndarray) -> str | None:
+        """What to ask about a move that takes a bolt beyond its travel, or further beyond it."""
+        left, moves = self.travel(before_mm), self.weights @ (after_mm - before_mm)
+        beyond = np.maximum(moves - left.high, left.low - moves)
+        if beyond.max() <= _OUT_OF_PLANE_MM:
+            return None
+        bolt, total = self.bolts[beyond.argmax()], self.bolts_mm(after_mm)[beyond.argmax()]
+        way, travel = ("up", bolt.up_mm) if total > 0 else ("down", bolt.down_mm)
+        return (
+            f"takes {quoted(bolt.name)} {abs(total):.2f} mm {way} from the start, but its travel "
+            f"is {travel:g} mm. Check the move's size, sign and unit."
+        )
+
+    def queries(self, history: MeasurementHistory) -> Iterator[Query]:
+        """One for each move beyond the travel, unless the row after it is confirmed."""
+        for row, (before, after) in enumerate(pairwise(history.heights_mm), 1):
+            checked = history.confirmed is not None and history.confirmed[row].all()
+            if not checked and (cause := self.overtravel(before, after)):
+                message = f"The move before measurement {row + 1} {cause}"
+                yield Query(row + 1, None, message, about="travel")
 
     def instructions(self, move_mm: np.ndarray) -> pd.DataFrame:
         moves = self.bolts_mm(move_mm)

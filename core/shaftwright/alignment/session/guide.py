@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -33,9 +34,27 @@ class Standing:
         travel = session.layout.travel(history.heights_mm[-1])
         return cls(session, design, history, advise(design, history, adviser, travel), method)
 
+    @cached_property
+    def queries(self) -> tuple[Query, ...]:
+        """A move beyond the bolts' travel is queried at once, before anything is read."""
+        if beyond := self.session.overtravel():
+            return (Query(len(self.history), None, beyond[1], about="travel"),)
+        return self.advice.queries if self.advice and not self.session.awaits_readings else ()
+
+    @property
+    def awaits_confirmation(self) -> bool:
+        """Before the first move no later reading can show a flipped sign, so the crew is asked."""
+        unconfirmed = self.session.words_confirmed < len(self.session.entries)
+        return unconfirmed and not self.session.moves and self.verdict in ("move", "unreachable")
+
+    def confirmed_in_words(self) -> Session:
+        return self.session.model_copy(update={"words_confirmed": len(self.session.entries)})
+
     @property
     def verdict(self) -> str:
         """One of the advice's verdicts, or "unread" while the present attitude has no readings."""
+        if self.queries:
+            return "query"
         return self.advice.verdict if self.advice and not self.session.awaits_readings else "unread"
 
     @property
@@ -50,12 +69,18 @@ class Standing:
             "accepted": f"Accepted after {done}",
             "unreachable": "Not reachable by moving the engine",
             "measure": "A reading is missing",
-            "move": f"Move {moves + 1} is advised",
+            "move": "Confirm the first readings"
+            if self.awaits_confirmation
+            else f"Move {moves + 1} is advised",
         }[self.verdict]
 
     @property
     def detail(self) -> str:
         """What follows the headline."""
+        if self.verdict == "move" and self.awaits_confirmation:
+            return "A flipped sign cannot be detected before the first move."
+        if self.verdict == "query":
+            return "Check it before the engine is moved."
         if self.advice is None or self.verdict == "unread":
             return "Leave a reading empty if it could not be taken."
         return {
@@ -83,36 +108,44 @@ class Standing:
 
     def answered(self, query: Query, value: float | None, confirmed: bool = False) -> Session:
         """The session with a queried value confirmed, replaced or, for None, left out."""
-        number, entry = self.session.measurements()[query.measurement - 1]
-        if query.reading is None:
+        session, name = self.session, query.reading
+        if beyond := session.overtravel():
+            made = session.entries[beyond[0] - 1].values
+            return session.corrected(beyond[0], made, "Beyond the travel: confirmed", tuple(made))
+        number, entry = session.measurements()[query.measurement - 1]
+        if name is None:
             names = tuple(reading.name for reading in self.design.readings)
-            return self.session.corrected(number, entry.values, "Queried move confirmed", names)
-        values = {name: old for name, old in entry.values.items() if name != query.reading}
+            return session.corrected(
+                number, entry.values, f"Queried {query.about} confirmed", names
+            )
         if confirmed:
-            note = f"{query.reading} confirmed after a query"
-            return self.session.corrected(number, entry.values, note, (query.reading,))
-        if value is None:
-            return self.session.corrected(number, values, f"{query.reading} left out after a query")
-        note = f"{query.reading} corrected after a query"
-        return self.session.corrected(number, entry.values | {query.reading: value}, note)
+            return session.corrected(
+                number, entry.values, f"{name} confirmed after a query", (name,)
+            )
+        if value is not None:
+            values = entry.values | {name: value}
+            return session.corrected(number, values, f"{name} corrected after a query")
+        note = f"{name} left out after a query"
+        rest = {other: old for other, old in entry.values.items() if other != name}
+        return session.corrected(number, rest, note) if rest else session.withdrawn(number, note)
 
 
 def readings_table(design: Design, values: np.ndarray) -> pd.DataFrame:
-    """Each reading beside its target, its tolerance and its inspection limit."""
+    """Each reading beside its target, its tolerance and its inspection limits."""
     rows = []
     for reading, value, within in zip(design.readings, values, design.within(values), strict=True):
+        low, high = reading.limits
         if np.isnan(value):
             state = "Not read"
         elif within:
             state = "In tolerance"
-        elif reading.limit is None:
-            state = "Out of tolerance"
+        elif not low <= value <= high:
+            state = "Beyond the limit"
         else:
-            passes = abs(value - reading.target) <= reading.limit
-            state = "Out of tolerance, within limit" if passes else "Beyond the limit"
-        figures = (value, reading.target, reading.tolerance, reading.limit)
+            state = "Out of tolerance" + ", within limit" * (high - low < np.inf)
+        figures = (value, reading.target, reading.tolerance, low, high)
         rows.append((reading.header, state, *map(reading.figure, figures)))
-    columns = ["Reading", "State", "Measured", "Target", "Tolerance ±", "Limit ±"]
+    columns = ["Reading", "State", "Measured", "Target", "Tolerance ±", "Low limit", "High limit"]
     return pd.DataFrame(rows, columns=columns)
 
 

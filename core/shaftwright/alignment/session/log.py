@@ -50,7 +50,7 @@ def whole_log(session: Session) -> pd.DataFrame:
 def step_titles(session: Session) -> dict[int, str]:
     """ "Measurement 2" and the like, by entry number. Only steps that stand are counted."""
     titles, counts = {}, dict.fromkeys(("measurement", "move", "gaps"), 0)
-    for number, entry in session.standing():
+    for number, entry in session.current():
         counts[entry.kind] += 1
         titles[number] = f"{entry.kind.capitalize()} {counts[entry.kind]}"
     for number, entry in reversed(list(enumerate(session.entries, 1))):
@@ -64,7 +64,11 @@ def _states(session: Session) -> dict[int, str]:
     states = {}
     for number, entry in enumerate(session.entries, 1):
         states[number] = "Stands"
-        if entry.corrects and entry.values:
+        replaced = session.entries[entry.corrects - 1] if entry.corrects else None
+        if entry.corrects and replaced and not replaced.values:
+            states[entry.corrects] = f"Undone by entry {number}"
+            states[number] = f"Stands, puts back entry {replaced.corrects}"
+        elif entry.corrects and entry.values:
             states[entry.corrects] = f"Replaced by entry {number}"
             states[number] = f"Stands, corrects entry {entry.corrects}"
         elif entry.corrects:
@@ -75,7 +79,7 @@ def _states(session: Session) -> dict[int, str]:
 
 def _remark(session: Session, entry: RecordEntry, name: str) -> str:
     remarks = []
-    if entry.corrects:
+    if entry.corrects and session.entries[entry.corrects - 1].values:
         old = session.entries[entry.corrects - 1].values.get(name)
         if old != entry.values[name]:
             remarks.append("added" if old is None else f"was {old:g}")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from shaftwright.alignment.advice import sampling
 from shaftwright.alignment.advice.design import LOAD_SCATTER, Design, ReadingSpec
 from shaftwright.alignment.advice.export import design_table
 from shaftwright.alignment.advice.tables import design_from
-from shaftwright.errors import InputError
+from shaftwright.errors import InputError, validated
 from shaftwright.files.tables import Table
 from shaftwright.mechanics.line import ShaftLine
 from shaftwright.mechanics.line.as_built import Deviations, as_built
@@ -22,10 +23,27 @@ DIAL_MM = 0.01
 SAG = "Bedplate sag"
 
 _LOAD_TOLERANCE, _LOAD_LIMIT = 0.05, 0.2
-_DEFLECTION_TOLERANCE_MM, _DEFLECTION_LIMIT_MM = 0.05, 0.33
+_DEFLECTION_TOLERANCE_MM = 0.05
+_LEAST_SPAN_SHARE = 0.2
+"""A lighter load gets the tolerance of this share of its spans' weight, so that it can be read."""
 _DIAL_JUDGEMENT_MM = 0.005
 """The standard deviation of a dial reading before it is rounded."""
+_LIMITED = {
+    **dict.fromkeys(("load_kN", "span_share_percent", "pressure_MPa"), "{} load"),
+    "crank_vertical_mm": "{} vertical",
+    "crank_horizontal_mm": "{} horizontal",
+    "bedplate_sag_mm": SAG,
+}
+"""The name of the reading that a line's limit bears on, by the limit's quantity."""
 _PAPER = '"Alignment Method for Marine Propulsion Systems with Single Stern Tube Bearing", 4.2.3'
+
+
+class Bound(NamedTuple):
+    """One end of a line's limit, in the unit of the reading that it bears on."""
+
+    side: Literal["low", "high"]
+    value: float
+    source: str
 
 
 def engine_of(line: ShaftLine) -> Engine:
@@ -42,23 +60,35 @@ def deflection_name(cylinder: object, plane: str) -> str:
     return f"Cylinder {cylinder} {plane}"
 
 
-def usual_reading(name: str, unit: str, calculated: float) -> ReadingSpec:
-    """The paper's tolerance and limit for a load or a deflection, around `calculated`."""
-    probe = ReadingSpec(name=name, unit=unit, target=calculated, tolerance=1)
-    if probe.millimetre:
-        tolerance, limit = _DEFLECTION_TOLERANCE_MM, _DEFLECTION_LIMIT_MM
-        size, source = probe.millimetre, f"0.05 and 0.33 mm: {_PAPER}"
-    else:
-        tolerance, limit = _LOAD_TOLERANCE, _LOAD_LIMIT
-        size, source = abs(calculated) or 1, f"5 and 20 %: {_PAPER}"
-    return ReadingSpec(
-        name=name,
-        unit=unit,
-        target=float(f"{calculated:.4g}") if not probe.millimetre else round(calculated, 3) + 0.0,
-        tolerance=float(f"{tolerance * size:.3g}"),
-        limit=float(f"{limit * size:.3g}"),
-        source=source,
-    )
+def usual_reading(
+    name: str, unit: str, calculated: float, bounds: Sequence[Bound] = (), least_size: float = 0
+) -> ReadingSpec:
+    """The paper's tolerance around `calculated`, and those of the line's `bounds` that matter."""
+    millimetre = ReadingSpec(name=name, unit=unit, target=0, tolerance=1).millimetre
+
+    def rounded(value: float) -> float:
+        return (round(value, 3) if millimetre else float(f"{value:.4g}")) + 0.0
+
+    size = max(abs(calculated), least_size) or 1
+    tolerance = _DEFLECTION_TOLERANCE_MM * millimetre or _LOAD_TOLERANCE * size
+    limit = None if millimetre else float(f"{_LOAD_LIMIT * size:.3g}")
+    sources = [f"{'0.05 mm' if millimetre else '5 and 20 %'}: {_PAPER}"]
+    found: dict[str, float] = {}
+    for side, value, source in sorted(bounds, key=lambda b: -abs(b.value - calculated)):
+        if value > calculated if side == "low" else value < calculated:
+            sources.append(f"The design itself fails the line's {side} limit of {rounded(value):g}")
+        elif limit is None or abs(value - calculated) < limit:
+            found[side] = rounded(value)
+            sources.append(f"The line's limit: {source or 'no source given'}")
+    fields = {"name": name, "unit": unit, "target": rounded(calculated), "limit": limit, **found}
+    fields |= {"tolerance": float(f"{tolerance:.3g}"), "source": ". ".join(dict.fromkeys(sources))}
+    return validated(ReadingSpec, fields, name)
+
+
+def as_drawn(line: ShaftLine) -> dict[str, ShaftLine]:
+    """The conditions that equal the line as drawn, in which the engine is aligned."""
+    drawn, each = line.under(None), line.in_each_condition().items()
+    return {n: at for n, at in each if (at.bearings, at.loads) == (drawn.bearings, drawn.loads)}
 
 
 def usual_readings_of(table: Table, names: Sequence[str]) -> tuple[ReadingSpec, ...]:
@@ -86,10 +116,6 @@ class Gauges:
         return [*map(load_name, self.line.bearing_names), *cranks, SAG]
 
     @cached_property
-    def units(self) -> list[str]:
-        return ["kN" if i < len(self.line.bearings) else "mm" for i in range(len(self.names))]
-
-    @cached_property
     def default_names(self) -> list[str]:
         """The bearings either side of the flywheel, and both deflections of its cylinder."""
         last, thrust = len(engine_of(self.line).cylinder_x_mm), self.line.main_bearings[0]
@@ -110,17 +136,40 @@ class Gauges:
         return np.concatenate([response.loads_kN, *cranks, sag], axis=-1)[..., columns]
 
     def usual_readings(self, names: Sequence[str] | None = None) -> tuple[ReadingSpec, ...]:
-        """Targets as calculated, but zero for the flywheel cylinder, as in the paper."""
+        """The line's own values as targets, with its own limits."""
         names = names or self.default_names
-        calculated = self.read(np.zeros(3), names)
+        spans = dict(zip(self.names, self._model.span_weights_kN, strict=False))
         return tuple(
             usual_reading(
                 name,
-                self.units[self.names.index(name)],
-                0.0 if name in self.default_names[-2:] else float(value),
+                "kN" if name in spans else "mm",
+                float(value),
+                self._bounds.get(name, ()),
+                _LEAST_SPAN_SHARE * spans.get(name, 0),
             )
-            for name, value in zip(names, calculated, strict=True)
+            for name, value in zip(names, self.read(np.zeros(3), names), strict=True)
         )
+
+    @cached_property
+    def _bounds(self) -> dict[str, list[Bound]]:
+        """By reading. A limit on a bearing's pressure or share of weight bounds its load too."""
+        values = dict(zip(self.names, self.read(np.zeros(3)).tolist(), strict=True))
+        found: dict[str, list[Bound]] = {}
+        for check in (each for at in as_drawn(self.line).values() for each in at.solve().check()):
+            name = _LIMITED.get(check.limit.quantity, "").format(check.subject)
+            in_proportion = check.limit.quantity in ("pressure_MPa", "span_share_percent")
+            if not name or (in_proportion and not check.value):
+                continue
+            scale = values[name] / float(check.value) if in_proportion else 1
+            if check.low is not None:
+                found.setdefault(name, []).append(
+                    Bound("low", scale * check.low, check.limit.source)
+                )
+            if check.high is not None:
+                found.setdefault(name, []).append(
+                    Bound("high", scale * check.high, check.limit.source)
+                )
+        return found
 
     def design(self, readings: Sequence[ReadingSpec] | None = None, seed: int = 0) -> Design:
         """The paper's design table: the design attitude and a Latin hypercube over ±2 mm."""

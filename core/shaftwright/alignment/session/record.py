@@ -70,37 +70,47 @@ class Session(FrozenModel):
     entries: tuple[RecordEntry, ...] = ()
     continues: str = ""
     """The session whose entries this took over, with other targets or bolts."""
+    words_confirmed: int = 0
+    """How many entries there were when the crew confirmed the readings in words."""
     format_version: Literal[1] = 1
 
-    def standing(self) -> list[tuple[int, RecordEntry]]:
+    def current(self) -> list[tuple[int, RecordEntry]]:
         """The entries that count, with their numbers. A correction takes its original's place."""
+        return [(number, entry) for number, entry in self._newest() if entry.values]
+
+    def withdrawals(self) -> dict[int, int]:
+        """For each entry that is withdrawn, the number of the entry that withdraws it."""
+        return {e.corrects: number for number, e in self._newest() if e.corrects and not e.values}
+
+    def _newest(self) -> list[tuple[int, RecordEntry]]:
+        """The newest version of each step, in the order of the steps."""
         places: dict[int, tuple[int, RecordEntry]] = {}
         place_of: dict[int, int] = {}
         for number, entry in enumerate(self.entries, 1):
             place_of[number] = place_of[entry.corrects] if entry.corrects else number
             places[place_of[number]] = number, entry
-        return [(number, entry) for number, entry in places.values() if entry.values]
+        return list(places.values())
 
     def measurements(self) -> list[tuple[int, RecordEntry]]:
-        return [each for each in self.standing() if each[1].kind == "measurement"]
+        return [each for each in self.current() if each[1].kind == "measurement"]
 
     @property
     def moves(self) -> int:
-        return sum(entry.kind == "move" for _, entry in self.standing())
+        return sum(entry.kind == "move" for _, entry in self.current())
 
     @property
     def awaits_readings(self) -> bool:
-        steps = [entry.kind for _, entry in self.standing() if entry.kind != "gaps"]
+        steps = [entry.kind for _, entry in self.current() if entry.kind != "gaps"]
         return steps[-1:] != ["measurement"]
 
     def heights_mm(self) -> np.ndarray:
         """Where the engine is now, counted from the start."""
-        return sum((self._rise(entry) for _, entry in self.standing()), np.zeros(3))
+        return sum((self._rise(entry) for _, entry in self.current()), np.zeros(3))
 
     def history(self) -> MeasurementHistory:
         heights, rows = np.zeros(3), []
         names = [reading.name for reading in self.readings]
-        for _, entry in self.standing():
+        for _, entry in self.current():
             heights = heights + self._rise(entry)
             if entry.kind == "measurement":
                 values = [entry.values.get(name, np.nan) for name in names]
@@ -111,9 +121,19 @@ class Session(FrozenModel):
             np.reshape([row[2] for row in rows], (-1, len(names))).astype(bool),
         )
 
+    def overtravel(self) -> tuple[int, str] | None:
+        """The first unconfirmed move beyond a bolt's travel: its entry, and what to ask."""
+        heights = np.zeros(3)
+        for number, entry in self.current():
+            before, heights = heights, heights + self._rise(entry)
+            checked = entry.values.keys() <= set(entry.confirmed)
+            if not checked and (cause := self.layout.overtravel(before, heights)):
+                return number, f"The move in entry {number} {cause}"
+        return None
+
     def gaps(self) -> RecordEntry | None:
         """The foundation gaps, unless the engine has moved since they were measured."""
-        steps = [entry for _, entry in self.standing() if entry.kind != "measurement"]
+        steps = [entry for _, entry in self.current() if entry.kind != "measurement"]
         return steps[-1] if steps and steps[-1].kind == "gaps" else None
 
     def measured(self, values: Mapping[str, float], **fields: Any) -> "Session":
@@ -137,23 +157,41 @@ class Session(FrozenModel):
         confirmed: tuple[str, ...] = (),
         **circumstances: object,
     ) -> "Session":
-        """With entry `number` replaced, or withdrawn if `values` is empty. It stays visible."""
-        old = dict(self.standing()).get(number)
-        if old is None:
-            raise InputError(f"Entry {number} is not a current entry. Correct its newest version.")
-        if not note.strip():
-            raise InputError("A correction needs a reason. Enter one as its note.")
+        """With entry `number` replaced. The old one stays visible."""
+        old = self._current_entry(number)
+        if not values:
+            raise InputError("Nothing is filled in. Enter the right values, or withdraw the entry.")
         same = [name for name, value in values.items() if old.values.get(name) == value]
         changes = {
             "values": values,
-            "corrects": number,
-            "circumstances": dict(old.circumstances)
-            | {"time": now(), "note": note}
-            | circumstances,
             "confirmed": (*(name for name in old.confirmed if name in same), *confirmed),
             "sheets": {name: sheet for name, sheet in old.sheets.items() if name in same},
         }
-        return self._added(dict(old) | changes)
+        return self._superseded(number, old.model_copy(update=changes), note, **circumstances)
+
+    def withdrawn(self, number: int, note: str) -> "Session":
+        """Without entry `number`. It stays visible, and `restored` puts it back."""
+        empty: dict[str, Any] = {"values": {}, "confirmed": (), "sheets": {}}
+        return self._superseded(number, self._current_entry(number).model_copy(update=empty), note)
+
+    def restored(self, number: int, note: str) -> "Session":
+        """With the withdrawn entry `number` back in its place among the steps."""
+        if number not in self.withdrawals():
+            raise InputError(f"Entry {number} is not withdrawn, so it cannot be put back.")
+        return self._superseded(self.withdrawals()[number], self.entries[number - 1], note)
+
+    def _current_entry(self, number: int) -> RecordEntry:
+        if number not in dict(self.current()):
+            raise InputError(f"Entry {number} is not a current entry. Correct its newest version.")
+        return self.entries[number - 1]
+
+    def _superseded(
+        self, number: int, entry: RecordEntry, note: str, **around: object
+    ) -> "Session":
+        if not note.strip():
+            raise InputError("A change to the record needs a reason. Enter one.")
+        circumstances = dict(entry.circumstances) | {"time": now(), "note": note} | around
+        return self._added(dict(entry) | {"corrects": number, "circumstances": circumstances})
 
     def revised(
         self, name: str, readings: tuple[ReadingSpec, ...], layout: BoltLayout
@@ -161,7 +199,7 @@ class Session(FrozenModel):
         """A copy with other targets or bolts. This one stays, as the record of its advice."""
         changes = {"name": name, "readings": readings, "layout": layout, "continues": self.name}
         revised = self.model_copy(update=changes)
-        for _, entry in revised.standing():
+        for _, entry in revised.current():
             if entry.kind == "move":
                 if entry.values.keys() != set(layout.names):
                     raise InputError("Moves are on record, so keep the same bolts and names.")

@@ -10,12 +10,14 @@ from pydantic import BaseModel, ConfigDict
 from shaftwright.alignment.advice.advisers import METHODS, Adviser, adviser_for
 from shaftwright.alignment.advice.design import Design
 from shaftwright.alignment.session.plant import Gauges, Plant, random_start, wide_deviations
-from shaftwright.alignment.study.trial import MoveScores, align, learning_curve
+from shaftwright.alignment.study.trial import MOST_MOVES, MoveScores, align, learning_curve
 from shaftwright.errors import InputError
+from shaftwright.files.text import counted
 from shaftwright.learning.parallel import parallel_map
 from shaftwright.mechanics.line import ShaftLine
 from shaftwright.mechanics.line.as_built import PAPER_DEVIATIONS
 from shaftwright.progress import Progress, part, silent
+from shaftwright.results import Verdict
 
 MAX_PLANTS = 2000
 SAMPLE_COUNTS = (0, 1, 2, 4, 7, 11, 16)
@@ -48,12 +50,13 @@ class Study(BaseModel):
     """The pre-trained network's errors on its test pairs."""
 
     def summary(self) -> pd.DataFrame:
-        """A row for each method. A plant that was never accepted counts with the moves it got."""
-        each = pd.DataFrame([dict(outcome) for outcome in self.outcomes]).groupby(
-            "method", sort=False
-        )
+        """A row for each method. Moves are of the accepted plants only."""
+        plants = pd.DataFrame([dict(outcome) for outcome in self.outcomes])
+        plants["moves"] = plants["moves"].where(plants["accepted"])
+        each = plants.groupby("method", sort=False)
         columns = {
             "Plants": each.size(),
+            "Never accepted": each.size() - each["accepted"].sum(),
             "Mean moves": each["moves"].mean(),
             "Most moves": each["moves"].max(),
             "Accepted [%]": 100 * each["accepted"].mean(),
@@ -63,6 +66,19 @@ class Study(BaseModel):
             "Largest move [mm]": each["largest_move_mm"].max(),
         }
         return pd.DataFrame(columns).rename_axis("Method").reset_index()
+
+    @property
+    def conclusion(self) -> Verdict:
+        sentences = []
+        for method, plants, never, mean, most, *_ in self.summary().itertuples(index=False):
+            moves = f", in {mean:.2f} moves on average and {most:.0f} at most" * (never < plants)
+            sentences.append(
+                f"{method} aligned {plants - never} of {counted(plants, 'plant')}{moves}."
+            )
+            if never:
+                verb = "was" if never == 1 else "were"
+                sentences.append(f"{never} {verb} never accepted in {MOST_MOVES} moves.")
+        return Verdict("Moves to tolerance", "neutral", " ".join(sentences), ("a real engine",))
 
     def curve_table(self) -> pd.DataFrame:
         rows = [(name, *astuple(point)) for name, curve in self.curves.items() for point in curve]

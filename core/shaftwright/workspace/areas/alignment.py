@@ -5,7 +5,7 @@ A session keeps its own copy of the design table, so that its record outlives a 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import lru_cache
 from pathlib import Path
 
@@ -19,18 +19,25 @@ from shaftwright.alignment.session import practice
 from shaftwright.alignment.session.bolts import BoltLayout
 from shaftwright.alignment.session.chocks import USUAL_SHRINKAGE_PERCENT
 from shaftwright.alignment.session.guide import Standing
-from shaftwright.alignment.session.plant import Gauges, deflection_name, engine_of, load_name
+from shaftwright.alignment.session.plant import (
+    Gauges,
+    as_drawn,
+    deflection_name,
+    engine_of,
+    load_name,
+)
 from shaftwright.alignment.session.record import Circumstances, Session, now
 from shaftwright.alignment.study.study import Study, run_study
 from shaftwright.errors import validated
 from shaftwright.files.export import csv_bytes
 from shaftwright.files.tables import read_table
-from shaftwright.files.text import counted
+from shaftwright.files.text import counted, quoted
 from shaftwright.files.units import convert
 from shaftwright.progress import Progress
 from shaftwright.reports.alignment_record import VERDICT_STATES, alignment_record
 from shaftwright.reports.document import Report
 from shaftwright.workspace.areas import measurements, shaft
+from shaftwright.workspace.drafts import discard_all
 from shaftwright.workspace.project import NEW, Item, Project
 from shaftwright.workspace.status import Status
 
@@ -40,7 +47,9 @@ EXAMPLE_FINISHED, EXAMPLE_PRACTICE = "Installation of the 6S60MC", "Practice on 
 
 def start_session(project: Project, session: Session, design: Design) -> Item:
     table = ("design.csv", csv_bytes(design_table(design)))
-    return _save(project, session, table, NEW)
+    item = _save(project, session, table, NEW)
+    discard_all(project, item)  # left by a deleted session of this name
+    return item
 
 
 def save_session(project: Project, item: Item, session: Session) -> Item:
@@ -132,27 +141,39 @@ class SheetValue:
     name: str
     value: float
     unit: str
-    saved_at: datetime
     synthetic: bool
+    caveat: str
+    """Why it may not show the session's engine as it stands now. Empty if it does."""
 
     def fits(self, reading: ReadingSpec) -> bool:
-        return reading.is_load if self.unit == "kN" else bool(reading.millimetre)
+        return reading.is_force if self.unit == "kN" else bool(reading.millimetre)
 
     def of(self, reading: ReadingSpec) -> float:
         return round(convert(self.value, self.unit, reading.unit), reading.decimals + 1)
 
 
-def sheet_values(project: Project) -> list[SheetValue]:
+def sheet_values(project: Project, session: Session) -> list[SheetValue]:
     """Newest first. A crank that failed its sum check is left out."""
+    line = shaft.LINES.get(project, session.design_source)
+    aligned_in = {None, *(as_drawn(shaft.LINES.load(line)) if line else ())}
+
+    def caveat(at: measurements.JackUpReading | measurements.CrankReading) -> str:
+        if at.line != session.design_source:
+            return f"of the line {quoted(at.line)}" if at.line else "of no line"
+        if at.condition not in aligned_in:
+            return f"in the condition {quoted(at.condition)}"
+        older = any(at.saved_at <= entry.circumstances.time for entry in session.entries)
+        return "older than the last step" * older
+
     found = [
-        SheetValue(at.sheet, load_name(at.bearing), at.load_kN, "kN", at.saved_at, at.synthetic)
+        SheetValue(at.sheet, load_name(at.bearing), at.load_kN, "kN", at.synthetic, caveat(at))
         for at in measurements.jack_up_readings(project)
     ]
     for at in measurements.crank_readings(project):
         for throw in (throw for throw in at.throws if throw.sum_ok):
             for plane, mm in (("vertical", throw.vertical_mm), ("horizontal", throw.horizontal_mm)):
                 name = deflection_name(throw.cylinder, plane)
-                found.append(SheetValue(at.sheet, name, mm, "mm", at.saved_at, at.synthetic))
+                found.append(SheetValue(at.sheet, name, mm, "mm", at.synthetic, caveat(at)))
     return found
 
 
@@ -173,7 +194,8 @@ def add_example(project: Project) -> None:
     finished = _played(fresh(EXAMPLE_FINISHED, seed=1), design)
     start_session(project, finished.model_copy(update={"practice": None}), design)
     begun = fresh(EXAMPLE_PRACTICE, seed=9)
-    start_session(project, begun.measured(practice.gauge_readings(begun, design)), design)
+    measured = Standing.of(begun.measured(practice.gauge_readings(begun, design)), design)
+    start_session(project, measured.confirmed_in_words(), design)
     save_study(project, run_study(line, 20, ["auto"], curve_plants=4))
 
 
