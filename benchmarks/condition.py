@@ -10,12 +10,12 @@ from benchmarks.timing import Feature, Row, best_of, command_seconds
 from shaftwright.files.recordings import Channel, Recording, write_recording
 from shaftwright.forecasting.trend.assessment import assess
 from shaftwright.forecasting.trend.example import write_example
-from shaftwright.forecasting.trend.history import History, Indicator
+from shaftwright.forecasting.trend.history import Indicator, TrendHistory
 from shaftwright.forecasting.trend.reading import read_history
 from shaftwright.reports.output import report_bytes
 from shaftwright.signals.defects import find_defects
 from shaftwright.signals.synthetic import BearingRig, bearing_vibration
-from shaftwright.workspace.areas import health, signals
+from shaftwright.workspace.areas import defects, signals, survey, trends
 from shaftwright.workspace.store import Workspace
 from tests.driving import open_page
 
@@ -45,7 +45,7 @@ def _defects(folder: Path, scale: int) -> Timings:
     orders = ",".join(f"{name}={order}" for name, order in vars(rig.orders).items())
 
     def check_and_show() -> None:
-        health.check_defects(project, item, None, rig.speed_rpm, rig.orders)
+        defects.check_defects(project, item, None, rig.speed_rpm, rig.orders)
         open_page("bearing_defects", project)
 
     name, arguments = "Bearing defects", ("--rpm", rig.speed_rpm, "--orders", orders)
@@ -71,16 +71,13 @@ def _trend(folder: Path, scale: int) -> Timings:
     scatter = np.random.default_rng(0).lognormal(0, 0.05, (8, len(life)))
     rows = np.exp(3 * np.maximum(life - 0.6, 0)) * scatter
     indicators = tuple(Indicator(f"RMS {number}", "g", row) for number, row in enumerate(rows))
-    history = History("Bearing", 5_000 * life, False, indicators)
+    history = TrendHistory("Bearing", 5_000 * life, False, indicators)
     project = Workspace(folder / "workspace").create_project("Hull")
-    health.save_settings(
-        project, health.save_history(project, "Bearing", history), "RMS 0", 6, 0.25
-    )
-    item = project.latest(health.TREND)
+    item = trends.save_history(project, history, indicator="RMS 0", limits={"RMS 0": 6})
     return {
         ("Health trend", "API"): best_of(lambda: assess(history, limit=6).time_to_limit),
         ("Health trend", "page"): best_of(lambda: open_page("health_trend", project), 2),
         ("Condition survey as PDF", "API"): best_of(
-            lambda: report_bytes(health.survey(project, item, None), ".pdf"), 2
+            lambda: report_bytes(survey.survey(project, [item]), ".pdf"), 2
         ),
     }

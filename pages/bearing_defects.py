@@ -1,22 +1,24 @@
 """Which part of a rolling bearing is damaged, from one recording and the bearing's orders."""
 
 from dataclasses import astuple
+from typing import Any
 
 import streamlit as st
 
+from pages.widgets.channel_results import pick_signal
 from pages.widgets.charts import show_chart
+from pages.widgets.health_results import offer_survey
+from pages.widgets.items import delete_button, show_if_out_of_date
 from pages.widgets.navigation import link
-from pages.widgets.reports import report_downloads
 from pages.widgets.session import current_project
-from pages.widgets.tables import show_table
-from pages.widgets.text import answer, page_header, plain, shown_errors
-from pages.widgets.uploads import pick_channel, recording_of, recording_upload
+from pages.widgets.tables import show_result_table
+from pages.widgets.text import page_header, show_verdict, shown_errors
 from shaftwright.charts.condition import envelope_chart
 from shaftwright.errors import InputError
 from shaftwright.files.units import split_header
-from shaftwright.signals.defect_check import EVIDENCE_NOTE, DefectCheck, findings_table, lines_table
+from shaftwright.signals.defect_check import EVIDENCE_NOTE, DefectCheck
 from shaftwright.signals.orders import DefectOrders, bearing_number
-from shaftwright.workspace.areas import health
+from shaftwright.workspace.areas import defects
 from shaftwright.workspace.project import Item
 
 FIELDS = {
@@ -40,8 +42,9 @@ def typed_number(label: str, text: str) -> float:
 
 def ask_for_bearing(recording: Item, channel: str, last: Item | None) -> None:
     """The form starts from the last check, since a bearing is checked again and again."""
-    check, geometry = (health.load_check(last), last.data["geometry"]) if last else (None, None)
-    known = {"Orders": check and astuple(check.orders), "Geometry": geometry}
+    stored = defects.CHECKS.load(last) if last else None
+    check, geometry = (stored.check, stored.geometry) if stored else (None, None)
+    known: dict[str, Any] = {"Orders": check and astuple(check.orders), "Geometry": geometry}
     way = st.radio("Describe the bearing by", list(FIELDS), int(bool(geometry)), horizontal=True)
     labels = ("Shaft speed [rpm]", *FIELDS[way])
     starts = (check and check.speed_rpm, *(known[way] or [None] * 4))
@@ -59,7 +62,7 @@ def ask_for_bearing(recording: Item, channel: str, last: Item | None) -> None:
                 by_orders = way == "Orders"
                 orders = (DefectOrders if by_orders else DefectOrders.from_geometry)(*numbers)
                 geometry = None if by_orders else numbers
-                health.check_defects(project, recording, channel, speed, orders, geometry)
+                defects.check_defects(project, recording, channel, speed, orders, geometry)
                 st.rerun()
 
 
@@ -75,30 +78,28 @@ def show_evidence(check: DefectCheck, revision: int) -> None:
     )
     show_chart(envelope_chart(check, findings[marked]))
     st.caption(check.conditions)
-    show_table(findings_table(check), "Defect evidence")
+    show_result_table(check.tables()[0])
     st.caption(EVIDENCE_NOTE)
     if findings[marked].lines:
         with st.expander("Each line"):
-            show_table(lines_table(findings[marked]), "Defect lines")
+            show_result_table(findings[marked].table())
 
 
 page_header("Bearing defects", "Name a rolling bearing's damaged part, with no training data.")
 project = current_project()
-if recording := recording_upload(project):
-    channel = pick_channel(recording_of(recording)).name
-    stored = health.check_of(project, recording, channel)
-    if stored:
-        result = health.load_check(stored)
-        answer(
-            f"**{result.headline}.** {plain(' '.join((result.reason, *result.notes)))}",
-            result.state,
-        )
-    with st.expander("Speed and bearing", expanded=not stored):
-        ask_for_bearing(recording, channel, stored or project.latest(health.CHECK))
-    if stored:
-        show_evidence(result, stored.revision)
-        st.subheader("Condition survey", anchor=False)
-        st.caption("This check, with the project's newest trend and last diagnosis if it has them.")
-        trend = project.latest(health.TREND)
-        report_downloads(lambda: health.survey(project, trend, stored), "Condition survey")
+if signal := pick_signal(project, defects.CHECKS):
+    recording, channel = signal
+    item = defects.CHECKS.get(project, defects.check_name(recording, channel.name))
+    result = None
+    if item and not show_if_out_of_date(project, item, "Check the bearing again."):
+        result = defects.load_check(item)
+        show_verdict(result.conclusion)
+    with st.expander("Speed and bearing", expanded=not result):
+        last = item or next(iter(defects.CHECKS.items(project)), None)
+        ask_for_bearing(recording, channel.name, last)
+    if item:
+        if result:
+            show_evidence(result, item.revision)
+            offer_survey(project, item)
+        delete_button(project, item, "Delete the check")
         link("health_trend", "How long until the limit? See the health trend")

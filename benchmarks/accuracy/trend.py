@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 
 from benchmarks.timing import SHARED_DATA
 from shaftwright.forecasting.trend.assessment import assess
-from shaftwright.forecasting.trend.history import History, Indicator
+from shaftwright.forecasting.trend.history import Indicator, TrendHistory
 from shaftwright.forecasting.trend.reading import read_history
 
 LAWS = ("power", "exponential", "shocks", "two stages", "runaway")
@@ -46,7 +46,7 @@ def simulated_run(law, random):
     noise = lfilter([np.sqrt(1 - memory**2)], [1, -memory], random.standard_normal(count))
     knocks = (random.random(count) < 0.02) * random.uniform(0.2, 0.8, count)
     values = level * np.exp(random.uniform(0.03, 0.15) * noise + knocks)
-    return History("run", hours, False, (Indicator("RMS", "g", values),)), level, limit
+    return TrendHistory("run", hours, False, (Indicator("RMS", "g", values),)), level, limit
 
 
 def intervals(history, limit, reached, most=None):

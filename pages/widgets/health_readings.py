@@ -10,12 +10,13 @@ import streamlit as st
 from pages.widgets.items import confirm_deletion, delete_button
 from pages.widgets.tables import show_table, table_downloads
 from pages.widgets.text import answer, plain, shown_errors
+from pages.widgets.uploads import pick_encoding
 from shaftwright.errors import InputError
 from shaftwright.files.dates import DateOrderError
 from shaftwright.files.numbers import parse_number
-from shaftwright.forecasting.trend.history import History
+from shaftwright.forecasting.trend.history import TrendHistory
 from shaftwright.progress import silent
-from shaftwright.workspace.areas import health, signals
+from shaftwright.workspace.areas import signals, trends
 from shaftwright.workspace.project import Item, Project, checked_name
 
 _REMOVABLE = 500
@@ -42,6 +43,7 @@ def upload_readings(project: Project, current: Item | None) -> None:
         channel = columns[1].text_input("Channel", placeholder="The first")
         rate = columns[2].text_input("Sampling rate [Hz]", placeholder="As the files state")
         bands = columns[3].text_input("Bands [Hz]", placeholder="Such as 10-1000; 1000-5000")
+        encoding = pick_encoding("trend")
         # The choice holds only for the files that it was asked about.
         asked = f"trend dates {[file.file_id for file in files]}"
         order = None
@@ -64,16 +66,18 @@ def upload_readings(project: Project, current: Item | None) -> None:
                 "channel": channel.strip() or None,
                 "rate_hz": parse_number(rate, "Hz") if rate.strip() else None,
                 "bands": bands,
+                "encoding": encoding,
             }
             try:
-                upload = health.store_upload(project, [(file.name, file) for file in files], order)
+                uploads = [(file.name, file) for file in files]
+                upload = trends.store_upload(project, uploads, order, encoding)
             except DateOrderError as error:
                 st.session_state[asked] = error
                 st.rerun()
-            if upload.data["files"] == 1:
-                health.read_upload(project, silent, upload=upload.name, **options)
+            if trends.UPLOADS.load(upload).files == 1:
+                trends.read_upload(project, silent, upload=upload.name, **options)
             else:
-                project.submit(health.read_upload, f"Reading {name}", upload=upload.name, **options)
+                project.submit(trends.read_upload, f"Reading {name}", upload=upload.name, **options)
             st.session_state["trend uploads"] = turn + 1
             st.rerun()
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -82,31 +86,31 @@ def upload_readings(project: Project, current: Item | None) -> None:
             table_downloads(pd.DataFrame(template), file, f"trend template {label}")
 
 
-def manage_readings(project: Project, item: Item, history: History) -> None:
-    frame = history.to_frame()
-    show_table(frame.assign(Synthetic="yes") if item.synthetic else frame, "Readings", height=280)
+def manage_readings(project: Project, item: Item, history: TrendHistory) -> None:
+    show_table(history.to_frame(), "Readings", height=280)
+    sources = {hours: f", from {used.name}" for hours, used in trends.TRENDS.load(item).sources}
+
+    def described(row: int) -> str:
+        hours = history.hours[row]
+        return f"{row + 1}: {history.written(hours)}{sources.get(hours, '')}"
+
     if history.sensor:
         _add_recording(project, item, history, history.sensor.channel)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         rows = range(len(history))[::-1][:_REMOVABLE]
-        row = st.selectbox(
-            "A faulty reading",
-            rows,
-            format_func=lambda row: f"{row + 1}: {history.written(history.hours[int(row)])}",
-            width=260,
-        )
+        row = st.selectbox("A faulty reading", rows, format_func=described, width=340)
         if st.button("Delete the reading", disabled=len(history) < 2):
             rest = history.rows(np.arange(len(history)) != row)
 
             def delete() -> None:
-                health.save_history(project, item.name, rest, item)
+                trends.save_history(project, rest, item)
 
             confirm_deletion(f"reading {row + 1}", delete)
         delete_button(project, item, "Delete the trend")
 
 
-def _add_recording(project: Project, item: Item, history: History, channel: str) -> None:
-    recordings = {each.name: each for each in project.items(signals.RECORDING)}
+def _add_recording(project: Project, item: Item, history: TrendHistory, channel: str) -> None:
+    recordings = {each.name: each for each in signals.RECORDINGS.items(project)}
     if not recordings:
         return
     with st.form(f"add reading {item.revision}", border=False):
@@ -117,5 +121,5 @@ def _add_recording(project: Project, item: Item, history: History, channel: str)
         time = columns[2].text_input(label, placeholder=hint)
         if columns[3].form_submit_button("Add the reading"):
             with shown_errors():
-                health.add_reading(project, item, recordings[name], channel, time)
+                trends.add_reading(project, item, recordings[name], channel, time)
                 st.rerun()

@@ -5,7 +5,7 @@ from benchmarks.accuracy.trend import false_alarms, femto_history, simulated_sco
 from shaftwright.errors import InputError
 from shaftwright.files.recordings import Channel
 from shaftwright.forecasting.trend.assessment import assess
-from shaftwright.forecasting.trend.history import History, Indicator
+from shaftwright.forecasting.trend.history import Indicator, TrendHistory
 from shaftwright.forecasting.trend.indicators import indicators_of
 
 STEPS = np.arange(80.0)
@@ -14,7 +14,9 @@ GROWTH = np.exp(np.maximum(STEPS - 40, 0) / 30)
 
 def history_of(levels, scatter=0.03, unit="g"):
     values = levels * np.random.default_rng(0).lognormal(0, scatter, len(levels))
-    return History("run", 10.0 * np.arange(len(levels)), False, (Indicator("RMS", unit, values),))
+    return TrendHistory(
+        "run", 10.0 * np.arange(len(levels)), False, (Indicator("RMS", unit, values),)
+    )
 
 
 def test_the_indicators_of_a_sine_with_an_offset():
@@ -39,7 +41,7 @@ def test_exponential_wear_reaches_the_limit_when_its_law_says():
 def test_decibels_give_the_trend_of_their_amplitudes():
     plain = history_of(GROWTH)
     levels = Indicator("RMS", "dB", 20 * np.log10(plain.indicator().values))
-    left = assess(History("run", plain.hours, False, (levels,)), limit=20).time_to_limit
+    left = assess(TrendHistory("run", plain.hours, False, (levels,)), limit=20).time_to_limit
     assert left.likely_h == pytest.approx(assess(plain, limit=10).time_to_limit.likely_h)
 
 
@@ -66,7 +68,7 @@ def test_the_stage(levels, stage):
     trend = assess(history_of(levels), limit=6)
     assert trend.stage == stage
     assert (trend.time_to_limit is not None) == (stage == "rising")
-    assert trend.reason
+    assert trend.conclusion.detail
 
 
 def test_readings_without_scatter():
@@ -91,7 +93,7 @@ def test_simulated_runs_hold_the_interval_and_healthy_ones_stay_quiet():
 
 def test_joining_converts_units_and_refuses_a_contradiction():
     def one(hours, value, unit):
-        return History(
+        return TrendHistory(
             "new", np.array([hours]), False, (Indicator("rms", unit, np.array([value])),)
         )
 

@@ -102,7 +102,7 @@ def test_the_command_gives_one_answer_from_recordings_and_from_their_table(cli, 
     assert (first["stage"], first["alarm"], second["synthetic"]) == ("rising", True, True)
     assert second["time_to_limit"] == pytest.approx(first["time_to_limit"])
     pd.read_csv(table).head(40).to_csv(table, index=False)
-    assert cli("trend", "assess", table).out.startswith("No trend yet")
+    assert "No trend yet" in cli("trend", "assess", table).out
     assert "Choose 'RMS'" in cli("trend", "assess", table, "--indicator", "Noise").err
     assert cli("trend", "assess", table, "--out", table).code == 2
 
@@ -114,5 +114,5 @@ def test_the_report_command(cli, manifest, tmp_path):
     run = cli("trend", "report", manifest, "--out", out, *defects, *options)
     assert run.json["verdict"] == "outer race"
     text = " ".join(page.extract_text() for page in PdfReader(out).pages)
-    for words in (subject, "Synthetic", "to the limit", "outer race defect", "Surveyor"):
+    for words in (subject, "Synthetic", "to the limit", "Outer race defect", "Surveyor"):
         assert words in text

@@ -10,17 +10,16 @@ from shaftwright.cli.output import (
     JsonOption,
     OutOption,
     RateOption,
-    Rows,
     progress_bar,
     show,
+    show_result,
     warn,
 )
-from shaftwright.cli.signal import GeometryOption, OrdersOption, checked_file
+from shaftwright.cli.signal import GeometryOption, OrdersOption, defect_check
 from shaftwright.errors import InputError
 
 if TYPE_CHECKING:
     from shaftwright.forecasting.trend.assessment import Trend
-    from shaftwright.forecasting.trend.history import History
 
 app = typer.Typer(help="Follow a bearing's wear over many recordings.", no_args_is_help=True)
 
@@ -55,20 +54,12 @@ def assess_history(
 ) -> None:
     """Find the onset of wear, and the time to a limit."""
     from shaftwright.files.export import write_table
-    from shaftwright.forecasting.trend.assessment import overview
 
-    read = _history(history, channel, rate, bands, date_order)
-    trend = _trend(read, indicator, limit, rise)
-    others = overview(read, trend.least_rise)
+    options = {"channel": channel, "rate_hz": rate, "date_order": date_order}
+    trend = _trend(history, indicator, limit, rise, bands, **options)
     if out:
-        write_table(read.to_frame().assign(**{"Synthetic": "yes"} if read.synthetic else {}), out)
-    show(
-        as_json,
-        _as_json(trend) | {"indicators": others.to_dict("records")},
-        trend.headline + " (synthetic data)" * read.synthetic,
-        trend.reason,
-        Rows.of("", others),
-    )
+        write_table(trend.all_readings.to_frame(), out)
+    show_result(as_json, trend)
 
 
 @app.command()
@@ -95,6 +86,8 @@ def report(
     as_json: JsonOption = False,
 ) -> None:
     """Write the condition survey, as HTML, PDF or xlsx."""
+    from dataclasses import replace
+
     from shaftwright.reports import condition_survey as survey
     from shaftwright.reports.output import write_report
 
@@ -102,26 +95,27 @@ def report(
         raise InputError(
             "To include a recording, give --recording, --rpm and the bearing's orders."
         )
-    read = _history(history, channel, rate, bands, date_order)
-    trend = _trend(read, indicator, limit, rise)
-    parts = [survey.trend_part(read, trend)]
-    summary = _as_json(trend) | {"report": str(out)}
+    options = {"channel": channel, "rate_hz": rate, "date_order": date_order}
+    trend = _trend(history, indicator, limit, rise, bands, **options)
+    parts, synthetic = [survey.trend_part(trend)], trend.history.synthetic
+    summary = trend.to_dict() | {"report": str(out)}
     if recording and rpm:
-        check, chosen, warnings = checked_file(recording, rpm, orders, geometry, rate, channel)
-        warn(warnings)
-        parts.append(survey.defects_part(check, f"{recording.name}, {chosen}", warnings))
+        check = defect_check(recording, rpm, orders, geometry, rate, channel)
+        parts.append(survey.defects_part(check, f"{recording.name}, {check.channel}"))
         summary["verdict"] = check.verdict
         if model:
-            from shaftwright.diagnosis.batch import diagnose_files
+            from shaftwright.diagnosis.batch import Diagnoses, diagnose_files
             from shaftwright.diagnosis.manifest import Entry, Manifest
             from shaftwright.diagnosis.model import DiagnosisModel
 
             trained = DiagnosisModel.read(model)
             entry = Entry(recording.name, rate_hz=rate, speed_rpm=check.speed_rpm)
             found = diagnose_files(trained, Manifest(recording.parent, (entry,)))
-            parts.append(survey.diagnosis_part(found, model.name, trained.card.synthetic))
-    write_report(survey.condition_survey(subject or history.stem, parts), out)
-    show(as_json, summary, *(part.verdict.text for part in parts), f"Wrote {out}")
+            parts.append(survey.diagnosis_part(Diagnoses(found, model.name), recording.name))
+            synthetic |= trained.card.synthetic
+    written = survey.condition_survey(subject or history.stem, parts, synthetic)
+    write_report(replace(written, inputs=[part.title for part in parts]), out)
+    show(as_json, summary, *(part.summary.text for part in parts), f"Wrote {out}")
 
 
 @app.command()
@@ -135,55 +129,14 @@ def example(
     show(as_json, {"manifest": str(manifest)}, f"Wrote {manifest} and its synthetic recordings")
 
 
-def _history(
-    path: Path, channel: str | None, rate: float | None, bands: str, order: Any
-) -> "History":
+def _trend(
+    path: Path, indicator: str | None, limit: str | None, rise: float, bands: str, **options: Any
+) -> "Trend":
+    from shaftwright.forecasting.trend.assessment import assess
     from shaftwright.forecasting.trend.indicators import parse_bands
     from shaftwright.forecasting.trend.reading import read_history
 
     with progress_bar() as progress:
-        history = read_history(
-            path,
-            channel=channel,
-            rate_hz=rate,
-            bands=parse_bands(bands),
-            date_order=order,
-            progress=progress,
-        )
-    warn(history.warnings)
-    return history
-
-
-def _trend(history: "History", indicator: str | None, limit: str | None, rise: float) -> "Trend":
-    from shaftwright.forecasting.trend.assessment import assess
-
+        history = read_history(path, bands=parse_bands(bands), progress=progress, **options)
+    warn([*history.warnings, *["The readings are synthetic data."] * history.synthetic])
     return assess(history, indicator, history.indicator(indicator).parse(limit or ""), rise / 100)
-
-
-def _as_json(trend: "Trend") -> dict[str, Any]:
-    history, since = trend.history, trend.alarm.raised_at
-
-    def reading(index: int | None) -> dict[str, Any] | None:
-        if index is None:
-            return None
-        hours = history.hours[[index]]
-        date = history.dated and history.scale.column(hours * 3600)["Time"][0].replace(" ", "T")
-        return {"reading": index + 1, "time": date or hours[0]}
-
-    return {
-        "stage": trend.stage,
-        "reason": trend.reason,
-        "alarm": since is not None,
-        "indicator": trend.indicator.name,
-        "unit": trend.indicator.unit or None,
-        "readings": len(history),
-        "latest": trend.latest,
-        "baseline": trend.baseline,
-        "alarm_level": trend.threshold,
-        "limit": trend.limit,
-        "onset": reading(trend.onset),
-        "alarm_since": reading(since),
-        "time_to_limit": trend.time_to_limit,
-        "synthetic": history.synthetic,
-        "warnings": history.warnings,
-    }

@@ -19,7 +19,7 @@ class Options(BaseModel):
     `json_schema_extra` may map each value to its label.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 @dataclass(frozen=True)
@@ -75,5 +75,6 @@ def missing_torch(needed_by: str) -> str | None:
         return None
     return (
         f"{needed_by} needs PyTorch, which is not installed. Add Shaftwright's extra 'networks': "
-        'run pip install ".[networks]" in its folder. The method auto works without it.'
+        'in its folder, run python run.py networks, or pip install ".[networks]". The method auto '
+        "works without it."
     )

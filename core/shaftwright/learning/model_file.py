@@ -22,7 +22,7 @@ MAX_MODEL_BYTES = 2 * 1024**3
 class ModelCard(BaseModel):
     """What a model is, and what it was trained on. `settings` is the method's own."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     job: str
     method: str

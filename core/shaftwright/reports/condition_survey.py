@@ -1,67 +1,60 @@
-"""The condition survey: a bearing's trend, the evidence of its defects, and its diagnosis."""
+"""The condition survey: bearings' trends, the evidence of their defects, and their diagnoses."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-
-import pandas as pd
+from dataclasses import asdict, dataclass, replace
 
 from shaftwright.charts.condition import envelope_chart, trend_chart
-from shaftwright.diagnosis.model import Diagnosis
-from shaftwright.files.text import counted
-from shaftwright.forecasting.trend.assessment import Trend, overview
-from shaftwright.forecasting.trend.history import History
+from shaftwright.diagnosis.batch import UNFAMILIAR_NOTE, Diagnoses
+from shaftwright.forecasting.trend.assessment import Trend
 from shaftwright.reports.document import Block, Facts, Figure, Report, Section, Signatures
-from shaftwright.results import ResultTable, Verdict
-from shaftwright.signals.defect_check import EVIDENCE_NOTE, DefectCheck, findings_table
+from shaftwright.results import WORST_FIRST, ResultTable, Verdict
+from shaftwright.signals.defect_check import EVIDENCE_NOTE, DefectCheck
 
 _LAST_READINGS = 10
 _MOST_DIAGNOSES = 40
 
 
 @dataclass(frozen=True)
-class Part:
-    """One examination: its answer for the first page, and its own section."""
+class SurveyPart:
+    """One examination: its verdict for the first page, and the blocks of its own section."""
 
+    title: str
     verdict: Verdict
-    source: str
-    method: str
-    synthetic: bool
-    section: Section
+    method: str = ""
+    blocks: Sequence[Block] = ()
+
+    @property
+    def summary(self) -> Verdict:
+        return replace(self.verdict, headline=f"{self.title}. {self.verdict.headline}")
 
 
-def condition_survey(subject: str, parts: Sequence[Part]) -> Report:
-    return Report(
-        title="Condition survey",
-        subject=subject,
-        inputs=[part.source + " (synthetic)" * part.synthetic for part in parts],
-        method=" ".join(part.method for part in parts),
-        synthetic=any(part.synthetic for part in parts),
-        sections=[
-            Section("Result", [part.verdict for part in parts]),
-            *(part.section for part in parts),
-            Section("Signatures", [Signatures(["Measured by", "Chief engineer", "Surveyor"])]),
-        ],
-    )
+def condition_survey(subject: str, parts: Sequence[SurveyPart], synthetic: bool = False) -> Report:
+    """Worst first. The caller adds the inputs."""
+    parts = sorted(parts, key=lambda part: WORST_FIRST.index(part.verdict.state))
+    sections = [
+        Section("Result", [part.summary for part in parts]),
+        *(Section(part.title, part.blocks) for part in parts if part.blocks),
+        Section("Signatures", [Signatures(["Measured by", "Chief engineer", "Surveyor"])]),
+    ]
+    method = " ".join(dict.fromkeys(part.method for part in parts))
+    return Report("Condition survey", subject, [], method, synthetic, sections)
 
 
-def trend_part(history: History, trend: Trend) -> Part:
-    indicator, own = trend.indicator, trend.history
-    first, last = own.written(own.hours[0]), own.written(own.hours[-1])
-    since, limit = trend.alarm.raised_at, trend.limit
+def trend_part(trend: Trend) -> SurveyPart:
+    indicator, history, limit = trend.indicator, trend.history, trend.limit
+    first, last = map(history.written, history.hours[[0, -1]])
     facts = {
-        "Readings": f"{len(own):,}, from {first} to {last}",
-        "Alarm": "Not raised" if since is None else f"Since {own.written(own.hours[since])}",
+        "Readings": f"{len(history):,}, from {first} to {last}",
+        "Alarm": trend.alarm_text,
         "Limit": "None set" if limit is None else f"{indicator.written(limit, 6)}, set by the user",
     }
-    recent = own.rows(slice(-_LAST_READINGS, None))
-    shown = [indicator, *(each for each in own.indicators if each is not indicator)][:4]
-    readings = {"Time": [own.written(hours) for hours in recent.hours]}
-    readings |= {each.header: recent.indicator(each.header).values.tolist() for each in shown}
+    shown = (indicator, *(each for each in history.indicators if each is not indicator))[:4]
+    recent = replace(history, indicators=shown).rows(slice(-_LAST_READINGS, None))
     blocks: list[Block] = [
         Facts(facts),
         Figure(f"{indicator.header} over time", trend_chart(trend, height=230)),
-        ResultTable("Each indicator against its own baseline", overview(history, trend.least_rise)),
-        ResultTable("The last readings", pd.DataFrame(readings)),
+        *trend.tables(),
+        ResultTable("The last readings", recent.to_frame()),
         *history.warnings,
     ]
     if trend.time_to_limit:
@@ -69,63 +62,30 @@ def trend_part(history: History, trend: Trend) -> Part:
             "The time to the limit assumes the same duty as before. A worn bearing can fail "
             "suddenly, so plan by the early end of the interval."
         )
-    return Part(
-        Verdict(f"Trend: {_in_sentence(trend.headline)}. {trend.reason}", trend.state),
-        f"Trend: {history.name}",
+    method = (
         f"Wear is a lasting rise of at least {100 * trend.least_rise:g} % and three standard "
-        "deviations over the settled level, and is carried forward by a family of growth laws.",
-        history.synthetic,
-        Section("Health trend", blocks),
+        "deviations over the settled level, and is carried forward by a family of growth laws."
     )
+    return SurveyPart(f"Health trend: {history.name}", trend.conclusion, method, blocks)
 
 
-def defects_part(
-    check: DefectCheck, source: str, warnings: Sequence[str] = (), synthetic: bool = False
-) -> Part:
-    orders = ", ".join(
-        f"{name.upper()} {order:.5g}" for name, order in asdict(check.orders).items()
-    )
+def defects_part(check: DefectCheck, source: str) -> SurveyPart:
     blocks: list[Block] = [
-        Facts({"Recording": source, "Orders": orders}),
+        Facts({f"{name.upper()} order": order for name, order in asdict(check.orders).items()}),
         Figure(check.conditions, envelope_chart(check, check.leading, height=200)),
-        ResultTable("Evidence at each defect frequency", findings_table(check)),
+        *check.tables(),
         EVIDENCE_NOTE,
-        *check.notes,
-        *warnings,
+        *check.warnings,
     ]
-    return Part(
-        Verdict(f"Defects: {_in_sentence(check.headline)}. {check.reason}", check.state),
-        f"Defects: {source}",
-        "Defects are named from harmonics of the bearing's orders in the envelope spectrum.",
-        synthetic,
-        Section("Bearing defects", blocks),
-    )
+    method = "Defects are named from harmonics of the bearing's orders in the envelope spectrum."
+    return SurveyPart(f"Defect check: {source}", check.conclusion, method, blocks)
 
 
-def diagnosis_part(diagnoses: Sequence[Diagnosis], model: str, synthetic: bool = False) -> Part:
-    frame = pd.DataFrame(
-        [(e.file, e.label, e.confidence_words, "Yes" if e.unfamiliar else "No") for e in diagnoses],
-        columns=["Recording", "Best guess", "Confidence", "Unfamiliar"],
-    )
-    counts = pd.Series(
-        ["unfamiliar" if e.unfamiliar else e.label for e in diagnoses]
-    ).value_counts()
-    tally = ", ".join(f"{label} in {count}" for label, count in counts.items())
-    shown = frame.head(_MOST_DIAGNOSES)
-    caption = "Each recording" if len(shown) == len(frame) else f"The first {len(shown)} recordings"
-    blocks: list[Block] = [
-        ResultTable(caption, shown),
-        "A model chooses among the states that it was trained on. An unfamiliar recording "
-        "resembles none of them, so its best guess is not to be trusted.",
-    ]
-    return Part(
-        Verdict(f"Diagnosis: {tally} of {counted(len(frame), 'recording')}."),
-        f"Diagnosis: the model {model}",
-        "The diagnosis comes from a model trained on labelled recordings.",
-        synthetic,
-        Section("Diagnosis", blocks),
-    )
-
-
-def _in_sentence(headline: str) -> str:
-    return headline[0].lower() + headline[1:]
+def diagnosis_part(diagnoses: Diagnoses, source: str) -> SurveyPart:
+    (table,) = diagnoses.tables()
+    if len(table.frame) > _MOST_DIAGNOSES:
+        caption = f"The {_MOST_DIAGNOSES} recordings that most need attention"
+        table = replace(table, caption=caption, frame=table.frame.head(_MOST_DIAGNOSES))
+    blocks: list[Block] = [Facts({"Model": diagnoses.model}), table, UNFAMILIAR_NOTE]
+    method = "A diagnosis comes from a model trained on labelled recordings."
+    return SurveyPart(f"Diagnosis: {source}", diagnoses.conclusion, method, blocks)

@@ -22,7 +22,7 @@ _MAD_TO_SIGMA = 1.4826
 
 
 @dataclass(frozen=True, eq=False)
-class Alarm:
+class WearAlarm:
     raised: NDArray[np.bool_]
     """As of each reading."""
     baseline: float | None = None
@@ -36,7 +36,7 @@ class Alarm:
         return int(np.flatnonzero(~self.raised)[-1]) + 1 if self.raised[-1] else None
 
 
-def watch(levels: Floats, least_rise: float = LEAST_RISE) -> Alarm:
+def wear_alarm(levels: Floats, least_rise: float = LEAST_RISE) -> WearAlarm:
     raised = np.zeros(len(levels), bool)
     first, settled, learnt = 0, None, 0
     for now in range(BASELINE_READINGS + CONFIRMING_READINGS - 1, len(levels)):
@@ -57,7 +57,7 @@ def watch(levels: Floats, least_rise: float = LEAST_RISE) -> Alarm:
         # The more readings there are, the more chances noise has of a short run.
         run = max(CONFIRMING_READINGS, int(math.log2(max(len(past), 1))) - 2)
         raised[now] = levels[now + 1 - run : now + 1].min() > settled[1]
-    return Alarm(raised, settled[0], settled[1], first) if settled else Alarm(raised)
+    return WearAlarm(raised, settled[0], settled[1], first) if settled else WearAlarm(raised)
 
 
 def scatter_of(levels: Floats) -> float:
@@ -69,7 +69,7 @@ def scatter_of(levels: Floats) -> float:
     return _MAD_TO_SIGMA * spread / math.sqrt(2) * (1 + 4 / len(levels))
 
 
-def onset_of(levels: Floats, alarm: Alarm) -> int | None:
+def onset_of(levels: Floats, alarm: WearAlarm) -> int | None:
     """The reading at which the present rise began: where the cumulative excess was lowest."""
     if (end := alarm.raised_at) is None or alarm.baseline is None or alarm.threshold is None:
         return None

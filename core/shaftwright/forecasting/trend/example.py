@@ -10,23 +10,23 @@ import pandas as pd
 from shaftwright.errors import InputError
 from shaftwright.files.export import write_table
 from shaftwright.files.recordings import Channel, Recording, write_recording
-from shaftwright.forecasting.trend.history import History
+from shaftwright.forecasting.trend.history import TrendHistory
 from shaftwright.forecasting.trend.reading import measured
 from shaftwright.signals.synthetic import BearingRig, bearing_vibration
 
 LIMIT_G = 0.5
-READINGS = 90
+_SO_FAR = 90
 _TO_FAILURE = 115
 _ONSET = 45
 _STEP_H = 48.0
 _RIG = BearingRig(resonances_hz=(1_250, 2_200))
 
 
-def example_history(readings: int = READINGS) -> History:
-    """The run so far. It passes LIMIT_G some weeks after the usual number of readings."""
-    hours = _STEP_H * np.arange(1, readings + 1, dtype=float)
-    indicators, sensor = measured(_snapshots(readings))
-    return History("Synthetic run", hours, False, indicators, synthetic=True, sensor=sensor)
+def example_history(name: str) -> TrendHistory:
+    """The run so far. It passes LIMIT_G some weeks later."""
+    hours = _STEP_H * np.arange(1, _SO_FAR + 1, dtype=float)
+    indicators, sensor = measured(_snapshots(_SO_FAR))
+    return TrendHistory(name, hours, False, indicators, synthetic=True, sensor=sensor)
 
 
 def write_example(folder: Path, readings: int = _TO_FAILURE) -> Path:

@@ -73,7 +73,7 @@ class Sensor:
 
 
 @dataclass(frozen=True, eq=False)
-class History:
+class TrendHistory:
     name: str
     hours: Floats
     """Rising. Running hours, or else hours since 1970 if `dated`."""
@@ -107,7 +107,7 @@ class History:
         indicators = tuple(Indicator(i.name, i.unit, i.values[rows]) for i in self.indicators)
         return replace(self, hours=self.hours[rows], indicators=indicators)
 
-    def joined(self, more: "History") -> "History":
+    def joined(self, more: "TrendHistory") -> "TrendHistory":
         """With further readings. One at a time that is already here must agree with it."""
         if more.dated != self.dated:
             raise InputError(f"{more.name}: one history has dates and one has hours. Use one form.")
@@ -143,7 +143,7 @@ class History:
             zones=self.scale.joined(more.scale).zones or self.zones,
         )
 
-    def _in_own_zone(self, more: "History") -> "History":
+    def _in_own_zone(self, more: "TrendHistory") -> "TrendHistory":
         """Where only one of the two names a zone, both are taken to be in that zone."""
         if self.zones and not more.zones:
             return replace(more, hours=more.hours - self.zones[-1][1] / 3600)
@@ -172,7 +172,8 @@ class History:
         time = {"Time" if self.dated else "Time [h]": self.times(self.hours)}
         if self.dated and self.zones:
             time = self.scale.column(self.hours * 3600)
-        return pd.DataFrame(time | {each.header: each.values for each in self.indicators})
+        frame = pd.DataFrame(time | {each.header: each.values for each in self.indicators})
+        return frame.assign(Synthetic="yes") if self.synthetic else frame
 
     @cached_property
     def _span(self) -> float:

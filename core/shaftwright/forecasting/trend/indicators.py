@@ -10,8 +10,6 @@ from shaftwright.errors import InputError
 from shaftwright.files.numbers import parse_number
 from shaftwright.files.recordings import Channel
 from shaftwright.files.text import quoted
-from shaftwright.signals.spectra import amplitude_spectrum
-from shaftwright.signals.statistics import statistics_of
 
 Band = tuple[float, float]
 
@@ -40,6 +38,9 @@ def parse_bands(text: str) -> tuple[Band, ...]:
 
 def indicators_of(channel: Channel, bands: Sequence[Band]) -> dict[str, tuple[float, str]]:
     """Each one's value and unit, about the mean. A band's energy is given as its RMS."""
+    from shaftwright.signals.spectra import amplitude_spectrum
+    from shaftwright.signals.statistics import statistics_of
+
     samples = channel.samples - channel.samples.mean()
     level, unit = statistics_of(samples), channel.unit
     if math.isnan(level.kurtosis):

@@ -16,7 +16,13 @@ from shaftwright.files.recordings import Channel, read_recording
 from shaftwright.files.tables import Column, Table, read_table
 from shaftwright.files.text import name_key, quoted
 from shaftwright.files.times import TimeColumn
-from shaftwright.forecasting.trend.history import MAX_READINGS, History, Indicator, Sensor, in_unit
+from shaftwright.forecasting.trend.history import (
+    MAX_READINGS,
+    Indicator,
+    Sensor,
+    TrendHistory,
+    in_unit,
+)
 from shaftwright.forecasting.trend.indicators import Band, indicators_of, octave_bands
 from shaftwright.progress import Progress, silent
 
@@ -33,12 +39,41 @@ def read_history(
     rate_hz: float | None = None,
     bands: Sequence[Band] = (),
     date_order: DateOrder | None = None,
+    encoding: str | None = None,
     within: Path | None = None,
     progress: Progress = silent,
-) -> History:
-    """A table with a column `file` is a manifest. `within` confines its files to a folder."""
+) -> TrendHistory:
+    """Read a bearing's readings over time, for `assess_trend`.
+
+    Parameters
+    ----------
+    path
+        A table of times and indicators. With a column `file` it is a manifest of recordings.
+    channel, rate_hz
+        Of a manifest's recordings. By default the first channel, and each file's own rate.
+    bands
+        The (low, high) bands in Hz whose energy is an indicator. By default the top octaves.
+    date_order
+        "dmy", "mdy" or "ymd", for dates that can be read in more than one order.
+    encoding
+        The code page of a table that is not Unicode. By default this computer's.
+    within
+        A folder that a manifest's files must lie in.
+    progress
+        Called with the share done and a few words.
+
+    Returns
+    -------
+    The history, in order of time.
+
+    Examples
+    --------
+    >>> np.savetxt("pump.csv", [(0, 2.1), (24, 2.2)], "%g;%g", header="t [h];RMS", comments="")
+    >>> sw.read_trend_history("pump.csv").indicator("RMS").values.tolist()
+    [2.1, 2.2]
+    """
     path = Path(path)
-    table = read_table(path, expect=("file",))
+    table = read_table(path, expect=("file",), encoding=encoding)
     if len(table) > MAX_READINGS:
         raise InputError(f"{table.name}: it has over {MAX_READINGS:,} readings. Thin it out.")
     time = TimeColumn.find(table, date_order, prefer_elapsed=True)
@@ -59,7 +94,7 @@ def read_history(
     return replace(history, warnings=tuple(warnings[:20])).rows(np.argsort(history.hours))
 
 
-def one_reading(like: History, name: str, channel: Channel, time: str) -> History:
+def one_reading(like: TrendHistory, name: str, channel: Channel, time: str) -> TrendHistory:
     """A recording at a typed time, measured as those of `like` were."""
     table = Table.from_frame(pd.DataFrame({"Time" if like.dated else "Time [h]": [time]}), name)
     try:
@@ -133,7 +168,7 @@ def _tabulated(table: Table, clocks: Sequence[Column]) -> tuple[Indicator, ...]:
     return indicators
 
 
-def _times(table: Table, time: TimeColumn) -> History:
+def _times(table: Table, time: TimeColumn) -> TrendHistory:
     """A history of the table's times, with no indicator yet."""
     column, times = time.columns[0], time.read(table)
     hours = table.numbers(column, "h") if time.is_elapsed else times.seconds / 3600
@@ -146,7 +181,7 @@ def _times(table: Table, time: TimeColumn) -> History:
             f"{table.place(int(repeats.argmax()), column)}: an earlier row has this time too. "
             "Keep one reading for each time, and one bearing in a table."
         )
-    return History(table.name, hours, times.scale.kind == "dates", (), zones=times.scale.zones)
+    return TrendHistory(table.name, hours, times.scale.kind == "dates", (), zones=times.scale.zones)
 
 
 def _speed_warning(table: Table) -> list[str]:

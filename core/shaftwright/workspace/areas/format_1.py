@@ -1,0 +1,21 @@
+"""The inputs of a format 1 result that kept its recording's digest and corrections."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from shaftwright.workspace.areas import signals
+from shaftwright.workspace.project import Item, Project, to_json
+from shaftwright.workspace.provenance import Input
+
+
+def channels_as_used(
+    project: Project, result: Item, recording: str, channels: Sequence[str], state: dict[str, Any]
+) -> list[Input]:
+    """`state` holds the file's `sha256` and the corrections of that time."""
+    item, used = signals.RECORDINGS.get(project, recording), None
+    if item and item.file_digest == state.get("sha256"):
+        corrections = {key: value for key, value in state.items() if key != "sha256"}
+        # Caches tell items apart by revision, so the earlier version needs one of its own.
+        used = replace(item, text=to_json(corrections), revision=-result.revision)
+    return [signals.CHANNEL.named(recording, used, channel=name) for name in channels]
