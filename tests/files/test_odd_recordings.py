@@ -98,7 +98,7 @@ def test_labview_segments_are_joined_unless_there_is_a_gap(text):
 
     first = segment(0, NOISE[:300])
     lines = labview("No", first, segment(300 / 25_600, NOISE[300:]))
-    recording = text(lines, name="r.txt", encoding="cp1252")
+    recording = text([*lines, "", " "], name="r.txt", encoding="cp1252")
     assert described(recording) == [("Aft", 600, 25_600, "µm")]
     assert np.array_equal(recording.channel().samples, NOISE)
     with pytest.raises(InputError, match=r"segment 2.*gap"):
@@ -213,3 +213,8 @@ def test_every_kind_of_wav_is_refused_when_cut(tmp_path, form):
 def test_a_network_path_gives_sqlite_no_authority():
     assert sqlite_uri(PureWindowsPath(r"\\nas\AE\a #1.tradb")) == "file:////nas/AE/a%20%231.tradb"
     assert sqlite_uri(PureWindowsPath(r"C:\AE\a.tradb")) == "file:///C:/AE/a.tradb"
+
+
+def test_a_first_row_that_is_no_sample_is_told_of(text):
+    recording = text(["n/a,0.5", *(f"{x},{-x}" for x in NOISE)], 100)
+    assert recording.warnings == ("Row 1 was taken for a title and left out.",)

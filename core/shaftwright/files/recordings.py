@@ -101,11 +101,12 @@ def _checked(contents: Contents, name: str, rate_hz: float | None) -> Recording:
         warnings += [clock.warning] if clock.warning else []
     timed = [(t, _clock_of(at, traces, clocks)) for at, t in enumerate(traces) if at not in clocks]
     paces = [_pace(trace, clock) for trace, clock in timed]
+    fastest = max(paces) if paces and all(paces) else 0
     channels, uses = [], Counter[str]()
     for (trace, clock_of), pace in zip(timed, paces, strict=True):
         shown = _rate_shown(trace, clock_of, name, rate_hz)
         # A given rate is that of the fastest channel.
-        share = pace / max(paces) if all(paces) else 1
+        share = pace / fastest if fastest else 1
         given = rate_hz and (rate_hz if share > 0.99 else round_rate(rate_hz * share, 0))
         if given and shown and not math.isclose(shown, given, rel_tol=1e-3):
             warnings.append(
@@ -135,7 +136,7 @@ def _sound_traces(
 ) -> tuple[list[Trace], list[str]]:
     """Those that can be used, and a warning on each other one.
 
-    A fault in the main channel, the first of the longest, or before it, refuses the file. Another
+    A fault in the main channel, the first long one, or before it, refuses the file. Another
     sensor would otherwise take its place.
     """
     others = [trace.name for trace in traces if not trace.is_over_time]
@@ -146,7 +147,7 @@ def _sound_traces(
     longest = max((len(trace.samples) for trace in traces), default=0)
     sound, has_main = [], False
     for trace in traces:
-        is_long, fault = len(trace.samples) == longest, _fault_of(trace, name, place)
+        is_long, fault = 2 * len(trace.samples) > longest, _fault_of(trace, name, place)
         if not fault:
             sound.append(trace)
             has_main = has_main or (is_long and not is_clock(trace))

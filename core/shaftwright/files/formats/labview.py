@@ -24,7 +24,8 @@ def read_labview(path: Path, options: ReadOptions) -> Contents:
     from lvm_read import read_str
 
     limits.check_file(path, limits.WHOLE_TEXT_BYTES)
-    file = read_str(decode(path.read_bytes(), path.name, options.encoding))
+    lines = decode(path.read_bytes(), path.name, options.encoding).rstrip().splitlines()
+    file = read_str("\n".join(line.rstrip(" ") for line in lines))
     segments = [file[number] for number in range(file["Segments"])]
     first, traces, has_times = segments[0], [], file.get("X_Columns") != "No"
     if any(segment["Channel names"] != first["Channel names"] for segment in segments):

@@ -139,7 +139,9 @@ def find_layout(
     first_row = rows[min(start if header is None else header, len(rows) - 1)][0]
     lines = [row for number, row in given if number < first_row] + _settings(beside)
     side = frozenset(place for _, place in beside)
-    mark = request.decimal_mark
+    mark, notes = request.decimal_mark, _note_on(beside, first_column)
+    if header is None and start and shapes[start - 1].numbers & numeric:
+        notes.append(f"Row {rows[start - 1][0]} was taken for a title and left out.")
     return Layout(
         headers,
         [(delimiter or " ").join(map(text_of, line)) for line in lines],
@@ -148,7 +150,7 @@ def find_layout(
         Notation(mark, grouped=True) if mark else notation_of(top[start:], delimiter),
         chosen,
         side | (frozenset(range(len(headers))) - chosen if chosen else frozenset()),
-        _note_on(beside, first_column),
+        notes,
     )
 
 
@@ -259,7 +261,7 @@ def _header_row(
         i for i in named if len(shapes[i].filled & used) == cover
     ]
     if not numeric:
-        return next((i for i in best if _all_differ(top[i])), best[0])
+        return best[0]
     return max(best, key=lambda i: (len(shapes[i].filled & used), i))
 
 
@@ -278,11 +280,6 @@ def _header_with_numbers(
     """A header such as `Time, 1, 2, 3` has a word above a column of numbers."""
     start = _first_data_row(shapes, used, numeric)
     return start - 1 if start and shapes[start - 1].filled >= used and len(used) > 2 else None
-
-
-def _all_differ(row: Row) -> bool:
-    texts = [text_of(cell) for cell in row if not is_blank(cell)]
-    return len(set(texts)) == len(texts)
 
 
 def _bare_unit(cell: Cell) -> str:

@@ -87,9 +87,7 @@ def _rank(layout: Layout, expect: Sequence[str]) -> tuple[bool, ...]:
         all(name_key(split_header(name)[0]) in names for name in expect),
         bool(layout.body),
         any(unit for _, unit in layout.headers),
-        bool(layout.numeric),
-        len(layout.numeric) > 1 or len(layout.body) >= 30,
-        len(layout.headers) > 1,
+        len(layout.numeric) * len(layout.body) >= 30 or len(layout.numeric) > 1,
     )
 
 

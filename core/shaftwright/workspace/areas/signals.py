@@ -13,7 +13,7 @@ from shaftwright.files.export import csv_bytes
 from shaftwright.files.grids.options import ReadOptions
 from shaftwright.files.recordings import Channel, Recording, read_recording, recording_bytes
 from shaftwright.files.tables import Table, read_table, table_chunks
-from shaftwright.files.text import counted, name_key, quoted
+from shaftwright.files.text import counted, listed, name_key, quoted
 from shaftwright.files.units import symbol_of
 from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
@@ -191,7 +191,10 @@ def corrected_recording(
         )
     if not channels:
         raise InputError(f"{recording.name}: every channel is left out. Use at least one.")
-    return replace(recording, channels=tuple(channels.values()))
+    lost = sorted(corrections.keys() - {channel.name for channel in recording.channels})
+    warning = f"The corrections to {listed(lost)} fit no channel. Enter and save them again."
+    warnings = (*recording.warnings, warning) if lost else recording.warnings
+    return Recording(recording.name, tuple(channels.values()), warnings)
 
 
 def add_example(project: Project) -> None:
