@@ -208,7 +208,7 @@ def test_an_empty_correction_is_refused_and_a_withdrawal_undone(
 
 
 @pytest.mark.parametrize(
-    ("line", "condition", "caveat"),
+    ("of_line", "condition", "caveat"),
     [
         (shaft.EXAMPLE_NAME, "cold, light", ""),
         (shaft.EXAMPLE_NAME, "hot, loaded", "in the condition 'hot, loaded'"),
@@ -216,11 +216,11 @@ def test_an_empty_correction_is_refused_and_a_withdrawal_undone(
     ],
 )
 def test_only_a_sheet_of_this_line_as_drawn_is_preselected(
-    open_page, project, session, design, monkeypatch, line, condition, caveat
+    open_page, project, session, design, monkeypatch, of_line, condition, caveat
 ):
     shaft.add_example(project)
     measurements.add_example(project)
-    taken = replace(measurements.jack_up_readings(project)[0], line=line, condition=condition)
+    taken = replace(measurements.jack_up_readings(project)[0], line=of_line, condition=condition)
     monkeypatch.setattr(measurements, "jack_up_readings", lambda _: [taken])
     alignment.start_session(project, session.model_copy(update={"practice": None}), design)
     page = open_page("engine_alignment", project)
