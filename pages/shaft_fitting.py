@@ -8,28 +8,29 @@ import streamlit as st
 from pages.widgets.charts import show_chart
 from pages.widgets.fitting_offsets import best_offsets
 from pages.widgets.measurement_settings import Fields, opening_fields
-from pages.widgets.measurement_sheets import sheet_panel, show_figures, show_verdict
+from pages.widgets.measurement_sheets import sheet_panel
 from pages.widgets.navigation import link
 from pages.widgets.session import current_project
 from pages.widgets.shaft_lines import pick_line
+from pages.widgets.tables import show_result_table
 from pages.widgets.tabs import Views, show_views
-from pages.widgets.text import answer, page_header, plain, shown_errors, synthetic_mark
-from shaftwright.alignment.fitting.attitude import Attitude
-from shaftwright.alignment.fitting.gap_sag import READING_NAMES, SIGNS, Opening, OpenLine, open_line
+from pages.widgets.text import (
+    answer,
+    page_header,
+    plain,
+    show_verdict,
+    shown_errors,
+    synthetic_mark,
+)
+from shaftwright.alignment.fitting.attitude import ATTITUDE_HEADERS, READING_NAMES, Attitude
+from shaftwright.alignment.fitting.gap_sag import SIGNS, Opening, OpenLine, open_line
 from shaftwright.charts.fitting import open_line_chart
 from shaftwright.mechanics.line import ShaftLine
 from shaftwright.workspace.areas import measurements
 from shaftwright.workspace.areas.measurements import Sheet
 from shaftwright.workspace.project import Item, Project
 
-DEGREES_OF_FREEDOM = {
-    "Forward [mm]": 3.0,
-    "To port [mm]": 3.0,
-    "Up [mm]": 3.0,
-    "Pitch θx, forward end up [mrad]": 0.5,
-    "Roll θy, port side up [mrad]": 0.5,
-    "Yaw θz, forward end to port [mrad]": 0.5,
-}
+_SLIDER_RANGES = (3.0, 3.0, 3.0, 0.5, 0.5, 0.5)
 
 
 def gap_and_sag(project: Project, item: Item, line: ShaftLine) -> None:
@@ -40,19 +41,15 @@ def gap_and_sag(project: Project, item: Item, line: ShaftLine) -> None:
     link("shaft_line", "Edit the flanges, temporary supports and loads on the shaft line's page")
     with top, shown_errors():
         opened = open_line(line, Opening(**fields.read()))
-        values = [
-            f"**{plain(at.name)}:** sag {at.reading.sag_mm:+.2f} mm, "
-            f"gap {at.reading.gap_mm:+.2f} mm"
-            for at in opened.flanges
-        ]
-        answer("  \n".join(values))
+        show_verdict(opened.conclusion)
         for note in opened.notes:
             answer(plain(note), "caution")
         show_chart(open_line_chart(opened))
         st.caption(SIGNS)
-        show_figures(opened.table(), "Gap and sag")
+        flanges, supports = opened.tables()
+        show_result_table(flanges)
         with st.expander("Loads on the bearings and temporary supports"):
-            show_figures(opened.support_table(), "Supports")
+            show_result_table(supports)
         if any(piece.is_engine for piece in opened.pieces[1:]):
             what_if(opened)
 
@@ -63,7 +60,7 @@ def what_if(opened: OpenLine) -> None:
     columns = [at for _ in range(2) for at in st.columns(3, vertical_alignment="bottom")]
     attitude = [
         column.slider(label, -reach, reach, 0.0, 0.01)
-        for column, (label, reach) in zip(columns, DEGREES_OF_FREEDOM.items(), strict=True)
+        for column, label, reach in zip(columns, ATTITUDE_HEADERS, _SLIDER_RANGES, strict=True)
     ]
     reading, design = opened.reading_at(Attitude(*attitude)), opened.engine_flange.reading
     st.caption(f"Then {plain(opened.engine_flange.name)} would read:")
@@ -77,14 +74,11 @@ def what_if(opened: OpenLine) -> None:
 
 def moves(project: Project, item: Item, sheet: Sheet) -> None:
     result = measurements.evaluate(project, sheet)
-    show_verdict(result)
-    st.subheader("Moves that meet the specified values", anchor=False)
-    show_figures(result.table(), "Moves")
-    if result.engine_move:
-        show_figures(result.attitude_table(), "Engine attitude")
-        st.caption("Positive: forward end up, port side up, forward end to port.")
-    st.subheader("Measured and specified", anchor=False)
-    show_figures(result.flange_table(), "Flange readings")
+    show_verdict(result.conclusion)
+    for note in result.notes:
+        answer(plain(note), "caution")
+    for table in result.tables():
+        show_result_table(table)
 
 
 def flange_readings(project: Project) -> None:

@@ -8,13 +8,14 @@ from pages.widgets.shaft_results import show_results
 from pages.widgets.text import page_header
 from pages.widgets.toml_editor import edit_as_text, edit_in_tables, open_item
 from shaftwright.mechanics.line import STARTING_POINTS, example_text
-from shaftwright.workspace.areas.shaft import LINES
+from shaftwright.workspace.areas.offsets import BEST
+from shaftwright.workspace.areas.shaft import BOUNDS, LINES
 
 project = current_project()
 page_header(
     "Shaft line", "Bearing loads, bending and crank deflections, checked in each condition."
 )
-item = open_item(project, LINES, "Shaft line", STARTING_POINTS, example_text)
+item = open_item(project, LINES, "Shaft line", STARTING_POINTS, example_text, (BOUNDS, BEST))
 
 results, tables, text = st.tabs(["Results", "Edit in tables", "Edit as TOML"])
 with results:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import differential_evolution
 
-from shaftwright.alignment.fitting.freedoms import OptimiseSetup, Room
+from shaftwright.alignment.fitting.freedoms import OffsetConstraints, OptimiseSetup
 from shaftwright.alignment.fitting.optimise import optimise_offsets
 from shaftwright.alignment.measurements.jack_model import JackModel
 from shaftwright.alignment.measurements.jack_up import JackUpSetup, evaluate_jack_up
@@ -95,7 +95,7 @@ def reverse(name: str, line: ShaftLine, seed: int) -> dict[str, object]:
 
 def evolved_margin(line: ShaftLine) -> float:
     """The widest margin that SciPy's differential evolution finds, on the same batched solver."""
-    room = Room.of(line, OptimiseSetup())
+    room = OffsetConstraints.of(line, OptimiseSetup())
     models = [state.model() for state in line.in_each_condition().values()]
 
     def shortfall(variables: np.ndarray) -> np.ndarray:

@@ -7,34 +7,35 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets.charts import show_chart
-from pages.widgets.items import opened, save_checked
+from pages.widgets.items import opened, show_if_out_of_date
 from pages.widgets.jobs import job_panel
 from pages.widgets.measurement_settings import Fields
-from pages.widgets.measurement_sheets import show_figures
-from pages.widgets.tables import edit_table, show_table
-from pages.widgets.text import answer, plain, shown_errors
+from pages.widgets.tables import edit_table, show_result_table
+from pages.widgets.text import answer, show_verdict, shown_errors
 from shaftwright.alignment.fitting.freedoms import OptimiseSetup, usual_freedom
-from shaftwright.alignment.fitting.optimise import Optimum, optimise_offsets
+from shaftwright.alignment.fitting.optimise import Optimum, margin_table, optimise_offsets
 from shaftwright.charts.fitting import margin_chart, optimum_chart
 from shaftwright.errors import validated
 from shaftwright.files.tables import Table
 from shaftwright.mechanics.line import ShaftLine
 from shaftwright.workspace.areas import offsets, shaft
-from shaftwright.workspace.project import Item, Project
+from shaftwright.workspace.project import NEW, Item, Project
 
 BOUNDS = {"low_mm": "Lowest [mm]", "high_mm": "Highest [mm]"}
 
 
 def best_offsets(project: Project, item: Item, line: ShaftLine) -> None:
-    stored = project.get(offsets.FREEDOMS, item.name)
+    stored = shaft.BOUNDS.get(project, item.name)
     stored = stored and opened(stored)
-    setup = offsets.load_freedoms(stored, line)
+    setup, found = offsets.load_freedoms(stored, line), offsets.BEST.get(project, item.name)
     with shown_errors():
         if not offsets.needs_a_job(line):
-            _show(project, item, _optimum(item.revision, setup.model_dump_json(), line, setup))
-        elif best := offsets.stored_best(project, line, setup):
-            _show(project, item, best)
-        elif not job_panel(project, offsets.find_best):
+            _show(project, item, _optimum(item.digest, setup.model_dump_json(), line, setup))
+        elif job_panel(project, offsets.find_best):
+            pass
+        elif found and not show_if_out_of_date(project, found):
+            _show(project, item, offsets.load_best(found, line))
+        else:
             answer("This line is large, so the search runs as a job. Set its bounds, then start.")
             if st.button("Find the best offsets", type="primary", icon=":material/play_arrow:"):
                 _submit(project, item)
@@ -48,26 +49,24 @@ def _submit(project: Project, item: Item) -> None:
 
 
 @st.cache_resource(max_entries=16, show_spinner="Searching for the best offsets")
-def _optimum(revision: int, bounds: str, _line: ShaftLine, _setup: OptimiseSetup) -> Optimum:
+def _optimum(digest: str, bounds: str, _line: ShaftLine, _setup: OptimiseSetup) -> Optimum:
     return optimise_offsets(_line, _setup)
 
 
 def _show(project: Project, item: Item, best: Optimum) -> None:
-    answer(plain(best.verdict), "good" if best.passed else "bad")
-    if best.held_by:
-        st.caption(f"The margin is held back by: {plain('; '.join(best.held_by))}.")
-    margins = {"Margin [%]": 1, "Margin before [%]": 1}
+    show_verdict(best.conclusion)
+    proposed, limiting = best.tables()
     if not best.passed:
-        show_table(best.margin_table(limiting_only=True), "Conflicts", decimals=margins)
+        show_result_table(limiting)
     show_chart(optimum_chart(best))
-    show_figures(best.table(), "Best offsets")
+    show_result_table(proposed)
     if best.passed and st.button("Save these offsets as a new shaft line", icon=":material/save:"):
         shaft.add_line_beside(project, item, best.line, "optimised")
         st.rerun()
     st.subheader("The narrowest margins", anchor=False)
     show_chart(margin_chart(best))
     with st.expander("Every check, in every condition"):
-        show_table(best.margin_table(), "Margins", decimals=margins)
+        show_result_table(margin_table("Margins", best.margins))
 
 
 def _edit(
@@ -95,11 +94,12 @@ def _edit(
         if st.form_submit_button("Save and optimise", type="primary", icon=":material/save:"):
             with shown_errors():
                 typed = fields.read() | {"freedoms": _freedoms(edited)}
-                data = validated(OptimiseSetup, typed, "Locks and bounds").model_dump()
-                if save_checked(project, offsets.FREEDOMS, item.name, data, based_on=stored):
-                    if offsets.needs_a_job(line):
-                        _submit(project, item)
-                    st.rerun()
+                checked = validated(OptimiseSetup, typed, "Locks and bounds")
+                revision = stored.revision if stored else NEW
+                shaft.BOUNDS.save(project, item.name, checked, revision=revision)
+                if offsets.needs_a_job(line):
+                    _submit(project, item)
+                st.rerun()
 
 
 def _freedoms(edited: pd.DataFrame) -> list[dict[str, Any]]:

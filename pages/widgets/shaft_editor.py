@@ -15,7 +15,8 @@ TABS = {
     "Bearings": {
         "Bearings": "Up is positive. No stiffness: rigid. No clearance: the shaft lifts freely. "
         "A length with several contact points makes a long bearing, centred on x and bored to "
-        "its slope. Tick Engine for each main bearing.",
+        "its slope. Tick Engine for each main bearing. No lubricant: water in a segment in water, "
+        "and else oil. No lining: white metal in oil.",
     },
     "Loads": {
         "Loads": "A positive moment lifts the shaft forward of it. For a propeller, give its mass "
@@ -43,7 +44,7 @@ TABS = {
     },
     "General": {
         "General": "Theory: timoshenko or euler-bernoulli. Shear factor: cowper, hutchinson or a "
-        "number. Another name saves a copy.",
+        "number. Another name saves a copy. A line marked as measured is not offered as a design.",
         "Material": "Without a shear modulus, Poisson's ratio is 0.3.",
         "Surroundings": "For buoyancy, and for the foundations' growth with heat.",
     },

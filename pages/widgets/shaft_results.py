@@ -4,23 +4,22 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 
-import pandas as pd
 import streamlit as st
 
 from pages.widgets import text
 from pages.widgets.charts import show_chart
 from pages.widgets.reports import report_downloads
-from pages.widgets.tables import show_table, whole_if_short
-from pages.widgets.text import plain, show_input_error
+from pages.widgets.tables import show_result_table
+from pages.widgets.text import plain, plain_label, show_input_error
 from pages.widgets.toml_editor import save_button
 from shaftwright.charts import shaft_line as charts
 from shaftwright.charts.shaft_drawing import line_drawing
 from shaftwright.errors import InputError
 from shaftwright.mechanics.line import ShaftLine
+from shaftwright.mechanics.line import result_tables as results
 from shaftwright.mechanics.line.calculation import Calculation
 from shaftwright.mechanics.line.solution import Solution
-from shaftwright.reports import shaft_results as results
-from shaftwright.workspace.areas.shaft import LINES, load_line, report_of
+from shaftwright.workspace.areas.shaft import LINES, report
 from shaftwright.workspace.project import Item, Project
 
 _TRAVEL_MM = 3.0
@@ -34,7 +33,7 @@ def show_verdict(calculation: Calculation, lead: str = "") -> None:
 
 @st.fragment
 def show_results(project: Project, item: Item) -> None:
-    stored, verdict = load_line(item), st.container()
+    stored, verdict = LINES.load(item), st.container()
     show_chart(drawing_of(stored), key="drawing")
     line = _tried(project, item, stored)
     with verdict:
@@ -49,7 +48,7 @@ def show_results(project: Project, item: Item) -> None:
         "Show", list(views), default="Loads", required=True, label_visibility="collapsed"
     )
     views[chosen or "Loads"](calculation)
-    report_downloads(lambda: report_of(item, line), item.name)
+    report_downloads(lambda: report(project, item, line), item.name)
 
 
 @lru_cache(maxsize=8)
@@ -63,7 +62,7 @@ def _tried(project: Project, item: Item, line: ShaftLine) -> ShaftLine:
 
     def slider(label: str, most: float) -> float:
         key = f"{label} {item.revision} {turn}"
-        return st.slider(plain(label), -most, most, 0.0, 0.01, "%+.2f", key=key, width=165)
+        return st.slider(plain_label(label), -most, most, 0.0, 0.01, "%+.2f", key=key, width=165)
 
     mains = line.main_bearings
     with st.expander("Try other offsets: up is positive", expanded=len(line.bearings) <= 20):
@@ -86,9 +85,9 @@ def _tried(project: Project, item: Item, line: ShaftLine) -> ShaftLine:
     return line
 
 
-def _table(frame: pd.DataFrame, name: str) -> None:
-    height = whole_if_short(frame)
-    show_table(frame, name, decimals=results.decimals(frame), height=height)
+def _table(rows: list[results.Row], caption: str) -> None:
+    if rows:
+        show_result_table(results.result_table(caption, rows))
 
 
 def _one_condition(calculation: Calculation) -> Solution:
@@ -99,22 +98,22 @@ def _one_condition(calculation: Calculation) -> Solution:
 
 def _loads(calculation: Calculation) -> None:
     show_chart(charts.load_chart(calculation), key="loads")
-    _table(results.load_table(calculation), "Bearing loads")
+    _table(results.load_rows(calculation.solutions), "Bearing loads")
 
 
 def _bearings(calculation: Calculation) -> None:
-    _table(results.bearing_table(_one_condition(calculation)), "Bearings")
-    st.caption("Offsets in each condition, with heat and hull deflection")
-    _table(results.offset_table(calculation), "Offsets")
+    _table(results.bearing_rows(_one_condition(calculation)), "Bearings")
+    _table(results.slope_rows(calculation.solutions), "Relative slopes at the ends")
+    _table(results.offset_rows(calculation.solutions), "Offsets, with heat and hull deflection")
 
 
 def _curves(calculation: Calculation) -> None:
-    titles = {title: quantity for quantity, title in charts.CURVES.items()}
+    titles = {title: quantity for quantity, title in results.CURVES.items()}
     shown = st.multiselect("Curves", list(titles), default=["Deflection [mm]", "Moment [kNm]"])
     for title in shown:
         show_chart(charts.curve_chart(calculation, titles[title]), key=title)
     st.caption("The dashed rules are the bearings. A sagging moment is positive.")
-    _table(results.station_table(_one_condition(calculation)), "Stations")
+    _table(results.station_rows(_one_condition(calculation)), "Stations")
 
 
 def _pressure(calculation: Calculation) -> None:
@@ -124,13 +123,13 @@ def _pressure(calculation: Calculation) -> None:
             show_chart(
                 charts.pressure_chart(calculation, bearing.name), key=f"along {bearing.name}"
             )
-    _table(results.contact_table(calculation), "Contact points")
+    _table(results.contact_rows(calculation.solutions), "Contact points")
 
 
 def _engine(calculation: Calculation) -> None:
     show_chart(charts.crank_chart(calculation), key="cranks")
     st.caption("Webs that open with the crankpin at the top, or to port, are positive.")
-    _table(results.engine_table(calculation), "Crank deflections")
+    _table(results.engine_rows(calculation.solutions), "Crank deflections")
 
 
 def _influence(calculation: Calculation) -> None:
@@ -139,12 +138,12 @@ def _influence(calculation: Calculation) -> None:
         "The change of each row's load when a column's bearing is raised by 1 mm, as long as "
         "every bearing stays in contact."
     )
-    _table(results.influence_table(solution), "Influence numbers")
+    _table(results.influence_rows(solution), "Influence numbers")
 
 
 def _checks(calculation: Calculation) -> None:
     every = st.toggle("Every condition, not only each limit's worst")
-    _table(results.check_table(calculation, worst_only=not every), "Checks")
+    _table(results.check_rows(calculation.ranked, worst_only=not every), "Checks")
     st.caption("Change the limits and their sources under Edit in tables, Limits.")
 
 

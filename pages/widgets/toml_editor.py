@@ -12,12 +12,20 @@ from pages.widgets.drafts import KeptEdits, saving
 from pages.widgets.items import delete_button, opened, pick_item
 from pages.widgets.session import browser_id
 from pages.widgets.tables import whole_if_short
-from pages.widgets.text import answer, plain, show_input_error, shown_errors, synthetic_mark
+from pages.widgets.text import (
+    answer,
+    plain,
+    plain_label,
+    show_input_error,
+    shown_errors,
+    synthetic_mark,
+)
 from shaftwright.errors import InputError
 from shaftwright.files import limits
 from shaftwright.files.text import decode
 from shaftwright.workspace.drafts import Draft
 from shaftwright.workspace.file_store import safe_file_name
+from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import NEW, Item, Project
 from shaftwright.workspace.toml_kind import Model, TomlKind
 
@@ -30,14 +38,16 @@ def open_item(
     label: str,
     examples: Mapping[str, str],
     example_text: Callable[[str], str],
+    owned: Sequence[Kind[Any]] = (),
 ) -> Item:
     """The chosen item, under a bar to pick, add, download and delete. With none, the page stops.
 
-    `examples` holds each example's title by its name.
+    `examples` holds each example's title by its name. Items of the `owned` kinds that have this
+    item's name are deleted with it.
     """
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     with bar:
-        picked = pick_item(project, store.key, label)
+        picked = pick_item(project, store, label)
     if picked is None:
         answer(f"This project has no {label.lower()} yet. Start from the nearest example.")
         _add(project, store, examples, example_text)
@@ -54,7 +64,8 @@ def open_item(
             icon=":material/download:",
             on_click="ignore",
         )
-        delete_button(project, item)
+        parts = [part for kind in owned if (part := kind.get(project, item.name))]
+        delete_button(project, item, parts=parts)
     with st.container(horizontal=True, vertical_alignment="center"):
         synthetic_mark(item.synthetic)
         if unsaved := Draft(project, item, browser_id()).parts():
@@ -99,7 +110,7 @@ def save_button(
 ) -> None:
     """Save over `item`, or beside it under another name. Without `text`, its comments are kept."""
     renamed = model.name != item.name
-    shown = f"Save a copy as {plain(model.name)}" if renamed else label
+    shown = f"Save a copy as {plain_label(model.name)}" if renamed else label
     if st.button(shown, type="primary", icon=":material/save:", key=f"{label} {item.name}"):
         with saving(project, item):
             text = text or model.to_toml(store.text(item))

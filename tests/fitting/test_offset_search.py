@@ -3,7 +3,7 @@
 import pytest
 
 from shaftwright.alignment.fitting.conflicts import proven_conflict
-from shaftwright.alignment.fitting.freedoms import OptimiseSetup, Room
+from shaftwright.alignment.fitting.freedoms import OffsetConstraints, OptimiseSetup
 from shaftwright.alignment.fitting.optimise import optimise_offsets
 from shaftwright.mechanics.line import example_line
 from shaftwright.mechanics.line.calculation import Calculation
@@ -26,7 +26,7 @@ def test_a_line_that_has_a_solution_gets_one(seed):
 def test_no_conflict_is_proven_on_a_line_that_has_a_solution():
     for seed in range(40):
         line = solvable_line(seed)
-        assert proven_conflict(line, Room.of(line, OptimiseSetup())) == ()
+        assert proven_conflict(line, OffsetConstraints.of(line, OptimiseSetup())) == ()
 
 
 def test_a_search_that_finds_nothing_claims_no_conflict():

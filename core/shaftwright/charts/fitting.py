@@ -20,8 +20,7 @@ def open_line_chart(opened: OpenLine) -> Layers:
     supports = heights(
         [
             (at.name, at.x_mm, at.offset_mm, "Temporary support" if at.temporary else "Bearing")
-            for piece in opened.pieces
-            for at in piece.supports
+            for at in opened.supports
         ]
     )
     flanges = pd.DataFrame(

@@ -3,24 +3,13 @@
 from typing import Any
 
 import altair as alt
-import numpy as np
 import pandas as pd
 
 from shaftwright.charts import style
 from shaftwright.charts.shaft_drawing import along
 from shaftwright.mechanics.line.calculation import Calculation
+from shaftwright.mechanics.line.result_tables import CURVES, station_rows
 
-CURVES = {
-    "deflection_mm": "Deflection [mm]",
-    "slope_mrad": "Slope [mrad]",
-    "shear_kN": "Shear [kN]",
-    "moment_kNm": "Moment [kNm]",
-    "stress_MPa": "Bending stress [MPa]",
-    "horizontal_deflection_mm": "Deflection to port [mm]",
-    "horizontal_slope_mrad": "Horizontal slope [mrad]",
-    "horizontal_shear_kN": "Horizontal shear [kN]",
-    "horizontal_moment_kNm": "Horizontal moment [kNm]",
-}
 _DASHES = ([1, 0], [7, 3], [2, 2], [8, 3, 2, 3], [12, 4])
 
 
@@ -38,15 +27,14 @@ def _by_condition(calculation: Calculation, *, dashed: bool) -> dict[str, Any]:
 
 def curve_chart(calculation: Calculation, quantity: str) -> alt.LayerChart:
     """One of `CURVES` along the shaft, with a faint rule at each bearing."""
-    frames = []
-    for name, solution in calculation.solutions.items():
-        aft, forward = solution.response.stations.values()
-        values = np.column_stack([getattr(aft, quantity), getattr(forward, quantity)])
-        kept = np.column_stack([~np.isclose(*values.T), np.ones(len(values), dtype=bool)])
-        x = np.column_stack([aft.x_mm, aft.x_mm])[kept] / 1000
-        frames.append(pd.DataFrame({"x": x, "value": values[kept], "Condition": name}))
+    rows = [
+        (x / 1000, value, name)
+        for name, solution in calculation.solutions.items()
+        for x, value in map(dict.values, station_rows(solution, [quantity]))
+    ]
     line, title = calculation.line, CURVES[quantity]
-    curves = alt.Chart(pd.concat(frames).reset_index(names="step")).mark_line(strokeWidth=1.8)
+    frame = pd.DataFrame(rows, columns=["x", "value", "Condition"]).reset_index(names="step")
+    curves = alt.Chart(frame).mark_line(strokeWidth=1.8)
     bearings = pd.DataFrame(
         {"x": [at.x_mm / 1000 for at in line.bearings], "Bearing": line.bearing_names}
     )

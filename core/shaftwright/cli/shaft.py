@@ -1,54 +1,59 @@
-"""`shaftwright shaft`: calculate a shaft line from its file."""
+"""`shaftwright shaft`: calculate a shaft line from its file, and fit it."""
 
-from dataclasses import asdict, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from shaftwright.cli import fitting
-from shaftwright.cli.fitting import LineArgument
-from shaftwright.cli.output import JsonOption, OutOption, Rows, show
-from shaftwright.errors import InputError
+from shaftwright.cli.measure import (
+    ConditionOption,
+    LineOutOption,
+    WorksheetOption,
+    given,
+    option,
+    write_line,
+)
+from shaftwright.cli.output import (
+    JsonOption,
+    OutOption,
+    Rows,
+    progress_bar,
+    show,
+    show_result,
+    warn,
+)
+from shaftwright.errors import InputError, validated
 
 if TYPE_CHECKING:
     from shaftwright.mechanics.line.calculation import Calculation
-    from shaftwright.mechanics.line.solution import Solution
 
 app = typer.Typer(no_args_is_help=True, help="Calculate a shaft line.")
+
+LineArgument = Annotated[Path, typer.Argument(metavar="LINE.toml", help="The line's file.")]
+Names = list[str] | None
 
 
 @app.command()
 def solve(
-    path: LineArgument,
-    condition: Annotated[
-        str | None, typer.Option(metavar="NAME", help="By default the line as drawn.")
-    ] = None,
-    as_json: JsonOption = False,
+    path: LineArgument, condition: ConditionOption = None, as_json: JsonOption = False
 ) -> None:
     """Bearing loads, influence numbers, curves and checks."""
-    calculation = _calculate(path)
-    solution = calculation.line.under(condition).solve()
+    from shaftwright.mechanics.line.result_tables import decimals
+
+    calculation = _calculate(path, condition)
     if as_json:
-        show(True, _as_json(calculation, solution, condition))
+        show_result(True, calculation)
         return
 
-    from shaftwright.reports import shaft_results as results
+    def cell(header: str, value: object) -> object:
+        return round(value, decimals(header)) + 0.0 if isinstance(value, float) else value
 
-    tables = {f"Bearings: {condition or 'as drawn'}": results.bearing_table(solution)}
-    if len(calculation.solutions) > 1:
-        tables["Loads in each condition"] = results.load_table(calculation)
-    if calculation.line.engine:
-        tables["Engine"] = results.engine_table(calculation)
-    tables["Influence numbers (a column's bearing raised)"] = results.influence_table(solution)
-    tables["Checks (worst condition)"] = results.check_table(calculation, worst_only=True)
-    show(
-        False,
-        None,
-        calculation.line.name + (" (synthetic data)" if calculation.line.synthetic else "") + "\n",
-        *(Rows.of(title, results.rounded(table)) for title, table in tables.items()),
-        calculation.conclusion.text,
-    )
+    tables = [
+        Rows(caption, list(rows[0]), [[cell(*pair) for pair in row.items()] for row in rows])
+        for caption, rows in calculation.rows().items()
+    ]
+    name = calculation.line.name + (" (synthetic data)" if calculation.line.synthetic else "")
+    show(False, None, f"{name}\n", *tables, calculation.conclusion.text)
 
 
 @app.command()
@@ -58,7 +63,7 @@ def report(path: LineArgument, out: OutOption, as_json: JsonOption = False) -> N
     from shaftwright.reports.shaft_line import shaft_line_report
 
     calculation = _calculate(path)
-    write_report(shaft_line_report(calculation.line, path.name), out)
+    write_report(shaft_line_report(calculation, path.name), out)
     written = {"report": str(out), "passed": calculation.passed}
     show(as_json, written, f"{calculation.conclusion.headline}. Wrote {out}.")
 
@@ -79,59 +84,105 @@ def example(
     show(as_json, {"line": str(out)}, f"Wrote {out}.")
 
 
-app.command("gap-sag")(fitting.gap_sag)
-app.command("optimise")(fitting.optimise)
+@app.command("gap-sag")
+def gap_sag(
+    path: LineArgument,
+    flanges: Annotated[
+        Names, typer.Option("--open", metavar="FLANGE", help="Repeat it. By default all.")
+    ] = None,
+    without: Annotated[Names, option("A temporary support or load taken away.", "NAME")] = None,
+    measured: Annotated[Path | None, option("Readings, to get the moves.", "SHEET")] = None,
+    tolerance: Annotated[float | None, option("0.05 by default.", "MM")] = None,
+    roll: Annotated[float | None, option("The engine's, port side high.", "MM/M")] = None,
+    attitude: Annotated[
+        tuple[float, float, float, float, float, float] | None,
+        option(
+            "The readings with the engine moved forward, to port and up (mm), and pitched, "
+            "rolled and yawed (mrad).",
+            "SIX NUMBERS",
+        ),
+    ] = None,
+    condition: ConditionOption = None,
+    worksheet: WorksheetOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Gap and sag at the open flanges, and the moves that meet them."""
+    from shaftwright.alignment.fitting.attitude import Attitude
+    from shaftwright.alignment.fitting.gap_sag import SIGNS, Opening, open_line
+    from shaftwright.mechanics.line import ShaftLine
+    from shaftwright.mechanics.line.result_tables import result_table
+
+    line, opening = (
+        ShaftLine.read(path),
+        given(flanges=flanges, without=without, condition=condition),
+    )
+    opened = open_line(line, Opening(**opening))
+    value, tables, verdict = opened.to_dict(), opened.tables(), opened.conclusion
+    if attitude:
+        value["at_attitude"] = reading = opened.reading_at(Attitude(*attitude))
+        tables.append(result_table("At that attitude", [reading.row()]))
+    if measured:
+        from shaftwright.alignment.measurements.kinds import SHEETS
+
+        sheet, setup = SHEETS["gap-sag"], opening | given(tolerance_mm=tolerance, roll_mrad=roll)
+        result = sheet.evaluate(sheet.read(measured, worksheet), setup, line)
+        value["measured"], verdict = result.to_dict(), result.conclusion
+        tables += result.tables()
+    warn(opened.notes)
+    show(
+        as_json,
+        value,
+        *(Rows.of(at.caption, at.frame.round(dict(at.decimals))) for at in tables),
+        SIGNS,
+        verdict.text,
+    )
 
 
-def _calculate(path: Path) -> "Calculation":
+@app.command()
+def optimise(
+    path: LineArgument,
+    lock: Annotated[Names, option("Keep this bearing's offset. Repeat it.", "BEARING")] = None,
+    bound: Annotated[
+        Names,
+        option("Either side may be empty. It frees the aftmost bearing too.", "BEARING=LOW:HIGH"),
+    ] = None,
+    travel: Annotated[float | None, option("Where there is no bound; 3 by default.", "MM")] = None,
+    slope_travel: Annotated[float | None, option("Allow this much slope boring.", "MRAD")] = None,
+    out: LineOutOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """The offsets with the widest margin over all conditions, or the limits that conflict."""
+    from shaftwright.alignment.fitting.freedoms import OptimiseSetup
+    from shaftwright.alignment.fitting.optimise import optimise_offsets
+    from shaftwright.mechanics.line import ShaftLine
+
+    freedoms = [*map(_bound, bound or ()), *({"bearing": at, "locked": True} for at in lock or ())]
+    setup = given(freedoms=freedoms, travel_mm=travel, slope_travel_mrad=slope_travel)
+    line, checked = ShaftLine.read(path), validated(OptimiseSetup, setup, "Locks and bounds")
+    with progress_bar() as progress:
+        best = optimise_offsets(line, checked, progress)
+    if out:
+        write_line(best, path, out)
+    show_result(as_json, best)
+
+
+def _bound(text: str) -> dict[str, Any]:
+    from shaftwright.files.numbers import parse_number
+    from shaftwright.files.text import quoted
+
+    name, _, limits = text.rpartition("=")
+    if not name or limits.count(":") != 1:
+        raise InputError(f"--bound {quoted(text)}: write it as in 'Intermediate=-1:0.5'.")
+    low, high = (parse_number(side, "mm") if side.strip() else None for side in limits.split(":"))
+    return {"bearing": name, "low_mm": low, "high_mm": high}
+
+
+def _calculate(path: Path, condition: str | None = None) -> "Calculation":
     from shaftwright.mechanics.line import ShaftLine
     from shaftwright.mechanics.line.calculation import Calculation
 
     line = ShaftLine.read(path)
     try:
-        return Calculation.of(line)
+        return Calculation.of(line, condition)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
-
-
-def _as_json(
-    calculation: "Calculation", solution: "Solution", condition: str | None
-) -> dict[str, Any]:
-    aft, forward = solution.response.stations.values()
-    columns = {field.name: getattr(forward, field.name) for field in fields(forward)}
-    columns |= {"shear_aft_kN": aft.shear_kN, "moment_aft_kNm": aft.moment_kNm}
-    columns |= {"stress_aft_MPa": aft.stress_MPa}
-    rows = zip(*(values.tolist() for values in columns.values()), strict=True)
-    return {
-        "name": calculation.line.name,
-        "synthetic": calculation.line.synthetic,
-        "condition": condition,
-        **_state(solution),
-        "influence_kN_per_mm": solution.influence_kN_per_mm,
-        "stations": [dict(zip(columns, row, strict=True)) for row in rows],
-        "conditions": [{"name": name, **_state(at)} for name, at in calculation.solutions.items()],
-        "passed": calculation.passed,
-        "not_checked": calculation.conclusion.not_checked,
-    }
-
-
-def _state(solution: "Solution") -> dict[str, Any]:
-    response = solution.response
-    return {
-        "bearings": [asdict(bearing) for bearing in solution.bearings.values()],
-        "crank_vertical_mm": response.crank_vertical_mm,
-        "crank_horizontal_mm": response.crank_horizontal_mm,
-        "bedplate_sag_mm": float(response.bedplate_sag_mm) if solution.line.engine else None,
-        "checks": [
-            {
-                "quantity": check.limit.quantity,
-                "place": check.subject,
-                "value": float(check.value),
-                "low": check.low,
-                "high": check.high,
-                "passed": bool(check.passed),
-                "source": check.limit.source,
-            }
-            for check in solution.check()
-        ],
-    }

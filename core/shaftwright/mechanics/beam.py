@@ -48,7 +48,7 @@ class Loading:
     own_weight: bool
 
 
-class Shape(NamedTuple):
+class BeamState(NamedTuple):
     """Values at each station. Shear and moment are those just left and just right of it."""
 
     deflection: Array
@@ -88,7 +88,7 @@ class Beam:
     def index(self, x: Array) -> NDArray[np.intp]:
         return self.stations.searchsorted(x)
 
-    def shape(self, loading: Loading, supports: Array, unknowns: Array) -> Shape:
+    def shape(self, loading: Loading, supports: Array, unknowns: Array) -> BeamState:
         """The beam's state from the solved `unknowns` of `Supported`, for any number of cases."""
         count, at = len(supports), self.index(supports)
         forces, couples = self._gathered(loading)
@@ -102,7 +102,7 @@ class Beam:
         # Each span starts from its own support, so that round-off does not build up along the beam.
         span = supports[1:].searchsorted(self.stations, "right")
         deflection += (unknowns[..., count : 2 * count] - deflection[..., at])[..., span]
-        return Shape(deflection, rotation, shear - forces, shear, moment + couples, moment)
+        return BeamState(deflection, rotation, shear - forces, shear, moment + couples, moment)
 
     def _gathered(self, loading: Loading) -> tuple[Array, Array]:
         at, size = self.index(loading.x), len(self.stations)

@@ -30,7 +30,7 @@ class TipsOver(InputError):
 
 
 @dataclass(frozen=True)
-class Settled:
+class ContactState:
     unknowns: Array
     forces: Array
     lifts: Array
@@ -53,7 +53,7 @@ class ContactSystem:
     rigid_modes: int = 0
     holding: int | None = None
 
-    def settle(self, rhs: Array, closed: NDArray[np.bool_] | None = None) -> Settled:
+    def settle(self, rhs: Array, closed: NDArray[np.bool_] | None = None) -> ContactState:
         """Solve for one right-hand side, or for each row of many.
 
         `closed` is a first guess on which the body stands. It changes only the time taken.
@@ -72,7 +72,7 @@ class ContactSystem:
             found = self._of(wrong)._search(cases[wrong], *guess)
             seats[wrong], unknowns[wrong], lifts[wrong] = found
         shape = (*rhs.shape[:-1], count)
-        return Settled(
+        return ContactState(
             unknowns.reshape(rhs.shape),
             unknowns[:, :count].reshape(shape),
             lifts.reshape(shape),

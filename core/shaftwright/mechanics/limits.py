@@ -51,7 +51,24 @@ QUANTITIES = {
 
 
 class Limit(Part):
-    """A range for a quantity: at one bearing or everywhere, in one condition or in all."""
+    """A range for a quantity: at one bearing or everywhere, in one condition or in all.
+
+    Parameters
+    ----------
+    quantity : str
+        Such as "load_kN", "pressure_MPa" or "relative_slope_mrad". The guide lists them all.
+    bearing, condition : str, optional
+    low, high : float
+        At least one of them.
+    source : str
+        Shown beside each check.
+
+    Examples
+    --------
+    >>> limit = sw.Limit(quantity="load_kN", bearing="Main 8", low=20, high=300)
+    >>> [bool(check.passed) for check in sw.example_line().solve().check([limit])]
+    [True]
+    """
 
     quantity: Literal[tuple(QUANTITIES)]  # type: ignore[valid-type]
     bearing: Name | None = None

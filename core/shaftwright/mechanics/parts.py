@@ -64,7 +64,7 @@ class Part(BaseModel):
     """Frozen, and strict about keys, so that a misspelt one is never passed over."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, validate_by_name=True
+        frozen=True, extra="forbid", allow_inf_nan=False, validate_by_name=True, defer_build=True
     )
 
 

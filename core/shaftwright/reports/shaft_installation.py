@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
-
 from shaftwright.alignment.fitting.gap_sag import SIGNS, open_line
 from shaftwright.alignment.measurements.jack_model import JackModel
 from shaftwright.charts.fitting import open_line_chart
 from shaftwright.errors import InputError
 from shaftwright.mechanics.line import ShaftLine
+from shaftwright.mechanics.line.result_tables import result_table
 from shaftwright.reports.document import Block, Figure
-from shaftwright.reports.shaft_results import decimals
-from shaftwright.results import ResultTable
 
 
 def gap_and_sag(line: ShaftLine) -> Iterator[Block]:
@@ -22,12 +19,12 @@ def gap_and_sag(line: ShaftLine) -> Iterator[Block]:
     except InputError as error:
         yield f"Not calculated. {error}"
         return
-    flanges, supports = opened.table(), opened.support_table()
-    yield ResultTable("Gap and sag", flanges, decimals(flanges) | {"Diameter [mm]": 0})
+    flanges, supports = opened.tables()
+    yield flanges
     yield f"For the line as drawn, with every flange open. {SIGNS}"
     yield from opened.notes
     yield Figure("The uncoupled line", open_line_chart(opened).properties(height=190))
-    yield ResultTable("Supports of the uncoupled line", supports, decimals(supports))
+    yield supports
 
 
 def jack_up(line: ShaftLine) -> Iterator[Block]:
@@ -39,15 +36,14 @@ def jack_up(line: ShaftLine) -> Iterator[Block]:
         except InputError as error:
             yield f"Not calculated. {error}"
             continue
-        figures = jack.jack_x_mm, load, factor, load / factor, jack.gradient_kN_mm
-        rows.append((bearing.name, *figures, ", ".join(jack.also_freed)))
+        rows.append(
+            {"Bearing": bearing.name, "Jack at x [mm]": jack.jack_x_mm, "Bearing load [kN]": load}
+            | {"Correction factor": factor, "Jack load [kN]": load / factor}
+            | {"Gradient [kN/mm]": jack.gradient_kN_mm}
+            | ({"Freed first": ", ".join(jack.also_freed)} if jack.also_freed else {})
+        )
     if rows:
-        headers = ["Bearing", "Jack at x [mm]", "Bearing load [kN]", "Correction factor"]
-        headers += ["Jack load [kN]", "Gradient [kN/mm]", "Freed first"]
-        table = pd.DataFrame(rows, columns=headers)
-        table = table if table["Freed first"].any() else table.iloc[:, :-1]
-        places = decimals(table) | {"Jack at x [mm]": 0, "Correction factor": 3}
-        yield ResultTable("Jack-up loads to expect", table, places)
+        yield result_table("Jack-up loads to expect", rows)
         yield (
             "For the line as drawn. The jack load is the mean of the lifting and lowering lines, "
             "extended to zero lift. The correction factor turns it into the bearing's load."

@@ -1,22 +1,21 @@
 """The report of a shaft-line calculation."""
 
 from collections.abc import Iterator
-
-import pandas as pd
+from typing import cast
 
 from shaftwright.charts.shaft_drawing import line_drawing
 from shaftwright.charts.shaft_line import (
-    CURVES,
     crank_chart,
     curve_chart,
     load_chart,
     pressure_chart,
 )
 from shaftwright.mechanics.line import ShaftLine
+from shaftwright.mechanics.line import result_tables as results
 from shaftwright.mechanics.line.calculation import Calculation
+from shaftwright.mechanics.line.result_tables import CURVES, Row, result_table
 from shaftwright.mechanics.line.tables import line_tables
 from shaftwright.reports import shaft_installation as installation
-from shaftwright.reports import shaft_results as results
 from shaftwright.reports.document import Block, Facts, Figure, Report, Section, Signatures
 from shaftwright.results import ResultTable
 
@@ -28,9 +27,9 @@ _SIGNS = (
 )
 
 
-def shaft_line_report(line: ShaftLine, source: str) -> Report:
-    """`source` says where the line came from, such as its file's name."""
-    calculation = Calculation.of(line)
+def shaft_line_report(calculation: Calculation, *inputs: str) -> Report:
+    """`inputs` say where the line came from, such as its file's name."""
+    line = calculation.line
     sections = {
         "Result": _summary(calculation),
         "Checks": _checks(calculation),
@@ -47,7 +46,7 @@ def shaft_line_report(line: ShaftLine, source: str) -> Report:
     return Report(
         title="Shaft-line calculation",
         subject=line.name,
-        inputs=[source, *filter(None, [line.note])],
+        inputs=list(filter(None, [*inputs, line.note])),
         method=_method(line),
         synthetic=line.synthetic,
         sections=[section for section in filled if section.blocks],
@@ -70,16 +69,14 @@ def _method(line: ShaftLine) -> str:
     )
 
 
-def _tables(caption: str, frame: pd.DataFrame) -> Iterator[ResultTable]:
+def _tables(caption: str, rows: list[Row]) -> Iterator[ResultTable]:
     """A table in as many parts as the page's width asks for, each with the first column."""
-    first, *others = frame.columns
+    first, *others = rows[0] if rows else [""]
     parts = -(-len(others) // (_MOST_COLUMNS - 1))
-    for part in range(parts if len(frame) else 0):
-        shown = frame[
-            [first, *others[part * len(others) // parts : (part + 1) * len(others) // parts]]
-        ]
+    for part in range(parts):
+        shown = [first, *others[part * len(others) // parts : (part + 1) * len(others) // parts]]
         numbered = f"{caption} ({part + 1} of {parts})" if parts > 1 else caption
-        yield ResultTable(numbered, shown, results.decimals(shown))
+        yield result_table(numbered, ({header: row[header] for header in shown} for row in rows))
 
 
 def _summary(calculation: Calculation) -> Iterator[Block]:
@@ -88,24 +85,24 @@ def _summary(calculation: Calculation) -> Iterator[Block]:
         "The line, with its diameters enlarged",
         line_drawing(calculation.line).properties(height=190),
     )
-    yield from _tables("Bearing loads", results.load_table(calculation))
+    yield from _tables("Bearing loads", results.load_rows(calculation.solutions))
     yield _SIGNS
 
 
 def _checks(calculation: Calculation) -> Iterator[Block]:
-    checks = results.check_table(calculation, worst_only=True)
-    sources = {source: str(number) for number, source in enumerate(checks["Source"].unique(), 1)}
-    yield from _tables(
-        "Each limit in its worst condition, and every failure, from the least margin",
-        checks.assign(Source=checks["Source"].map(sources)),
-    )
+    rows = results.check_rows(calculation.ranked)
+    sources: dict[str, str] = {}
+    for row in rows:
+        row["Source"] = sources.setdefault(row["Source"], str(len(sources) + 1))
+    yield from _tables("Each limit in its worst condition, and every failure, worst first", rows)
     yield Facts({f"Source {number}": source for source, number in sources.items()})
 
 
 def _bearings(calculation: Calculation) -> Iterator[Block]:
     yield Figure("Bearing loads", load_chart(calculation).properties(width=600, height=170))
     for name, solution in calculation.solutions.items():
-        yield from _tables(f"Bearings: {name}", results.bearing_table(solution))
+        yield from _tables(f"Bearings: {name}", results.bearing_rows(solution))
+    yield from _tables("Relative slopes at the ends", results.slope_rows(calculation.solutions))
     for bearing in calculation.line.bearings:
         if bearing.contact_points > 1:
             yield Figure(
@@ -119,7 +116,9 @@ def _engine(calculation: Calculation) -> Iterator[Block]:
         yield Figure(
             "Vertical crank deflections", crank_chart(calculation).properties(width=600, height=170)
         )
-        yield from _tables("Crank deflections and bedplate sag", results.engine_table(calculation))
+        yield from _tables(
+            "Crank deflections and bedplate sag", results.engine_rows(calculation.solutions)
+        )
 
 
 def _curves(calculation: Calculation) -> Iterator[Block]:
@@ -131,12 +130,12 @@ def _curves(calculation: Calculation) -> Iterator[Block]:
             chart = curve_chart(calculation, quantity).properties(height=140)
             yield Figure(f"{title}; the dashed rules are the bearings", chart)
     for name, solution in calculation.solutions.items():
-        yield from _tables(f"At the bearings and flanges: {name}", results.place_table(solution))
+        yield from _tables(f"At the bearings and flanges: {name}", results.place_rows(solution))
 
 
 def _influence(calculation: Calculation) -> Iterator[Block]:
     name, solution = next(iter(calculation.solutions.items()))
-    yield from _tables("Influence numbers", results.influence_table(solution))
+    yield from _tables("Influence numbers", results.influence_rows(solution))
     yield (
         "The change of each row's load when a column's bearing is raised by 1 mm. Every bearing is "
         f"taken to stay in contact, a long one on the points that touch in '{name}'."
@@ -156,4 +155,4 @@ def _inputs(line: ShaftLine) -> Iterator[Block]:
         if title in ("General", "Limits") or not filled.iloc[:, 1:].any(axis=None):
             continue
         kept = frame[filled["Value"]] if "Setting" in frame else frame.loc[:, filled.any()]
-        yield from _tables(title, kept)
+        yield from _tables(title, cast(list[Row], kept.to_dict("records")))

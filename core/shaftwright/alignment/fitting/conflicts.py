@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
-from shaftwright.alignment.fitting.freedoms import Room
+from shaftwright.alignment.fitting.freedoms import OffsetConstraints
 from shaftwright.alignment.measurements.sheets import Floats
 from shaftwright.mechanics.limits import Check
 from shaftwright.mechanics.line import ShaftLine
@@ -28,9 +28,9 @@ _PROVEN = 1e-5
 _MOST_SECONDS = 30
 
 
-def proven_conflict(line: ShaftLine, room: Room) -> tuple[CheckKey, ...]:
+def proven_conflict(line: ShaftLine, allowed: OffsetConstraints) -> tuple[CheckKey, ...]:
     """Checks that no offsets within the bounds pass together; empty if that cannot be shown."""
-    free = room.raised.shape[1]
+    free = allowed.raised.shape[1]
     keys: list[CheckKey | None] = []
     blocks, bounds = [], [(-np.inf, np.inf)] * free
     for condition, state in line.in_each_condition().items():
@@ -38,7 +38,7 @@ def proven_conflict(line: ShaftLine, room: Room) -> tuple[CheckKey, ...]:
         # The line as it is, and then with each unknown at 1.
         cases = np.eye(1 + free + len(model.owner))[:, 1:]
         moves, lifts = cases[:, :free], cases[:, free:]
-        response = model.respond_held(*room.moves(moves), lifts)
+        response = model.respond_held(*allowed.moves(moves), lifts)
         margins = []
         for check in check_limits(response):
             for margin in _linear_margins(check, response):
@@ -59,11 +59,11 @@ def proven_conflict(line: ShaftLine, room: Room) -> tuple[CheckKey, ...]:
         A_ub=sparse.block_array(
             [
                 [-by_move, -by_lift, is_margin],
-                [-room.bounded, None, None],
-                [room.bounded, None, None],
+                [-allowed.bounded, None, None],
+                [allowed.bounded, None, None],
             ]
         ),
-        b_ub=np.concatenate([*(block[:, 0] for block in blocks), -room.low, room.high]),
+        b_ub=np.concatenate([*(block[:, 0] for block in blocks), -allowed.low, allowed.high]),
         bounds=[*bounds, (None, 0)],
         options={"time_limit": _MOST_SECONDS},
     )

@@ -1,14 +1,20 @@
 """From measured gap and sag to the moves that meet the specified values."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from shaftwright.alignment.fitting.attitude import Attitude, FlangeReading
-from shaftwright.alignment.fitting.gap_sag import READING_NAMES, Opening, OpenLine, open_line
+from shaftwright.alignment.fitting.attitude import (
+    ATTITUDE_HEADERS,
+    READING_NAMES,
+    Attitude,
+    FlangeReading,
+)
+from shaftwright.alignment.fitting.gap_sag import Opening, OpenLine, open_line
 from shaftwright.alignment.measurements.sheets import (
     ROUNDING,
     check_size,
@@ -21,6 +27,8 @@ from shaftwright.alignment.measurements.sheets import (
 from shaftwright.errors import InputError
 from shaftwright.files.tables import Table
 from shaftwright.mechanics.line import ShaftLine
+from shaftwright.mechanics.line.result_tables import result_table
+from shaftwright.results import ResultTable, Verdict
 
 # Feelers and dials end here, so a larger figure has the wrong unit.
 IMPOSSIBLE_MM = 50.0
@@ -51,7 +59,7 @@ class PointMove:
 
 
 @dataclass(frozen=True)
-class Correction:
+class FlangeCorrection:
     flanges: tuple[MeasuredFlange, ...]
     moves: tuple[PointMove, ...]
     """Of each support forward of the first open flange. An engine's are its jacking bolts."""
@@ -66,44 +74,57 @@ class Correction:
         return all(flange.within_tolerance for flange in self.flanges)
 
     @property
-    def verdict(self) -> str:
+    def conclusion(self) -> Verdict:
         within = f"{self.tolerance_mm:g} mm of the specified gap and sag"
+        left = (
+            "the flanges' run-out",
+            "readings that were left out",
+            "bearing loads after coupling",
+        )
         if self.passed:
-            return f"Every measured flange is within {within}."
+            return Verdict(f"Every measured flange is within {within}", "good", not_checked=left)
         off = ", ".join(flange.name for flange in self.flanges if not flange.within_tolerance)
         top = max(self.moves, key=lambda move: max(abs(move.up_mm), abs(move.to_port_mm)))
         way = "up" if top.up_mm > 0 else "down"
         if abs(top.to_port_mm) > abs(top.up_mm):
             way = "to port" if top.to_port_mm > 0 else "to starboard"
         size = max(abs(top.up_mm), abs(top.to_port_mm))
-        return (
-            f"Not within {within}: {off}. The largest move is {size:.2f} mm {way}, at {top.name}."
-        )
+        largest = f"The largest move is {size:.2f} mm {way}, at {top.name}."
+        return Verdict(f"Not within {within}: {off}", "bad", largest, left)
+
+    @property
+    def verdict(self) -> str:
+        return replace(self.conclusion, not_checked=()).text
 
     def table(self) -> pd.DataFrame:
-        rows = [(m.name, m.x_mm, m.up_mm, m.to_port_mm, m.forward_mm) for m in self.moves]
-        headers = ["Move", "x [mm]", "Up [mm]", "To port [mm]", "Forward [mm]"]
-        return pd.DataFrame(rows, columns=headers)
+        """The moves."""
+        return self.tables()[0].frame
 
-    def flange_table(self) -> pd.DataFrame:
-        rows = [
-            (flange.name, name, measured, specified, tidied(measured - specified))
+    def tables(self) -> list[ResultTable]:
+        moves = [
+            {"Move": at.name, "x [mm]": at.x_mm, "Up [mm]": at.up_mm}
+            | {"To port [mm]": at.to_port_mm, "Forward [mm]": at.forward_mm}
+            for at in self.moves
+        ]
+        attitudes = [
+            {"Engine": name, **dict(zip(ATTITUDE_HEADERS, vars(at).values(), strict=True))}
+            for name, at in (("Stands at", self.engine_attitude), ("Move by", self.engine_move))
+            if at
+        ]
+        readings = [
+            {"Flange": flange.name, "Reading": name, "Measured [mm]": measured}
+            | {"Specified [mm]": specified, "Difference [mm]": measured - specified}
             for flange in self.flanges
             for name, measured, specified in zip(
                 READING_NAMES, flange.measured.values, flange.specified.values, strict=True
             )
             if name in READING_NAMES[:2] or measured != specified
         ]
-        headers = ["Flange", "Reading", "Measured [mm]", "Specified [mm]", "Difference [mm]"]
-        return pd.DataFrame(rows, columns=headers)
+        found = {"Moves": moves, "Engine attitude": attitudes, "Measured and specified": readings}
+        return [result_table(caption, rows) for caption, rows in found.items() if rows]
 
-    def attitude_table(self) -> pd.DataFrame:
-        """Empty where no engine moves."""
-        columns = {"Stands at": self.engine_attitude, "Move by": self.engine_move}
-        headers = ["Forward [mm]", "To port [mm]", "Up [mm]"]
-        headers += ["Pitch θx [mrad]", "Roll θy [mrad]", "Yaw θz [mrad]"]
-        rows = [(name, *map(tidied, vars(at).values())) for name, at in columns.items() if at]
-        return pd.DataFrame(rows, columns=["Engine", *headers])
+    def to_dict(self) -> dict[str, Any]:
+        return {"verdict": self.verdict, "passed": self.passed, **asdict(self)}
 
 
 def correct_flanges(
@@ -111,10 +132,27 @@ def correct_flanges(
     measured: Mapping[str, FlangeReading],
     specified: Mapping[str, FlangeReading] | None = None,
     setup: FlangeSetup | None = None,
-) -> Correction:
-    """The aftmost piece stays, and each one forward of it follows as a rigid body.
+) -> FlangeCorrection:
+    """The moves that bring measured gap and sag to the specified values.
 
-    The specified values are the calculated ones unless given. An unmeasured flange stays so.
+    The aftmost piece stays, and each one forward of it follows as a rigid body.
+
+    Parameters
+    ----------
+    opened : the result of `open_line`
+    measured : mapping
+        Readings by flange. A flange that is left out is taken to be as specified.
+    specified : mapping, optional
+        By default the calculated readings.
+    setup : optional
+        The tolerance, 0.05 mm by default, and the engine's roll.
+
+    Examples
+    --------
+    >>> opened = sw.open_line(sw.example_line())
+    >>> measured = {opened.engine_flange.name: opened.reading_at(sw.Attitude(up_mm=0.5))}
+    >>> round(sw.correct_flanges(opened, measured).engine_move.up_mm, 3)
+    -0.5
     """
     setup, specified = setup or FlangeSetup(), specified or {}
     for name in (*measured, *specified):
@@ -144,12 +182,12 @@ def correct_flanges(
         for name, x, y, z in points:
             forward, to_port, up = map(tidied, move.displacement_mm([x, y, z] - pivot))
             moves.append(PointMove(name, x, y, up, to_port, forward))
-    return Correction(
+    return FlangeCorrection(
         tuple(flanges), tuple(moves), engine_attitude, engine_move, setup.tolerance_mm, opened.notes
     )
 
 
-def evaluate_flanges(table: Table, setup: FlangeSetup, line: ShaftLine) -> Correction:
+def evaluate_flanges(table: Table, setup: FlangeSetup, line: ShaftLine) -> FlangeCorrection:
     """A sheet has a row for each flange. What it leaves out is taken to be as specified."""
     check_size(table, 100)
     opened = open_line(line, setup)

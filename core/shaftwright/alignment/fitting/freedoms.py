@@ -13,7 +13,21 @@ from shaftwright.mechanics.line import ShaftLine
 
 
 class Freedom(Settings):
-    """One bearing's offset: locked where it is, or between bounds."""
+    """One bearing's offset: locked where it is, or between bounds.
+
+    Parameters
+    ----------
+    bearing : str
+        Its name. The engine's bearings move together, so a lock or bound on one acts on all.
+    locked : bool
+    low_mm, high_mm : float, optional
+        Bounds on the offset itself, not on its move.
+
+    Examples
+    --------
+    >>> sw.Freedom(bearing="Intermediate", low_mm=-1, high_mm=0.5).locked
+    False
+    """
 
     bearing: str
     locked: bool = False
@@ -28,12 +42,26 @@ class Freedom(Settings):
 
 
 class OptimiseSetup(Settings):
+    """What `optimise_offsets` may move.
+
+    Parameters
+    ----------
+    freedoms : sequence of Freedom
+        Of the bearings that are not named, the aftmost is locked and the others are free.
+    travel_mm : float
+        How far a bearing may go from its present offset, on a side where it has no bound.
+    slope_travel_mrad : float
+        How far the bore of a long bearing may be sloped from its present slope.
+
+    Examples
+    --------
+    >>> sw.OptimiseSetup(freedoms=[sw.Freedom(bearing="Intermediate", locked=True)]).travel_mm
+    3.0
+    """
+
     freedoms: tuple[Freedom, ...] = ()
-    """For a bearing that is not named, see `usual_freedom`."""
     travel_mm: float = Field(default=3.0, gt=0, le=100)
-    """How far a bearing may go from its present offset, on a side where it has no bound."""
     slope_travel_mrad: float = Field(default=0.0, ge=0, le=10)
-    """How far the bore of a long bearing may be sloped from its present slope."""
 
     @model_validator(mode="after")
     def _names_each_once(self) -> Self:
@@ -49,7 +77,7 @@ def usual_freedom(line: ShaftLine, bearing: str) -> Freedom:
 
 
 @dataclass(frozen=True, eq=False)
-class Room:
+class OffsetConstraints:
     """Linear maps from the free variables, and bounds: `low <= bounded @ variables <= high`."""
 
     raised: Floats

@@ -1,21 +1,21 @@
 """Gap and sag at open flanges, with each piece of shaft on its bearings and temporary supports."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from shaftwright.alignment.fitting.attitude import Attitude, FlangeReading
 from shaftwright.alignment.measurements.sheets import Floats, Settings, match_name, tidied
 from shaftwright.errors import InputError
 from shaftwright.mechanics.contact import TipsOver
 from shaftwright.mechanics.line import ShaftLine
+from shaftwright.mechanics.line.result_tables import result_table
 from shaftwright.mechanics.parts import Flange
+from shaftwright.results import ResultTable, Verdict
 
-READING_NAMES = ("Sag", "Gap", "Horizontal sag", "Horizontal gap", "Axial")
-"""The fields of a `FlangeReading`, as tables name them."""
 SIGNS = (
     "Sag is positive with the aft flange high, and gap with the wider opening at the bottom. "
     "Horizontally, they are positive with the aft flange to port and the opening to starboard."
@@ -44,7 +44,7 @@ class Support:
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class ShaftPiece:
     supports: tuple[Support, ...]
     x_mm: Floats
     deflection_mm: Floats
@@ -68,7 +68,7 @@ class OpenLine:
 
     line: ShaftLine
     flanges: tuple[OpenFlange, ...]
-    pieces: tuple[Piece, ...]
+    pieces: tuple[ShaftPiece, ...]
 
     @property
     def engine_flange(self) -> OpenFlange:
@@ -81,8 +81,12 @@ class OpenLine:
         )
 
     @property
+    def supports(self) -> list[Support]:
+        return [support for piece in self.pieces for support in piece.supports]
+
+    @property
     def notes(self) -> tuple[str, ...]:
-        supports = [support for piece in self.pieces for support in piece.supports]
+        supports = self.supports
         held = [f"Only its cap holds the shaft in {s.name}." for s in supports if s.load_kN < -1e-6]
         return (*held, *(f"The shaft does not rest on {s.name}." for s in supports if s.lifted))
 
@@ -100,28 +104,59 @@ class OpenLine:
         centre = [flange.x_mm, 0, 0] - self.pivot_mm(self.flanges.index(flange) + 1)
         return flange.reading + attitude.flange_change(centre, flange.diameter_mm)
 
-    def table(self) -> pd.DataFrame:
-        headers = ["Flange", "Diameter [mm]", *(f"{name} [mm]" for name in READING_NAMES[:4])]
-        rows = [(at.name, at.diameter_mm, *at.reading.values[:4]) for at in self.flanges]
-        return pd.DataFrame(rows, columns=headers)
-
-    def support_table(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            {
-                "Support": support.name,
-                "Kind": "temporary" if support.temporary else "bearing",
-                "x [mm]": support.x_mm,
-                "Offset [mm]": support.offset_mm,
-                "Load [kN]": support.load_kN,
-                "Contact": "LIFTED" if support.lifted else "touching",
-            }
-            for piece in self.pieces
-            for support in piece.supports
+    @property
+    def conclusion(self) -> Verdict:
+        values = (
+            f"{at.name}: sag {at.reading.sag_mm:+z.2f} mm, gap {at.reading.gap_mm:+z.2f} mm."
+            for at in self.flanges
         )
+        left = ("the design's limits", "the loads on the temporary supports")
+        return Verdict("Gap and sag for the design offsets", "neutral", " ".join(values), left)
+
+    def tables(self) -> list[ResultTable]:
+        flanges = (
+            {"Flange": at.name, "Diameter [mm]": at.diameter_mm, **at.reading.row(4)}
+            for at in self.flanges
+        )
+        supports = (
+            {
+                "Support": at.name,
+                "Kind": "temporary" if at.temporary else "bearing",
+                "x [mm]": at.x_mm,
+                "Offset [mm]": at.offset_mm,
+                "Load [kN]": at.load_kN,
+                "Contact": "LIFTED" if at.lifted else "touching",
+            }
+            for at in self.supports
+        )
+        return [
+            result_table("Gap and sag", flanges),
+            result_table("Supports of the uncoupled line", supports),
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        flanges = [
+            {"name": at.name, "x_mm": at.x_mm, "diameter_mm": at.diameter_mm, **vars(at.reading)}
+            for at in self.flanges
+        ]
+        return {"flanges": flanges, "supports": list(map(asdict, self.supports))}
 
 
 def open_line(line: ShaftLine, opening: Opening | None = None) -> OpenLine:
-    """The gap and sag that give the design offsets."""
+    """The gap and sag that give the design offsets, and the loads on the uncoupled line's supports.
+
+    Parameters
+    ----------
+    line : ShaftLine
+        With its flanges, temporary supports and temporary loads.
+    opening : optional
+        Which flanges are open, and in which condition. By default all, as drawn.
+
+    Examples
+    --------
+    >>> round(sw.open_line(sw.example_line()).engine_flange.reading.gap_mm, 2)
+    GAP
+    """
     opening = opening or Opening()
     line = _without(line.under(opening.condition), opening.without)
     opened = _opened(line, opening.flanges)
@@ -144,20 +179,16 @@ def open_line(line: ShaftLine, opening: Opening | None = None) -> OpenLine:
                 "load that holds it down."
             ) from None
         curves.append(response.curves(np.linspace(aft, forward, 61)))
-        states = zip(part.bearings, response.loads_kN.tolist(), response.lifted, strict=True)
         carrying = [
             Support(
-                at.name,
-                at.x_mm,
-                at.name not in line.bearing_names,
-                at.engine,
-                at.offset_mm,
-                load,
-                bool(lifted),
+                at.name, at.x_mm, at.name not in line.bearing_names, at.engine, at.offset_mm, *state
             )
-            for at, load, lifted in sorted(states, key=lambda state: state[0].x_mm)
+            for at, *state in zip(
+                part.bearings, response.loads_kN.tolist(), response.lifted.tolist(), strict=True
+            )
         ]
-        pieces.append(Piece(tuple(carrying), curves[-1].x_mm, curves[-1].deflection_mm))
+        carrying.sort(key=lambda support: support.x_mm)
+        pieces.append(ShaftPiece(tuple(carrying), curves[-1].x_mm, curves[-1].deflection_mm))
     results = []
     for flange, (aft_side, forward_side) in zip(opened, pairwise(curves), strict=True):
         per_mrad = flange.diameter_mm / 1000

@@ -1,4 +1,4 @@
-"""Raising the smallest of many margins, by a sequence of linear programmes."""
+"""Maximising the smallest of many margins: sequential linear programming in a trust region."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,14 +7,14 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
-from shaftwright.alignment.fitting.freedoms import Room
+from shaftwright.alignment.fitting.freedoms import OffsetConstraints
 from shaftwright.alignment.measurements.sheets import Floats
 
 Margins = Callable[[Floats], Floats]
 """From (..., variables) to (..., margins)."""
 
-# Two small terms settle what the smallest margin leaves open: the other margins should be wide
-# too, up to AMPLE, and nothing should move for nothing.
+# Many offsets share the same smallest margin. Two small terms choose among them: a reward for the
+# other margins, each counted up to AMPLE, and a cost for each millimetre moved.
 AMPLE = 0.5
 _OTHERS = 0.02
 _PER_MM = 2e-3
@@ -23,79 +23,79 @@ _MOST_STEPS = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Summit:
+class SearchResult:
     variables: Floats
-    merit: float
+    objective: float
     held_by: Floats
     """(2, bounds): the margin that 1 mm more room would gain, at each lower and upper bound."""
 
 
-def merit(margins: Floats, variables: Floats) -> Floats:
+def objective(margins: Floats, variables: Floats) -> Floats:
     others = _OTHERS * margins.clip(max=AMPLE).mean(axis=-1)
     return margins.min(axis=-1) + others - _PER_MM * abs(variables).sum(axis=-1)
 
 
-def nearest_allowed(room: Room) -> Floats | None:
+def nearest_allowed(allowed: OffsetConstraints) -> Floats | None:
     """The smallest move that keeps every bound, or None if the bounds contradict each other."""
-    signed = np.hstack([room.bounded, -room.bounded])
+    signed = np.hstack([allowed.bounded, -allowed.bounded])
     result = linprog(
         np.ones(signed.shape[1]),
         A_ub=np.vstack([-signed, signed]),
-        b_ub=np.concatenate([-room.low, room.high]),
+        b_ub=np.concatenate([-allowed.low, allowed.high]),
     )
     return np.subtract(*np.split(result.x, 2)) if result.success else None
 
 
-def climb(margins: Margins, room: Room, start: Floats) -> Summit:
+def local_search(margins: Margins, allowed: OffsetConstraints, start: Floats) -> SearchResult:
     """Margins are linear between changes of contact, so most searches end in a few steps."""
     here, values = start, margins(start)
-    reach = float((room.high - room.low).max()) or 1.0
-    slopes, held_by = None, np.zeros((2, len(room.low)))
+    radius = float((allowed.high - allowed.low).max()) or 1.0
+    jacobian, held_by = None, np.zeros((2, len(allowed.low)))
     for _ in range(_MOST_STEPS):
-        if slopes is None:
-            slopes = (margins(here + _STEP * np.eye(len(here))) - values).T / _STEP
-        step, held_by = _best_step(values, slopes, room, here, reach)
-        now = merit(values, here)
-        promised = merit(values + slopes @ step, here + step) - now
-        if promised < 1e-6:
+        if jacobian is None:
+            jacobian = (margins(here + _STEP * np.eye(len(here))) - values).T / _STEP
+        step, held_by = _best_step(values, jacobian, allowed, here, radius)
+        now = objective(values, here)
+        predicted = objective(values + jacobian @ step, here + step) - now
+        if predicted < 1e-6:
             break
         shares = 0.5 ** np.arange(6)
         trials = here + np.outer(shares, step)
         outcomes = margins(trials)
-        gains = merit(outcomes, trials) - now
+        gains = objective(outcomes, trials) - now
         best = int(gains.argmax())
         if gains[best] > 0:
-            here, values, slopes = trials[best], outcomes[best], None
-        if gains[0] < 0.5 * promised:
-            reach = abs(step).max() * (min(shares[best], 0.5) if gains[best] > 0 else shares[-1])
-        elif abs(step).max() > 0.99 * reach:
-            reach *= 2
-        if reach < 1e-5:
+            here, values, jacobian = trials[best], outcomes[best], None
+        if gains[0] < 0.5 * predicted:
+            radius = abs(step).max() * (min(shares[best], 0.5) if gains[best] > 0 else shares[-1])
+        elif abs(step).max() > 0.99 * radius:
+            radius *= 2
+        if radius < 1e-5:
             break
-    return Summit(here, float(merit(values, here)), held_by)
+    return SearchResult(here, float(objective(values, here)), held_by)
 
 
 def _best_step(
-    values: Floats, slopes: Floats, room: Room, here: Floats, reach: float
+    values: Floats, jacobian: Floats, allowed: OffsetConstraints, here: Floats, radius: float
 ) -> tuple[Floats, Floats]:
     """The unknowns are the step, each variable's size, the least margin and each capped margin."""
-    count, free = slopes.shape
-    eye, at = sparse.eye_array(free), room.bounded @ here
+    count, free = jacobian.shape
+    eye, at = sparse.eye_array(free), allowed.bounded @ here
     rows = sparse.block_array(
         [
-            [-room.bounded, None, None, None],
-            [room.bounded, None, None, None],
+            [-allowed.bounded, None, None, None],
+            [allowed.bounded, None, None, None],
             [eye, -eye, None, None],
             [-eye, -eye, None, None],
-            [-slopes, None, np.ones((count, 1)), None],
-            [-slopes, None, None, sparse.eye_array(count)],
+            [-jacobian, None, np.ones((count, 1)), None],
+            [-jacobian, None, None, sparse.eye_array(count)],
         ]
     )
     result = linprog(
         np.repeat([0, _PER_MM, -1, -_OTHERS / count], [free, free, 1, count]),
         A_ub=rows,
-        b_ub=np.concatenate([at - room.low, room.high - at, -here, here, values, values]),
-        bounds=[(-reach, reach)] * free + [(None, None)] * (free + 1) + [(None, AMPLE)] * count,
+        b_ub=np.concatenate([at - allowed.low, allowed.high - at, -here, here, values, values]),
+        bounds=[(-radius, radius)] * free + [(None, None)] * (free + 1) + [(None, AMPLE)] * count,
     )
     if not result.success:
         return np.zeros(free), np.zeros((2, len(at)))

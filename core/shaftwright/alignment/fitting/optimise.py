@@ -1,29 +1,30 @@
 """The offsets with the widest margin over all conditions, or the limits that conflict."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from shaftwright.alignment.fitting.conflicts import CheckKey, proven_conflict
-from shaftwright.alignment.fitting.freedoms import OptimiseSetup, Room
-from shaftwright.alignment.fitting.margin_search import climb, merit, nearest_allowed
+from shaftwright.alignment.fitting.freedoms import OffsetConstraints, OptimiseSetup
+from shaftwright.alignment.fitting.margin_search import local_search, nearest_allowed, objective
 from shaftwright.alignment.measurements.sheets import Floats
 from shaftwright.errors import InputError
 from shaftwright.files.text import listed
 from shaftwright.mechanics.limits import Check
 from shaftwright.mechanics.line import ShaftLine
+from shaftwright.mechanics.line.calculation import Calculation
 from shaftwright.mechanics.line.checks import check_limits, limits_of, not_checked
+from shaftwright.mechanics.line.result_tables import result_table
 from shaftwright.progress import Progress, silent
-from shaftwright.results import Verdict
+from shaftwright.results import ResultTable, Verdict
 
 _TRIED_STARTS = 96
-_CLIMBED_STARTS = 2
-_MOST_CLIMBED_STARTS = 8  # while no offsets pass and no conflict is proven
+_SEARCHED_STARTS = 2
+_MOST_SEARCHED_STARTS = 8  # while no offsets pass and no conflict is proven
 # No vertical move changes these, so they must not hide the margins that a move can widen.
 _FIXED = ("length_diameters", "horizontal_load_kN", "crank_horizontal_mm")
 _SAME_MARGIN = 1e-3
@@ -144,92 +145,124 @@ class Optimum:
         else:
             headline = "The search found no offsets that meet every limit"
             detail = f"That does not prove that there are none. At the best found, the {margins}"
+        if self.held_by:
+            detail += f" The margin is held back by: {'; '.join(self.held_by)}."
         if not self.passed and any(at.check == "Relative slope" for at in self.limiting):
             detail += " Another slope of the bore may help."
         return Verdict(headline, "good" if self.passed else "bad", detail, not_checked(self.line))
 
     @property
     def verdict(self) -> str:
-        return f"{self.conclusion.headline}. {self.conclusion.detail}"
+        return replace(self.conclusion, not_checked=()).text
 
-    def table(self) -> pd.DataFrame:
-        frame = pd.DataFrame(
-            {
-                "Bearing": at.name,
-                "Present [mm]": at.offset_before_mm,
-                "Proposed [mm]": at.offset_mm,
-                "Move [mm]": round(at.offset_mm - at.offset_before_mm, 6) + 0.0,
-                "Present slope [mrad]": at.slope_before_mrad,
-                "Proposed slope [mrad]": at.slope_mrad,
-            }
-            for at in self.bearings
-        )
+    def tables(self) -> list[ResultTable]:
         rebored = any(at.slope_mrad != at.slope_before_mrad for at in self.bearings)
-        return frame if rebored else frame.iloc[:, :4]
-
-    def margin_table(self, *, limiting_only: bool = False) -> pd.DataFrame:
-        return pd.DataFrame(
-            {
-                "Check": each.check,
-                "At": each.at,
-                "Condition": each.condition,
-                "Value": each.value,
-                "Allowed": f"{each.allowed} {each.unit}",
-                "Margin [%]": 100 * each.margin,
-                "Margin before [%]": 100 * each.margin_before,
-                "Source": each.source,
-            }
-            for each in (self.limiting if limiting_only else self.margins)
+        offsets = [
+            {"Bearing": at.name, "Present [mm]": at.offset_before_mm, "Proposed [mm]": at.offset_mm}
+            | {"Move [mm]": at.offset_mm - at.offset_before_mm}
+            | ({"Present slope [mrad]": at.slope_before_mrad} if rebored else {})
+            | ({"Proposed slope [mrad]": at.slope_mrad} if rebored else {})
+            for at in self.bearings
+        ]
+        caption = "The checks that " + (
+            "set the margin"
+            if self.passed
+            else "fail or conflict"
+            if self.conflicts
+            else "still fail"
         )
+        return [result_table("Offsets", offsets), margin_table(caption, self.limiting)]
+
+    def to_dict(self) -> dict[str, Any]:
+        plain = ("verdict", "passed", "margin", "margin_before", "held_by")
+        lists = ("bearings", "margins", "conflicts", "limiting")
+        found = {key: list(map(asdict, getattr(self, key))) for key in lists}
+        found |= {key: getattr(self, key) for key in plain}
+        return found | {"not_checked": self.conclusion.not_checked}
+
+
+def margin_table(caption: str, margins: Iterable[Margin]) -> ResultTable:
+    rows = (
+        {
+            "Check": each.check,
+            "At": each.at,
+            "Condition": each.condition,
+            "Value": each.value,
+            "Allowed": f"{each.allowed} {each.unit}",
+            "Margin [%]": 100 * each.margin,
+            "Margin before [%]": 100 * each.margin_before,
+            "Source": each.source,
+        }
+        for each in margins
+    )
+    return result_table(caption, rows)
 
 
 def optimise_offsets(
     line: ShaftLine, setup: OptimiseSetup | None = None, progress: Progress = silent
 ) -> Optimum:
-    """Move the bearings, within their locks and bounds, so that the narrowest margin is widest."""
-    room = Room.of(line, setup or OptimiseSetup())
-    start = nearest_allowed(room)
+    """Move the bearings so that the narrowest margin, over all checks and conditions, is widest.
+
+    Parameters
+    ----------
+    line : ShaftLine
+    setup : OptimiseSetup, optional
+        Locks and bounds. By default the aftmost bearing stays, and the others may move 3 mm.
+    progress : callable, optional
+        Called with the share that is done and a few words.
+
+    Returns
+    -------
+    Optimum
+        Its `line` has the best offsets. Ask `passed` whether they meet every limit.
+
+    Examples
+    --------
+    >>> best = sw.optimise_offsets(sw.example_line("conventional"))
+    >>> best.passed, best.margin > best.margin_before
+    (True, True)
+    """
+    allowed = OffsetConstraints.of(line, setup or OptimiseSetup())
+    start = nearest_allowed(allowed)
     if start is None:
         raise InputError(
             f"{line.name}: the locks and bounds of the engine's bearings contradict each other, "
             "because those bearings move together. Widen or remove one."
         )
-    margins = _Margins(line, room)
+    margins = _Margins(line, allowed)
     progress(0.0, "Searching from the present offsets")
-    best = climb(margins, room, start)
+    best = local_search(margins, allowed, start)
     # Where bearings have lifted, a local search can stall. With the shaft held in every bearing the
     # margins are concave, so that search finds their one maximum: a good place to start again.
-    held = climb(partial(margins, held=True), room, start).variables
-    starts = [held, *_scattered_starts(margins, room, best.variables)]
+    held = local_search(partial(margins, held=True), allowed, start).variables
+    starts = [held, *_scattered_starts(margins, allowed, best.variables)]
     conflict: tuple[CheckKey, ...] = ()
     for number, other in enumerate(starts):
-        if number == _CLIMBED_STARTS + 1:
+        if number == _SEARCHED_STARTS + 1:
             passed = margins(best.variables, fixed=True).min() >= 0
-            conflict = () if passed else proven_conflict(line, room)
+            conflict = () if passed else proven_conflict(line, allowed)
             if passed or conflict:
                 break
         progress((number + 1) / (len(starts) + 1), "Searching from other offsets")
-        found = climb(margins, room, other)
-        best = found if found.merit > best.merit + 1e-6 else best
-    held_by = [room.labels[bound][side] for side, bound in np.argwhere(best.held_by > _HOLDS_BACK)]
-    return Optimum.of(line, *room.moves(best.variables), held_by, conflict)
+        found = local_search(margins, allowed, other)
+        best = found if found.objective > best.objective + 1e-6 else best
+    held_by = [
+        allowed.labels[bound][side] for side, bound in np.argwhere(best.held_by > _HOLDS_BACK)
+    ]
+    return Optimum.of(line, *allowed.moves(best.variables), held_by, conflict)
 
 
 def _checks(line: ShaftLine) -> list[tuple[str, Check]]:
-    return [
-        (name, check)
-        for name, state in line.in_each_condition().items()
-        for check in check_limits(state.model().respond())
-    ]
+    return [(name, at) for name, checks in Calculation.of(line).checks.items() for at in checks]
 
 
 class _Margins:
     """The margin to each side of each limit, in every condition, for many moves at once."""
 
-    def __init__(self, line: ShaftLine, room: Room) -> None:
+    def __init__(self, line: ShaftLine, allowed: OffsetConstraints) -> None:
         states = line.in_each_condition().values()
         self._conditions = [(state.model(), limits_of(state)) for state in states]
-        self._room = room
+        self._room = allowed
 
     def __call__(self, variables: Floats, *, held: bool = False, fixed: bool = False) -> Floats:
         """`held`: with no lift-off. `fixed`: with the checks that no move changes."""
@@ -251,16 +284,16 @@ class _Margins:
         return np.concatenate(margins, axis=-1)
 
 
-def _scattered_starts(margins: _Margins, room: Room, centre: Floats) -> Floats:
+def _scattered_starts(margins: _Margins, allowed: OffsetConstraints, centre: Floats) -> Floats:
     """The best of some random offsets within the bounds, best first."""
     directions = np.random.default_rng(0).normal(size=(_TRIED_STARTS, len(centre)))
-    fixed = room.bounded[room.high - room.low < 1e-12]
+    fixed = allowed.bounded[allowed.high - allowed.low < 1e-12]
     directions -= directions @ np.linalg.pinv(fixed) @ fixed
-    along, at = directions @ room.bounded.T, room.bounded @ centre
+    along, at = directions @ allowed.bounded.T, allowed.bounded @ centre
     with np.errstate(divide="ignore", invalid="ignore"):
         ends = np.where(
-            abs(along) < 1e-9, np.inf, (np.where(along > 0, room.high, room.low) - at) / along
+            abs(along) < 1e-9, np.inf, (np.where(along > 0, allowed.high, allowed.low) - at) / along
         )
     lengths = ends.min(axis=1).clip(0, 1e3) * np.linspace(0.05, 1, _TRIED_STARTS)
     starts = centre + lengths[:, None] * directions
-    return starts[np.argsort(-merit(margins(starts), starts))[:_MOST_CLIMBED_STARTS]]
+    return starts[np.argsort(-objective(margins(starts), starts))[:_MOST_SEARCHED_STARTS]]

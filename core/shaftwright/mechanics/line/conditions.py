@@ -2,6 +2,7 @@
 
 from typing import Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from shaftwright.mechanics.line.engine import Engine
@@ -18,6 +19,7 @@ from shaftwright.mechanics.parts import (
     Temperature,
     tables,
 )
+from shaftwright.mechanics.spline import cubic_spline
 
 AS_DRAWN = "As drawn"
 
@@ -90,10 +92,6 @@ class Condition(Part):
         """The rise and slope of a cubic spline through the hull's points."""
         if not self.hull:
             return [0.0] * len(bearings), [0.0] * len(bearings)
-        from scipy.interpolate import CubicSpline  # slow to import, and most lines never need it
-
-        curve = CubicSpline(
-            *zip(*sorted((at.x_mm, at.deflection_mm) for at in self.hull), strict=True)
-        )
-        places = [bearing.x_mm for bearing in bearings]
-        return curve(places).tolist(), curve(places, 1).tolist()
+        x, y = np.array(sorted((at.x_mm, at.deflection_mm) for at in self.hull)).T
+        rises, slopes = cubic_spline(x, y, np.array([bearing.x_mm for bearing in bearings]))
+        return rises.tolist(), slopes.tolist()

@@ -31,7 +31,6 @@ class LineData(FilePart):
 
     name: Name = "Shaft line"
     as_measured: bool = False
-    """The offsets were found from measurements, so this line is no design."""
     theory: Annotated[Literal["timoshenko", "euler-bernoulli"], AnyCase] = "timoshenko"
     shear_factor: Annotated[str | float, AnyCase] = "cowper"
     start_mm: Position = 0.0

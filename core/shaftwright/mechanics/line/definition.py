@@ -29,7 +29,34 @@ STARTING_POINTS = {"simple": "One shaft on two bearings, to build your own on", 
 
 
 class ShaftLine(LineData):
-    """The line as drawn: cold, and afloat as it is when aligned."""
+    """A shaft line as it is aligned. It is frozen, so its methods return checked copies.
+
+    `ShaftLine.read(path)` reads a line file. The guide to the shaft line lists each part's keys.
+
+    Parameters
+    ----------
+    name, note : str
+    synthetic, as_measured : bool
+        Marks for invented figures, and for offsets that were found from measurements.
+    theory, shear_factor : str
+        "timoshenko" or "euler-bernoulli"; "cowper", "hutchinson" or a number.
+    start_mm : float
+        The x of the aft end.
+    material, surroundings, engine : dict
+    segments, loads, bearings, conditions, limits : list of dict
+        In a file: `[[segment]]`, `[[load]]`, `[[bearing]]`, `[[condition]]` and `[[limit]]`.
+    flanges, temporary_supports, temporary_loads : list of dict
+        For gap and sag. In a file: `[[flange]]`, `[[temporary_support]]`, `[[temporary_load]]`.
+
+    Examples
+    --------
+    >>> line = sw.ShaftLine(
+    ...     segments=[{"length_mm": 6000, "outer_diameter_mm": 400}],
+    ...     bearings=[{"name": "Aft", "x_mm": 0}, {"name": "Forward", "x_mm": 6000}],
+    ... )
+    >>> round(line.solve().bearings["Aft"].load_kN, 1)
+    29.0
+    """
 
     @field_validator("shear_factor")
     @classmethod
@@ -176,4 +203,16 @@ def example_text(name: str) -> str:
 
 
 def example_line(name: str = "6s60mc") -> ShaftLine:
+    """One of the example lines, whose figures are assumed.
+
+    Parameters
+    ----------
+    name : str
+        "6s60mc" (direct drive), "conventional" (geared) or "simple" (two bearings).
+
+    Examples
+    --------
+    >>> sw.example_line("simple").bearing_names
+    ('Stern tube', 'Intermediate')
+    """
     return ShaftLine.from_toml(example_text(name), f"{name}.toml")

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from shaftwright.errors import InputError
 from shaftwright.mechanics.beam import Array
-from shaftwright.mechanics.contact import Settled, TipsOver
+from shaftwright.mechanics.contact import ContactState, TipsOver
 from shaftwright.mechanics.line.equations import LineEquations
 from shaftwright.mechanics.line.response import Response
 
@@ -53,7 +53,7 @@ class LineModel(LineEquations):
         closed = np.ones(len(self.owner), dtype=bool)
         rhs = self.supported.rhs(self.vertical, seats)
         unknowns = self.contacts.hold(closed, np.atleast_2d(rhs)).reshape(rhs.shape)
-        held = Settled(unknowns, unknowns[..., : len(closed)], 0 * seats + lifts_mm, closed)
+        held = ContactState(unknowns, unknowns[..., : len(closed)], 0 * seats + lifts_mm, closed)
         offsets_port = np.broadcast_to(self.offsets_port_mm, offsets.shape)
         return Response(self, offsets, offsets_port, slopes, held)
 

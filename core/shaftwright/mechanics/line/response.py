@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from shaftwright.errors import InputError
-from shaftwright.mechanics.beam import Array, Beam, Shape, merged
-from shaftwright.mechanics.contact import Settled
+from shaftwright.mechanics.beam import Array, Beam, BeamState, merged
+from shaftwright.mechanics.contact import ContactState
 from shaftwright.mechanics.line.equations import LineEquations
 from shaftwright.mechanics.parts import SAME_PLACE_MM
 
@@ -45,7 +45,7 @@ class Response:
     offsets_mm: Array
     offsets_port_mm: Array
     slopes_mrad: Array
-    contacts: Settled
+    contacts: ContactState
 
     @cached_property
     def loads_kN(self) -> Array:
@@ -202,11 +202,11 @@ class Response:
             )
         return x
 
-    def _shapes(self, x_mm: Array) -> tuple[Beam, list[Shape]]:
+    def _shapes(self, x_mm: Array) -> tuple[Beam, list[BeamState]]:
         beam = Beam(merged(self.model.beam.stations, x_mm), self.model.sections)
         return beam, self._planes(beam)
 
-    def _planes(self, beam: Beam) -> list[Shape]:
+    def _planes(self, beam: Beam) -> list[BeamState]:
         """The vertical plane, and the horizontal one if anything happens in it."""
         model = self.model
         planes = [beam.shape(model.vertical, model.points_mm, self.contacts.unknowns)]
@@ -214,7 +214,7 @@ class Response:
             planes.append(beam.shape(model.horizontal, model.points_mm, self._horizontal))
         return planes
 
-    def _curves(self, x_mm: Array, side: Side, beam: Beam, planes: list[Shape]) -> Curves:
+    def _curves(self, x_mm: Array, side: Side, beam: Beam, planes: list[BeamState]) -> Curves:
         at = beam.index(x_mm)
         values = np.zeros((2, 4, *planes[0].rotation.shape[:-1], len(at)))
         for found, plane in zip(values, planes, strict=False):

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
+from typing import Any
 
 from shaftwright.mechanics.beam import Array
 from shaftwright.mechanics.limits import Check, Limit
@@ -105,6 +106,25 @@ class Solution:
     def check(self, limits: Iterable[Limit] | None = None) -> tuple[Check, ...]:
         """Against these limits, by default the usual ones and the line's own."""
         return tuple(check_limits(self.response, limits))
+
+    def to_dict(self) -> dict[str, Any]:
+        response = self.response
+        return {
+            "bearings": [asdict(bearing) for bearing in self.bearings.values()],
+            "crank_vertical_mm": response.crank_vertical_mm.tolist(),
+            "crank_horizontal_mm": response.crank_horizontal_mm.tolist(),
+            "bedplate_sag_mm": float(response.bedplate_sag_mm) if self.line.engine else None,
+            "checks": [
+                {"quantity": at.limit.quantity, "place": at.subject, "value": float(at.value)}
+                | {
+                    "low": at.low,
+                    "high": at.high,
+                    "passed": bool(at.passed),
+                    "source": at.limit.source,
+                }
+                for at in self.check()
+            ],
+        }
 
 
 def _known(value: float) -> float | None:

@@ -1,25 +1,45 @@
-"""Each shaft line's locks and bounds, and the best offsets that a job found within them."""
+"""The best offsets that a job found for a line, within its locks and bounds."""
 
+from dataclasses import dataclass
 from hashlib import sha256
 
+from shaftwright.alignment.fitting.conflicts import CheckKey
 from shaftwright.alignment.fitting.freedoms import OptimiseSetup
 from shaftwright.alignment.fitting.optimise import Optimum, optimise_offsets
-from shaftwright.errors import validated
 from shaftwright.mechanics.line import ShaftLine
 from shaftwright.progress import Progress
-from shaftwright.workspace.areas import shaft
+from shaftwright.workspace.areas.shaft import BOUNDS, LINES
+from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
-
-FREEDOMS = "offset_bounds"
-BEST = "best_offsets"
+from shaftwright.workspace.provenance import Input, since_changed
 
 # Contact points times conditions. Up to here a search takes about a second.
 _QUICK = 150
 
 
+@dataclass(frozen=True)
+class StoredOffsets:
+    """The arguments of `Optimum.of`, under the line's name."""
+
+    raised_mm: list[float]
+    tilted_mrad: list[float]
+    held_by: tuple[str, ...]
+    conflict: tuple[CheckKey, ...] = ()
+    inputs: str = ""
+    """Only in format 1: a digest of the line and its bounds."""
+
+
+BEST = Kind("best_offsets", StoredOffsets)
+
+
+@BOUNDS.aspect("values", optional=True)
+def _bounds(item: Item | None) -> OptimiseSetup:
+    return BOUNDS.load(item) if item else OptimiseSetup()
+
+
 def load_freedoms(item: Item | None, line: ShaftLine) -> OptimiseSetup:
     """A line's stored locks and bounds, without those of bearings that it no longer has."""
-    setup = validated(OptimiseSetup, item.data if item else {}, "Locks and bounds")
+    setup = BOUNDS.load(item) if item else OptimiseSetup()
     kept = tuple(each for each in setup.freedoms if each.bearing in line.bearing_names)
     return setup.model_copy(update={"freedoms": kept})
 
@@ -30,36 +50,35 @@ def needs_a_job(line: ShaftLine) -> bool:
 
 
 def find_best(project: Project, progress: Progress, *, line_name: str) -> None:
-    item = project.require(shaft.KIND, line_name)
-    line = shaft.load_line(item)
-    setup = load_freedoms(project.get(FREEDOMS, line_name), line)
-    best = optimise_offsets(line, setup, progress)
-    found = {
-        "inputs": _fingerprint(line, setup),
-        "raised_mm": [at.offset_mm - at.offset_before_mm for at in best.bearings],
-        "tilted_mrad": [
-            new.slope_mrad - old.slope_mrad
-            for old, new in zip(line.bearings, best.line.bearings, strict=True)
-        ],
-        "held_by": best.held_by,
-        "conflict": [(at.condition, at.check, at.at) for at in best.conflicts],
-    }
-    project.save(BEST, line_name, found, synthetic=item.synthetic)
-
-
-def stored_best(project: Project, line: ShaftLine, setup: OptimiseSetup) -> Optimum | None:
-    """What `find_best` found, unless the line or its bounds have changed since."""
-    item = project.get(BEST, line.name)
-    if item is None or item.data["inputs"] != _fingerprint(line, setup):
-        return None
-    return Optimum.of(
-        line,
-        item.data["raised_mm"],
-        item.data["tilted_mrad"],
-        item.data["held_by"],
-        list(map(tuple, item.data.get("conflict", ()))),
+    item, bounds = LINES.require(project, line_name), BOUNDS.get(project, line_name)
+    line = LINES.load(item)
+    best = optimise_offsets(line, load_freedoms(bounds, line), progress)
+    pairs = list(zip(line.bearings, best.line.bearings, strict=True))
+    found = StoredOffsets(
+        [new.offset_mm - old.offset_mm for old, new in pairs],
+        [new.slope_mrad - old.slope_mrad for old, new in pairs],
+        best.held_by,
+        tuple((at.condition, at.check, at.at) for at in best.conflicts),
     )
+    inputs = [LINES.values.of(item), _bounds.named(line_name, bounds)]
+    BEST.save(project, line_name, found, inputs=inputs, synthetic=item.synthetic)
 
 
-def _fingerprint(line: ShaftLine, setup: OptimiseSetup) -> str:
-    return sha256((line.model_dump_json() + setup.model_dump_json()).encode()).hexdigest()
+def load_best(item: Item, line: ShaftLine) -> Optimum:
+    """Of an item that is not out of date."""
+    found = BEST.load(item)
+    return Optimum.of(line, found.raised_mm, found.tilted_mrad, found.held_by, found.conflict)
+
+
+@BEST.in_format_1
+def _inputs(project: Project, best: Item) -> list[Input]:
+    item, bounds = LINES.get(project, best.name), BOUNDS.get(project, best.name)
+    digest = None
+    if item:
+        line, added = LINES.load(item), {"__all__": {"lining", "lubricant"}}
+        text = line.model_dump_json(
+            exclude={"as_measured": True, "bearings": added, "temporary_supports": added}
+        )
+        digest = sha256((text + load_freedoms(bounds, line).model_dump_json()).encode()).hexdigest()
+    used = since_changed(LINES.values.named(best.name, item), digest != BEST.load(best).inputs)
+    return [used, _bounds.named(best.name, bounds)]

@@ -3,13 +3,15 @@
 import re
 
 from shaftwright.alignment.fitting.freedoms import OptimiseSetup
-from shaftwright.errors import InputError
+from shaftwright.mechanics.contact import TipsOver
 from shaftwright.mechanics.line import ShaftLine, example_text
 from shaftwright.mechanics.line.calculation import Calculation
 from shaftwright.reports.document import Report
+from shaftwright.results import Verdict
 from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
-from shaftwright.workspace.status import Status
+from shaftwright.workspace.report_inputs import with_inputs
+from shaftwright.workspace.status import Topic
 from shaftwright.workspace.toml_kind import TomlKind
 
 KIND = "shaft_line"
@@ -51,33 +53,20 @@ def add_example(project: Project) -> None:
         LINES.save_text(project, example_text(name), name)
 
 
-def report(project: Project) -> Report | None:
-    item = project.latest(KIND)
-    return report_of(item, load_line(item)) if item else None
-
-
-def report_of(item: Item, line: ShaftLine) -> Report:
-    """`line` is the stored one, or that with trial offsets."""
+def report(project: Project, item: Item, tried: ShaftLine | None = None) -> Report:
+    """Of the stored line, or of `tried`: that line with other offsets."""
     from shaftwright.reports.shaft_line import shaft_line_report  # its charts are slow to import
 
-    source = f"The line '{item.name}', saved {item.saved_at:%Y-%m-%d %H:%M} UTC"
-    trial = "" if line == load_line(item) else ", with trial offsets that were not saved"
-    return shaft_line_report(line, source + trial)
+    line = tried or LINES.load(item)
+    trial = "" if line == LINES.load(item) else "With trial offsets that were not saved"
+    return with_inputs(shaft_line_report(Calculation.of(line), trial), project, [item])
 
 
-def status(project: Project) -> Status | None:
-    item = project.latest(KIND)
-    if item is None:
-        return None
+def _judge(project: Project, item: Item) -> Verdict:
     try:
-        calculation = Calculation.of(load_line(item))
-    except InputError as error:
-        return Status("Shaft line", "No solution", str(error), "bad", "shaft_line", item.synthetic)
-    return Status(
-        "Shaft line",
-        calculation.conclusion.headline,
-        f"{item.name}. {calculation.conclusion.detail}",
-        "good" if calculation.passed else "bad",
-        "shaft_line",
-        item.synthetic,
-    )
+        return Calculation.of(LINES.load(item)).conclusion
+    except TipsOver as error:
+        return Verdict("No solution", "bad", str(error))
+
+
+TOPICS = (Topic("Shaft line", "shaft_line", LINES, _judge),)
