@@ -10,7 +10,7 @@ from benchmarks.shaft_peer import ATTITUDES, ELEMENTS, compare
 from benchmarks.timing import Feature, Race, Row, best_of, command_seconds
 from shaftwright.mechanics.line import ShaftLine, example_line
 from shaftwright.mechanics.line.calculation import Calculation
-from shaftwright.workspace.areas.shaft import save_line
+from shaftwright.workspace.areas.shaft import LINES
 from shaftwright.workspace.store import Workspace
 from tests.driving import open_page
 
@@ -39,7 +39,7 @@ def _seconds(line: ShaftLine, folder: Path) -> dict[tuple[str, str], float]:
     path = folder / "line.toml"
     path.write_text(line.to_toml(), encoding="utf-8")
     project = Workspace(folder / "workspace").create_project("Benchmark")
-    save_line(project, line)
+    LINES.save_model(project, line)
     page = open_page("shaft_line", project)
     moves = iter([0.1, 0.2, 0.3])
     solved = "Shaft line, solved and checked"

@@ -19,7 +19,7 @@ REPORTS: tuple[tuple[str, str, Build, str], ...] = (
     (
         "Shaft-line calculation",
         "The model, its loads and curves in each condition, and every check with its source.",
-        shaft.report,
+        lambda at: next((shaft.report(at, item) for item in shaft.LINES.items(at)), None),
         "shaft_line",
     ),
     (

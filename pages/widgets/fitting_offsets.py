@@ -12,7 +12,7 @@ from pages.widgets.jobs import job_panel
 from pages.widgets.measurement_settings import Fields
 from pages.widgets.tables import edit_table, show_result_table
 from pages.widgets.text import answer, show_verdict, shown_errors
-from shaftwright.alignment.fitting.freedoms import OptimiseSetup, usual_freedom
+from shaftwright.alignment.fitting.freedoms import OptimiseSetup
 from shaftwright.alignment.fitting.optimise import Optimum, margin_table, optimise_offsets
 from shaftwright.charts.fitting import margin_chart, optimum_chart
 from shaftwright.errors import validated
@@ -61,7 +61,7 @@ def _show(project: Project, item: Item, best: Optimum) -> None:
     show_chart(optimum_chart(best))
     show_result_table(proposed)
     if best.passed and st.button("Save these offsets as a new shaft line", icon=":material/save:"):
-        shaft.add_line_beside(project, item, best.line, "optimised")
+        offsets.save_as_line(project, item, best)
         st.rerun()
     st.subheader("The narrowest margins", anchor=False)
     show_chart(margin_chart(best))
@@ -72,8 +72,6 @@ def _show(project: Project, item: Item, best: Optimum) -> None:
 def _edit(
     project: Project, item: Item, line: ShaftLine, setup: OptimiseSetup, stored: Item | None
 ) -> None:
-    given = {freedom.bearing: freedom for freedom in setup.freedoms}
-    freedoms = [given.get(name) or usual_freedom(line, name) for name in line.bearing_names]
     table = pd.DataFrame(
         {
             "Bearing": at.name,
@@ -81,7 +79,7 @@ def _edit(
             "Locked": freedom.locked,
             **{header: getattr(freedom, name) for name, header in BOUNDS.items()},
         }
-        for at, freedom in zip(line.bearings, freedoms, strict=True)
+        for at, freedom in zip(line.bearings, setup.for_each_bearing(line), strict=True)
     )
     key = f"bounds {item.revision} {stored and stored.revision}"
     with st.form(key, enter_to_submit=False):

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy.integrate import quad
+from scipy.interpolate import CubicSpline
 
 from shaftwright.mechanics.beam import bending_stiffness
 from shaftwright.mechanics.line.sections import cowper, hutchinson
+from shaftwright.mechanics.spline import cubic_spline
 from tests.shaft.lines import SHEAR, E, G, make, rigidity, shear_rigidity, weight
 
 L, D = 6000, 300
@@ -184,3 +186,13 @@ def test_the_member_stiffness_gives_a_cantilevers_deflection():
     tips = np.linalg.inv(matrices[:, 2:, 2:])
     assert tips[:, 0, 0] == approx([L**3 / 3 / EI + L / GA, L**3 / 3 / EI])
     assert matrices @ np.array([0, 1, L, 1]) == approx(np.zeros((2, 4)), abs=1e-6)
+
+
+@pytest.mark.parametrize("count", [2, 3, 4, 5, 40])
+def test_the_hull_spline_is_scipys(count):
+    random = np.random.default_rng(count)
+    x, y = np.cumsum(random.uniform(100, 5000, count)), random.normal(size=count)
+    at = np.concatenate([x, random.uniform(x[0], x[-1], 50)])
+    values, slopes = cubic_spline(x, y, at)
+    assert values == approx(CubicSpline(x, y)(at), abs=1e-10)
+    assert slopes == approx(CubicSpline(x, y)(at, 1), abs=1e-12)

@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -10,8 +12,10 @@ from pytest import approx
 
 from shaftwright.errors import InputError
 from shaftwright.mechanics.line import EXAMPLES, ShaftLine, example_line, example_text
+from shaftwright.mechanics.line.calculation import Calculation
 from shaftwright.mechanics.line.tables import line_from_tables, line_tables
 from shaftwright.reports.shaft_line import shaft_line_report
+from shaftwright.resources import ASSETS
 from shaftwright.results import ResultTable
 from tests.shaft.lines import G, weight
 from tests.shaft.test_properties import random_line
@@ -79,7 +83,7 @@ def test_without_a_cap_on_its_forward_bearing_that_line_tips_and_the_cure_is_nam
 
 def test_the_report_holds_what_is_set_and_witnessed_on_board():
     def section(line, heading):
-        sections = shaft_line_report(line, "test").sections
+        sections = shaft_line_report(Calculation.of(line)).sections
         return next(at.blocks for at in sections if at.heading == heading)
 
     line = example_line()
@@ -89,6 +93,19 @@ def test_the_report_holds_what_is_set_and_witnessed_on_board():
     load = line.solve().bearings["Intermediate"].load_kN
     assert jack["Jack load [kN]"] * jack["Correction factor"] == approx(load)
     assert "Not calculated" in section(line.changed(temporary_supports=()), "Gap and sag")[0]
+    inputs = {at.caption: at for at in section(line, "Input data") if isinstance(at, ResultTable)}
+    assert inputs["Loads"].frame["Mass [kg]"][0] == 17900
+
+
+def test_solve_imports_neither_pandas_nor_scipy():
+    code = (
+        "import atexit, sys; from shaftwright.cli import main; "
+        "atexit.register(lambda: print(*{'pandas', 'scipy'} & set(sys.modules), file=sys.stderr)); "
+        "main(sys.argv[1:])"
+    )
+    arguments = "shaft", "solve", ASSETS / "examples" / "6s60mc.toml"
+    run = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, check=True)
+    assert b"checks pass" in run.stdout and not run.stderr.strip()
 
 
 def test_letter_case_and_pasted_spaces_change_nothing():

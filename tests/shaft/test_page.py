@@ -1,4 +1,5 @@
 import pytest
+from pandas.testing import assert_frame_equal
 from pytest import approx
 
 from shaftwright.mechanics.line import example_line, example_text
@@ -16,7 +17,11 @@ def one_browser(monkeypatch):
 
 
 def stored(project):
-    return shaft.load_line(project.get(shaft.KIND, shaft.EXAMPLE_NAME))
+    return shaft.LINES.load(shaft.LINES.get(project, shaft.EXAMPLE_NAME))
+
+
+def states(project):
+    return [at.verdict.state for at in shaft.TOPICS[0].statuses(project)]
 
 
 def press(page, label):
@@ -26,13 +31,12 @@ def press(page, label):
 
 def test_an_empty_project_starts_from_an_example(project, open_page):
     page = open_page("shaft_line", project)
-    assert shaft.status(project) is shaft.report(project) is None
+    assert states(project) == []
     page.button(key="start from 6s60mc").click().run()
     assert "checks pass" in page.success[0].value
-    assert shaft.status(project).state == "good"
-    assert shaft.report(project).subject == shaft.EXAMPLE_NAME
+    assert states(project) == ["good"]
     page.button(key="start from 6s60mc").click().run()
-    assert len(project.items(shaft.KIND)) == 2
+    assert len(shaft.LINES.items(project)) == 2
 
 
 def test_sliders_change_the_result_and_are_saved_only_on_request(project, open_page):
@@ -44,8 +48,27 @@ def test_sliders_change_the_result_and_are_saved_only_on_request(project, open_p
     press(page, "Save these offsets")
     offsets = [bearing.offset_mm for bearing in stored(project).main_bearings]
     assert [offsets[0], offsets[1], offsets[-1]] == approx([-4, -4 + 2 * 900 / 7308, -2])
-    assert "# from No. 1" in shaft.line_text(project.latest(shaft.KIND))
-    assert shaft.status(project).state == "bad"
+    assert "# from No. 1" in shaft.LINES.text(shaft.LINES.items(project)[0])
+    assert states(project) == ["bad", "good"]
+
+
+def test_the_report_holds_the_figures_of_the_selected_line_with_its_trial(
+    project, open_page, monkeypatch
+):
+    builders = []
+    monkeypatch.setattr(
+        "pages.widgets.shaft_results.report_downloads", lambda build, _: builders.append(build)
+    )
+    shaft.add_example(project)
+    page = open_page("shaft_line", project)
+    page.selectbox(key="pick shaft_line").set_value("Conventional geared line").run()
+    next(at for at in page.slider if "Aft line" in at.label).set_value(0.5).run()
+    report = builders[-1]()
+    verdict, _, loads, _ = report.sections[0].blocks
+    assert report.subject == "Conventional geared line"
+    assert any("trial offsets" in at for at in report.inputs)
+    assert verdict.headline in page.success[0].value
+    assert_frame_equal(loads.frame, page.dataframe[0].value)
 
 
 def test_every_view_opens(project, open_page):
@@ -79,7 +102,7 @@ def keep_edited_cell(project, title, row, column, text):
     table = line_tables(stored(project))[title]
     before = {"columns": list(table), "rows": table.to_numpy().tolist()}
     table.loc[row, column] = text
-    draft = drafts.Draft(project, project.get(shaft.KIND, shaft.EXAMPLE_NAME), "ours")
+    draft = drafts.Draft(project, shaft.LINES.get(project, shaft.EXAMPLE_NAME), "ours")
     draft.keep(title, before, {**before, "rows": table.to_numpy().tolist()})
 
 
@@ -87,7 +110,7 @@ def test_a_line_of_ones_own_starts_unmarked_and_solved(project, open_page):
     page = open_page("shaft_line", project)
     page.button(key="start from simple").click().run()
     assert "checks pass" in page.success[0].value
-    assert not project.latest(shaft.KIND).synthetic
+    assert not shaft.LINES.items(project)[0].synthetic
 
 
 def test_unsaved_text_outlives_the_page_even_if_faulty_until_it_is_discarded(project, open_page):
@@ -116,7 +139,7 @@ def test_table_edits_outlive_a_save_from_the_sliders_and_do_not_undo_it(project,
 def test_edits_that_would_undo_a_later_save_say_so(project, open_page):
     shaft.add_example(project)
     keep_edited_cell(project, "Bearings", 1, "Stiffness [kN/mm]", "900")
-    shaft.save_line(project, example_line().with_offsets({"Intermediate": -0.4}))
+    shaft.LINES.save_model(project, example_line().with_offsets({"Intermediate": -0.4}))
     assert (
         "Bearings:** other values were saved" in open_page("shaft_line", project).warning[0].value
     )
@@ -126,7 +149,7 @@ def test_a_save_that_another_tab_overtook_is_refused_and_keeps_the_edits(project
     shaft.add_example(project)
     keep_edited_cell(project, "Loads", 0, "Mass [kg]", "18000")
     page = open_page("shaft_line", project)
-    shaft.save_line(project, example_line().with_offsets({"Intermediate": -0.4}))
+    shaft.LINES.save_model(project, example_line().with_offsets({"Intermediate": -0.4}))
     press(page, "Save the tables")
     assert stored(project).loads[0].mass_kg == 17900
     press(page, "Load the newer version")

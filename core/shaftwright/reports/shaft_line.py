@@ -1,7 +1,10 @@
 """The report of a shaft-line calculation."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import cast
+
+import pandas as pd
 
 from shaftwright.charts.shaft_drawing import line_drawing
 from shaftwright.charts.shaft_line import (
@@ -17,6 +20,7 @@ from shaftwright.mechanics.line.result_tables import CURVES, Row, result_table
 from shaftwright.mechanics.line.tables import line_tables
 from shaftwright.reports import shaft_installation as installation
 from shaftwright.reports.document import Block, Facts, Figure, Report, Section, Signatures
+from shaftwright.reports.numbers import Amount
 from shaftwright.results import ResultTable
 
 _MOST_COLUMNS = 9
@@ -69,14 +73,16 @@ def _method(line: ShaftLine) -> str:
     )
 
 
-def _tables(caption: str, rows: list[Row]) -> Iterator[ResultTable]:
+def _tables(caption: str, rows: list[Row], **places: int) -> Iterator[ResultTable]:
     """A table in as many parts as the page's width asks for, each with the first column."""
     first, *others = rows[0] if rows else [""]
     parts = -(-len(others) // (_MOST_COLUMNS - 1))
     for part in range(parts):
         shown = [first, *others[part * len(others) // parts : (part + 1) * len(others) // parts]]
         numbered = f"{caption} ({part + 1} of {parts})" if parts > 1 else caption
-        yield result_table(numbered, ({header: row[header] for header in shown} for row in rows))
+        yield result_table(
+            numbered, ({header: row[header] for header in shown} for row in rows), places
+        )
 
 
 def _summary(calculation: Calculation) -> Iterator[Block]:
@@ -91,10 +97,12 @@ def _summary(calculation: Calculation) -> Iterator[Block]:
 
 def _checks(calculation: Calculation) -> Iterator[Block]:
     rows = results.check_rows(calculation.ranked)
-    sources: dict[str, str] = {}
+    sources: dict[str, int] = {}
     for row in rows:
-        row["Source"] = sources.setdefault(row["Source"], str(len(sources) + 1))
-    yield from _tables("Each limit in its worst condition, and every failure, worst first", rows)
+        row["Source"] = sources.setdefault(row["Source"], len(sources) + 1)
+    yield from _tables(
+        "Each limit in its worst condition, and every failure, worst first", rows, Source=0
+    )
     yield Facts({f"Source {number}": source for source, number in sources.items()})
 
 
@@ -149,10 +157,30 @@ def _inputs(line: ShaftLine) -> Iterator[Block]:
     )
     for title, frame in line_tables(line).items():
         if title == "Segments":
-            starts = [f"{x:.10g}" for x in line.edges_mm[:-1]]
-            frame.insert(1, "From x [mm]", starts)
+            frame.insert(1, "From x [mm]", [f"{x:.10g}" for x in line.edges_mm[:-1]])
         filled = frame.astype(bool)
         if title in ("General", "Limits") or not filled.iloc[:, 1:].any(axis=None):
             continue
-        kept = frame[filled["Value"]] if "Setting" in frame else frame.loc[:, filled.any()]
-        yield from _tables(title, cast(list[Row], kept.to_dict("records")))
+        if "Setting" in frame:
+            given = frame[filled["Value"]].itertuples(index=False)
+            yield Facts({f"{title}: {name}": _setting(name, text) for name, text in given})
+        else:
+            frame = frame.loc[:, filled.any()]
+            places = {at: max(map(_places, frame[at])) for at in frame if _is_number(at)}
+            frame[list(places)] = frame[list(places)].apply(pd.to_numeric)
+            yield from _tables(title, cast(list[Row], frame.to_dict("records")), **places)
+
+
+def _setting(header: str, text: str) -> str | Amount:
+    return (
+        Amount(float(text), "", _places(text)) if _is_number(header) and ";" not in text else text
+    )
+
+
+def _is_number(header: str) -> bool:
+    return header.endswith("]") or header in ("Order", "Contact points", "Deflection factor")
+
+
+def _places(text: str) -> int:
+    """The decimals that were typed."""
+    return max(-int(Decimal(text or 0).as_tuple().exponent), 0)

@@ -70,10 +70,20 @@ class OptimiseSetup(Settings):
                 raise ValueError(f"'{name}' is locked or bounded twice. Keep one")
         return self
 
+    def for_each_bearing(self, line: ShaftLine) -> list[Freedom]:
+        """In the line's order. Unless it is named, the aftmost bearing is the datum and stays."""
+        names, aft = line.bearing_names, min(line.bearings, key=lambda at: at.x_mm)
+        given = {match_name(at.bearing, names, "bearing", line.name): at for at in self.freedoms}
+        return [given.get(name) or Freedom(bearing=name, locked=name == aft.name) for name in names]
 
-def usual_freedom(line: ShaftLine, bearing: str) -> Freedom:
-    """The aftmost bearing is the datum, so it stays."""
-    return Freedom(bearing=bearing, locked=bearing == min(line.bearings, key=lambda b: b.x_mm).name)
+    def with_fixed_bounds(self, line: ShaftLine) -> Self:
+        """With the travel from this line's offsets written as bounds, which a move leaves alone."""
+        freedoms = []
+        for at, freedom in zip(line.bearings, self.for_each_bearing(line), strict=True):
+            low, high = (round(x, 6) for x in _range(freedom, at.offset_mm, self.travel_mm))
+            bounded = Freedom(bearing=at.name, low_mm=low, high_mm=high)
+            freedoms.append(freedom if freedom.locked else bounded)
+        return self.model_copy(update={"freedoms": tuple(freedoms)})
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +101,6 @@ class OffsetConstraints:
     @classmethod
     def of(cls, line: ShaftLine, setup: OptimiseSetup) -> Self:
         names = line.bearing_names
-        given = {match_name(f.bearing, names, "bearing", line.name): f for f in setup.freedoms}
         each, none = np.eye(len(names)), np.zeros(len(names))
         variables = [(each[i], none) for i, at in enumerate(line.bearings) if not at.engine]
         if mains := line.main_bearings:
@@ -109,8 +118,7 @@ class OffsetConstraints:
         raised, tilted = np.array(variables + [(none, each[i]) for i in bored]).transpose(1, 2, 0)
 
         bounds, labels = [], []
-        for at in line.bearings:
-            freedom = given.get(at.name) or usual_freedom(line, at.name)
+        for at, freedom in zip(line.bearings, setup.for_each_bearing(line), strict=True):
             low, high = _range(freedom, at.offset_mm, setup.travel_mm)
             bounds.append((low - at.offset_mm, high - at.offset_mm))
             sides = f"{at.name} at its lowest, {low:g} mm", f"{at.name} at its highest, {high:g} mm"

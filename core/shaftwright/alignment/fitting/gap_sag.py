@@ -155,7 +155,7 @@ def open_line(line: ShaftLine, opening: Opening | None = None) -> OpenLine:
     Examples
     --------
     >>> round(sw.open_line(sw.example_line()).engine_flange.reading.gap_mm, 2)
-    GAP
+    0.47
     """
     opening = opening or Opening()
     line = _without(line.under(opening.condition), opening.without)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shaftwright.alignment.fitting.attitude import Attitude
-from shaftwright.alignment.fitting.gap_sag import READING_NAMES, open_line
+from shaftwright.alignment.fitting.attitude import READING_NAMES, Attitude
+from shaftwright.alignment.fitting.gap_sag import open_line
 from shaftwright.alignment.measurements.crank import SPLIT_AT_BOTTOM, SPLIT_AT_TOP
 from shaftwright.alignment.measurements.jack_model import JackModel
 from shaftwright.alignment.measurements.reverse_readings import COLUMNS, KINDS, Gauges, Reading

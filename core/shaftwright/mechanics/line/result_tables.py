@@ -38,14 +38,17 @@ def decimals(header: str) -> int:
     return 0 if header in _WHOLE else _DECIMALS.get(header.rpartition(" ")[2], 3)
 
 
-def result_table(caption: str, rows: Iterable[Row]) -> ResultTable:
+def result_table(
+    caption: str, rows: Iterable[Row], places: Mapping[str, int] | None = None
+) -> ResultTable:
+    """`places` are decimals that differ from the usual ones."""
     import pandas as pd
 
     frame = pd.DataFrame(rows)
     numbers = frame.select_dtypes("number")
     # Without round-off, which would show as -0.000.
     frame[numbers.columns] = numbers.round(9) + 0.0
-    return ResultTable(caption, frame, {header: decimals(header) for header in numbers})
+    return ResultTable(caption, frame, {at: (places or {}).get(at, decimals(at)) for at in numbers})
 
 
 def bearing_rows(solution: Solution) -> list[Row]:

@@ -8,7 +8,7 @@ from shaftwright.alignment.fitting.freedoms import OptimiseSetup
 from shaftwright.alignment.fitting.optimise import Optimum, optimise_offsets
 from shaftwright.mechanics.line import ShaftLine
 from shaftwright.progress import Progress
-from shaftwright.workspace.areas.shaft import BOUNDS, LINES
+from shaftwright.workspace.areas.shaft import BOUNDS, LINES, add_line_beside
 from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
 from shaftwright.workspace.provenance import Input, since_changed
@@ -68,6 +68,14 @@ def load_best(item: Item, line: ShaftLine) -> Optimum:
     """Of an item that is not out of date."""
     found = BEST.load(item)
     return Optimum.of(line, found.raised_mm, found.tilted_mrad, found.held_by, found.conflict)
+
+
+def save_as_line(project: Project, original: Item, best: Optimum) -> Item:
+    """The new line keeps the locks and bounds, so that its offsets are the best ones there too."""
+    line, item = LINES.load(original), add_line_beside(project, original, best.line, "optimised")
+    setup = load_freedoms(BOUNDS.get(project, original.name), line)
+    BOUNDS.save(project, item.name, setup.with_fixed_bounds(line))
+    return item
 
 
 @BEST.in_format_1
