@@ -23,7 +23,8 @@ def example(cli, tmp_path):
 def both_ways(cli, *arguments):
     """The JSON, after checking that the readable form ends in the same verdict."""
     value, readable = cli(*arguments, "--json").json, cli(*arguments)
-    assert readable.out.strip().endswith(value.get("measured", value)["verdict"])
+    verdict = value.get("measured", value)["verdict"]
+    assert readable.out.strip().partition(" Not checked: ")[0].endswith(verdict)
     return value
 
 
