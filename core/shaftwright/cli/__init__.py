@@ -1,5 +1,7 @@
 """The `shaftwright` command. It imports only the group of commands that is called."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -100,6 +102,10 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:
+        # Imports make many objects and no garbage. Searching them takes a tenth of a small command.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         # Windows gives a pipe or a file its code page, which lacks most symbols and many names.
         if isinstance(stream, io.TextIOWrapper):
