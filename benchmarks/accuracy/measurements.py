@@ -11,7 +11,7 @@ from shaftwright.alignment.fitting.optimise import optimise_offsets
 from shaftwright.alignment.measurements.jack_model import JackModel
 from shaftwright.alignment.measurements.jack_up import JackUpSetup, evaluate_jack_up
 from shaftwright.alignment.measurements.reverse import ReverseSetup, reverse_calculate
-from shaftwright.alignment.measurements.reverse_readings import Gauges, Reading
+from shaftwright.alignment.measurements.reverse_readings import PlacedReadings, Reading
 from shaftwright.alignment.measurements.reverse_unknowns import unknowns_of
 from shaftwright.errors import InputError
 from shaftwright.files.tables import Table
@@ -72,9 +72,9 @@ def reverse(name: str, line: ShaftLine, seed: int) -> dict[str, object]:
     errors, design_errors, covered, flagged, lifted = [], [], [], 0, 0
     for _ in range(TRIALS):
         plant = line.moved(*np.split(random.normal(size=len(basis)) @ basis, 2)).model()
-        values = Gauges(plant, blank, name).predict(plant.respond())
+        values = PlacedReadings(plant, blank, name).predict(plant.respond())
         exact = [Reading(r.quantity, r.at, v) for r, v in zip(blank, values, strict=True)]
-        values += Gauges(plant, exact, name).errors * random.normal(size=len(values))
+        values += PlacedReadings(plant, exact, name).errors * random.normal(size=len(values))
         noisy = [Reading(r.quantity, r.at, v) for r, v in zip(blank, values, strict=True)]
         result = reverse_calculate(noisy, ReverseSetup(), line)
         flagged += not result.passed

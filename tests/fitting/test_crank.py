@@ -76,7 +76,7 @@ def test_a_column_for_each_cylinder_in_hundredths_reads_alike():
 
 
 def test_no_limits_is_no_pass_and_the_line_gives_its_own():
-    table = vertical_only(0.1, -0.34, 0.33)
+    table = vertical_only(0.1, -0.34, 0.275)
     assert evaluate_crank(table, PIN).passed is None
     result = evaluate_crank(table, PIN, example_line())
     assert (result.passed, result.beyond_limits) == (False, ["2"])

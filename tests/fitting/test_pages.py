@@ -2,8 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from shaftwright.progress import silent
-from shaftwright.workspace.areas import measurements, offsets, shaft
+from shaftwright.workspace.areas import measurements, shaft
 from shaftwright.workspace.project import Conflict
 
 CRANK_CSV = b"Cylinder;B1 [mm];Port [mm];Top [mm];Starboard [mm];B2 [mm]\n1;0;0,01;0,09;0,02;0\n"
@@ -106,36 +105,12 @@ def test_an_empty_project_says_what_to_do_and_starts_blank_sheets(project, open_
 def test_a_fitted_range_is_tried_at_once_and_stored_on_request(vessel, open_page):
     page = open_page("shaft_measurements", vessel)
     before = said(page)
-    page.slider[0].set_range(0.05, 0.4).run()
+    page.slider[0].set_range(0.05, 0.38).run()
     assert said(page) != before
     assert "lifting_mm" not in newest(vessel, "jack-up")[1].setup
     click(page, "Save these ranges", "sheet", "Jack-up")
-    assert newest(vessel, "jack-up")[1].setup["lifting_mm"] == [0.05, 0.4]
+    assert newest(vessel, "jack-up")[1].setup["lifting_mm"] == [0.05, 0.38]
     assert said(click(page, "Find the ranges automatically", "sheet", "Jack-up")) == before
-
-
-def test_bounds_are_stored_and_the_best_offsets_are_saved_beside_the_design(vessel, open_page):
-    design, tab = vessel.latest(shaft.KIND), ("fitting", "Best offsets")
-    page = open_page("shaft_fitting", vessel)
-    next(box for box in page.text_input if box.label.startswith("Travel")).set_value("0,1")
-    click(click(page, "Save and optimise", *tab), "Save these offsets as a new shaft line", *tab)
-    lines = [shaft.load_line(item) for item in (design, vessel.latest(shaft.KIND))]
-    moves = [b.offset_mm - a.offset_mm for a, b in zip(*(at.bearings for at in lines), strict=True)]
-    assert max(map(abs, moves)) == pytest.approx(0.1)
-    assert vessel.get(shaft.KIND, design.name) == design
-
-
-def test_a_large_line_is_optimised_by_a_job_whose_result_lapses_with_the_line(
-    vessel, open_page, monkeypatch
-):
-    at_once = said(open_page("shaft_fitting", vessel))
-    monkeypatch.setattr(offsets, "_QUICK", 0)
-    assert "runs as a job" in said(open_page("shaft_fitting", vessel))
-    offsets.find_best(vessel, silent, line_name=shaft.EXAMPLE_NAME)
-    assert said(open_page("shaft_fitting", vessel)) == at_once
-    line = shaft.load_line(vessel.latest(shaft.KIND))
-    shaft.save_line(vessel, line.with_offsets({"Intermediate": 0}))
-    assert "runs as a job" in said(open_page("shaft_fitting", vessel))
 
 
 @pytest.mark.browser

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from shaftwright.alignment.measurements.reverse import ReverseSetup, reverse_calculate
-from shaftwright.alignment.measurements.reverse_readings import Reading
+from shaftwright.alignment.measurements.reverse_readings import PlacedReadings, Reading
 from shaftwright.errors import InputError
 from shaftwright.files.tables import Table
-from shaftwright.mechanics.line import example_line
+from shaftwright.mechanics.line import ShaftLine, example_line
 from tests.fitting.lines import DIAMETER_MM, RIGIDITY_KN_MM2, WEIGHT_KN_MM, uniform_line
 
 SPAN, RAISED = 4000, 0.4
@@ -120,3 +120,43 @@ def test_two_bearings_leave_nothing_to_determine():
     reading = Reading("Bearing load", "A", WEIGHT_KN_MM * SPAN / 2)
     result = reverse_calculate([reading], ReverseSetup(), line)
     assert (result.estimates, result.passed) == ((), True)
+
+
+def test_a_bearing_that_is_lifted_at_best_has_a_band_that_holds_its_true_load(cli, test_data):
+    sheet, line = (test_data / "faults" / "lines" / f"bulker{n}" for n in ("_strains.csv", ".toml"))
+    result = cli("measure", "reverse", sheet, "--line", line, "--json").json
+    found = next(at for at in result["bearings"] if at["name"] == "MB8")
+    assert found["load_low_kN"] == pytest.approx(0) and 14 < found["load_high_kN"] < 35
+    assert found["load_kN"] + 2 * found["load_uncertainty_kN"] > 14
+    assert any(words.startswith("MB8 may be unloaded") for words in result["undetermined"])
+
+
+def test_a_load_band_at_lift_off_is_that_of_the_closed_form():
+    """B's offset is read just below lift-off, so its load is a normal cut off at zero."""
+    lift_off = -1.25 * WEIGHT_KN_MM * SPAN / STIFFNESS
+    reading = Reading("Bearing offset", "B", lift_off - 0.05, 0.1)
+    found = reverse_calculate([reading], ENDS, TWO_SPANS).bearings[1]
+    assert (found.load_kN, found.load_low_kN) == pytest.approx((0, 0))
+    assert found.load_high_kN == pytest.approx(STIFFNESS * (2 * 0.1 - 0.05), rel=0.08)
+
+
+def test_load_bands_hold_the_loads_of_lines_built_near_lift_off(test_data):
+    design, random = (
+        ShaftLine.read(test_data / "faults/lines/bulker.toml"),
+        np.random.default_rng(0),
+    )
+    places, held = (7200, 7900, 9500, 10_800, 12_500, 14_800), []
+    gauges = PlacedReadings(design.model(), [Reading("Bending strain", x, 0) for x in places], "")
+    while len(held) < 12:
+        aft, forward, raised = random.normal(0, 0.4, 3)
+        plant = design.with_engine_moved((aft, aft, forward)).with_offsets({"IB": raised - 1.6})
+        true = plant.model().respond()
+        if not 0 < true.loads_kN[3] < 25:
+            continue
+        strains = gauges.predict(true) + random.normal(size=len(places))
+        readings = [
+            Reading("Bending strain", x, e, 1) for x, e in zip(places, strains, strict=True)
+        ]
+        found = reverse_calculate(readings, ReverseSetup(), design).bearings[3]
+        held.append(found.load_low_kN <= true.loads_kN[3] <= found.load_high_kN)
+    assert sum(held) >= 11

@@ -115,7 +115,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         command(arguments, prog_name="shaftwright")
     except InputError as error:
-        _refuse(str(error))
+        _refuse(error.with_option)
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         _refuse(f"{place}{error.strerror or error}. Check the path, its rights and the disk.")

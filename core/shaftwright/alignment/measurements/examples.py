@@ -11,7 +11,12 @@ from shaftwright.alignment.fitting.attitude import READING_NAMES, Attitude
 from shaftwright.alignment.fitting.gap_sag import open_line
 from shaftwright.alignment.measurements.crank import SPLIT_AT_BOTTOM, SPLIT_AT_TOP
 from shaftwright.alignment.measurements.jack_model import JackModel
-from shaftwright.alignment.measurements.reverse_readings import COLUMNS, KINDS, Gauges, Reading
+from shaftwright.alignment.measurements.reverse_readings import (
+    COLUMNS,
+    KINDS,
+    PlacedReadings,
+    Reading,
+)
 from shaftwright.alignment.measurements.sighting import Wire
 from shaftwright.mechanics.line import ShaftLine, example_line
 
@@ -110,7 +115,7 @@ def _reverse(design: ShaftLine, plant: ShaftLine, random: np.random.Generator) -
         *(Reading("Bending strain", x, 0) for x in (5000, 7500, 11_500)),
     ]
     model = plant.model()
-    values = Gauges(model, readings, "The example").predict(model.respond())
+    values = PlacedReadings(model, readings, "The example").predict(model.respond())
     values *= 1 + random.normal(0, 0.01, len(values))
     rows = [
         (r.quantity, str(r.at), round(v, 2 if abs(v) < 1 else 1), KINDS[r.quantity].unit, "")

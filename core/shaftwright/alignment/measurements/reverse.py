@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from shaftwright.alignment.measurements.reverse_posterior import OffsetPosterior
 from shaftwright.alignment.measurements.reverse_readings import (
     KINDS,
-    Gauges,
+    PlacedReadings,
     Reading,
     read_readings,
 )
@@ -18,14 +19,10 @@ from shaftwright.alignment.measurements.sheets import Floats, Settings, match_na
 from shaftwright.errors import InputError
 from shaftwright.files.tables import Table
 from shaftwright.mechanics.line import ShaftLine
-from shaftwright.mechanics.line.model import LineModel
-from shaftwright.mechanics.line.response import Response
 
 DETERMINED = 0.35
 """The readings determine a figure if they narrow it to this share of its expected spread."""
 _UNLIKELY = 0.005
-_STEP = 1e-4
-_RESTARTS = 4
 
 
 class ReverseSetup(Settings):
@@ -57,6 +54,9 @@ class FoundOffset:
     determined: bool
     load_kN: float
     load_uncertainty_kN: float
+    """Half the wider side of the load's band. Away from lift-off, one standard deviation."""
+    load_low_kN: float
+    load_high_kN: float
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,8 @@ class Reverse:
                 "± 95 % [mm]": 2 * at.uncertainty_mm,
                 "Height is": "reference" if at.name in self.reference else words[at.determined],
                 "Load [kN]": at.load_kN,
-                "± 95 % [kN]": 2 * at.load_uncertainty_kN,
+                "95 % from [kN]": at.load_low_kN,
+                "95 % to [kN]": at.load_high_kN,
             }
             for at in self.bearings
         )
@@ -156,25 +157,24 @@ def reverse_calculate(
     notes = readings.notes if isinstance(readings, Table) else ()
     readings = read_readings(readings) if isinstance(readings, Table) else readings
     model = line.under(setup.condition).model()
-    gauges, reference = Gauges(model, readings, source), _reference(line, setup)
+    gauges, reference = PlacedReadings(model, readings, source), _reference(line, setup)
     unknowns, basis = unknowns_of(line, reference, setup.spread_mm)
-    search = _Search(gauges, model.respond(), basis)
-    most_cost = float(chdtri(len(readings), _UNLIKELY))
-    found, cost = search.run(most_cost)
+    posterior = OffsetPosterior(model, gauges, basis)
+    most_chi_square = float(chdtri(len(readings), _UNLIKELY))
+    found, covariance, chi_square = posterior.most_probable(most_chi_square)
 
-    sensitivity = search.jacobian(found)
-    covariance: Floats = np.linalg.inv(sensitivity.T @ sensitivity).astype(float)
-    response, count = search.respond(found), len(line.bearings)
-    moves, load_slopes = found @ basis, search.load_slopes(found)
-    errors, load_errors = (
-        np.sqrt(np.einsum("ia,ij,ja->a", each, covariance, each).clip(0))
-        for each in (basis[:, :count], load_slopes)
-    )
+    response, moves = posterior.respond(found), found @ basis
+    rises = basis[:, : len(line.bearings)]
+    errors = np.sqrt(np.einsum("ia,ij,ja->a", rises, covariance, rises).clip(0))
+    low, high = posterior.load_bands(found, covariance)
+    load_errors = np.maximum(high - response.loads_kN, response.loads_kN - low) / 2
     estimates, undetermined = _judge(unknowns, basis, found, covariance)
     undetermined += [
-        f"{name} is unloaded, so the readings say that it is too low, but not by how much."
-        for name, lifted, error in zip(line.bearing_names, response.lifted, errors, strict=True)
-        if lifted and error > DETERMINED * setup.spread_mm
+        f"{name} may be unloaded, or may carry up to {most:.0f} kN."
+        if most >= 0.5
+        else f"{name} is unloaded, so the readings say that it is too low, but not by how much."
+        for name, least, most, error in zip(line.bearing_names, low, high, errors, strict=True)
+        if least <= 0 <= most and (most >= 0.5 or error > DETERMINED * setup.spread_mm)
     ]
     if len(line.main_bearings) > 3:
         undetermined.append(
@@ -195,10 +195,17 @@ def reverse_calculate(
             determined=bool(errors[i] <= DETERMINED * setup.spread_mm),
             load_kN=float(response.loads_kN[i]),
             load_uncertainty_kN=float(load_errors[i]),
+            load_low_kN=tidied(low[i]),
+            load_high_kN=tidied(high[i]),
         )
         for i, at in enumerate(line.bearings)
     ]
-    figures = gauges.values, gauges.errors, gauges.predict(search.design), gauges.predict(response)
+    figures = (
+        gauges.values,
+        gauges.errors,
+        gauges.predict(model.respond()),
+        gauges.predict(response),
+    )
     explained = [
         Explained(reading.label, KINDS[reading.quantity].unit, *row)
         for reading, row in zip(readings, np.transpose(figures).tolist(), strict=True)
@@ -209,48 +216,10 @@ def reverse_calculate(
         readings=tuple(explained),
         reference=reference,
         undetermined=tuple(undetermined),
-        passed=bool(cost <= most_cost),
+        passed=bool(chi_square <= most_chi_square),
         notes=notes,
-        line=line.moved(*np.split(moves.round(6), 2)),
+        line=line.moved(*np.split(moves.round(6), 2)).changed(as_measured=True),
     )
-
-
-class _Search:
-    """Least squares over the readings' misfits and the moves, each in standard deviations."""
-
-    def __init__(self, gauges: Gauges, design: Response, basis: Floats) -> None:
-        self.gauges, self.design, self.basis = gauges, design, basis
-        self.model = LineModel(design.model.line)
-        self.steps = _STEP * np.array([np.eye(len(basis)), -np.eye(len(basis))])
-
-    def respond(self, moves: Floats) -> Response:
-        raised, tilted = np.split(moves @ self.basis, 2, axis=-1)
-        return self.model.respond(raised_mm=raised, tilted_mrad=tilted)
-
-    def misfits(self, moves: Floats) -> Floats:
-        predicted = self.gauges.predict(self.respond(moves), guided=True)
-        return np.concatenate([(predicted - self.gauges.values) / self.gauges.errors, moves], -1)
-
-    def jacobian(self, moves: Floats) -> Floats:
-        ahead, behind = self.misfits(moves + self.steps)
-        return (ahead - behind).T / (2 * _STEP)
-
-    def load_slopes(self, moves: Floats) -> Floats:
-        ahead, behind = self.respond(moves + self.steps).loads_kN
-        return (ahead - behind) / (2 * _STEP)
-
-    def run(self, most_cost: float) -> tuple[Floats, float]:
-        """Lift-off can trap a search, so a poor fit is tried again from other starts."""
-        from scipy.optimize import least_squares
-
-        starts = np.random.default_rng(0).normal(size=(_RESTARTS, len(self.basis)))
-        fits = []
-        for start in (np.zeros(len(self.basis)), *starts):
-            fits.append(least_squares(self.misfits, start, self.jacobian, ftol=1e-6, max_nfev=60))
-            if 2 * fits[-1].cost <= most_cost:
-                break
-        best = min(fits, key=lambda fit: fit.cost)
-        return best.x, 2 * best.cost
 
 
 def _judge(

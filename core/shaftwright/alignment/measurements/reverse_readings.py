@@ -102,7 +102,7 @@ def read_readings(table: Table) -> list[Reading]:
     return readings
 
 
-class Gauges:
+class PlacedReadings:
     """A set of readings, placed on a line's model."""
 
     def __init__(self, model: LineModel, readings: Sequence[Reading], source: str) -> None:
@@ -134,10 +134,10 @@ class Gauges:
         usual = np.hypot(floor, [KINDS[r.quantity].share * r.value for r in readings])
         self.errors = np.array([r.uncertainty or u for r, u in zip(readings, usual, strict=True)])
 
-    def predict(self, response: Response, *, guided: bool = False) -> Floats:
-        """With `guided`, a lifted bearing that ought to carry has a negative load.
+    def predict(self, response: Response, *, negative_when_lifted: bool = False) -> Floats:
+        """With `negative_when_lifted`, a lifted bearing read as loaded gets a negative load.
 
-        Its true load is zero however far off the shaft is, which shows a search no way back.
+        Its true load is zero at any gap, which would give a search no gradient to follow.
         """
         predicted = np.zeros((*response.loads_kN.shape[:-1], len(self.values)))
         for quantity, field in (
@@ -147,7 +147,7 @@ class Gauges:
         ):
             if (rows := self._quantity == quantity).any():
                 predicted[..., rows] = getattr(response, field)[..., self._at[rows].astype(int)]
-        if guided:
+        if negative_when_lifted:
             rows = (self._quantity == "Bearing load") & (self.values > 2 * self.errors)
             bearings = self._at[rows].astype(int)
             predicted[..., rows] -= (self._stiffness * response.lift_mm)[..., bearings]
