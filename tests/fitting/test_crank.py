@@ -76,11 +76,11 @@ def test_a_column_for_each_cylinder_in_hundredths_reads_alike():
 
 
 def test_no_limits_is_no_pass_and_the_line_gives_its_own():
-    table = vertical_only(0.1, -0.34, 0.275)
+    table = vertical_only(0.1, -0.28, 0.275)
     assert evaluate_crank(table, PIN).passed is None
     result = evaluate_crank(table, PIN, example_line())
     assert (result.passed, result.beyond_limits) == (False, ["2"])
-    assert "6S60MC" in result.limit_source
+    assert "WinGD" in result.limit_source
 
 
 def test_the_makers_limits_are_the_published_ones(test_data):
