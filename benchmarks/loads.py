@@ -14,9 +14,9 @@ from torch import nn
 
 from benchmarks.timing import Feature, Race, Row, best_of, command_seconds
 from shaftwright.files.export import write_table_chunks
-from shaftwright.learning.ensemble import Design
+from shaftwright.learning.ensemble import NetworkDesign
 from shaftwright.learning.genetic import Effort, design_of, score
-from shaftwright.learning.population import Lessons, initial_layers, recipe_for
+from shaftwright.learning.population import PopulationData, initial_layers, recipe_for
 from shaftwright.learning.training import fit
 from shaftwright.loads.campaign import Campaign
 from shaftwright.loads.methods import open_model, train
@@ -29,12 +29,12 @@ from tests.loads.formula_rigs import trials_of
 
 
 def train_alone(
-    design: Design, genes: np.ndarray, lessons: Lessons, split: int, epochs: int
+    design: NetworkDesign, genes: np.ndarray, data: PopulationData, split: int, epochs: int
 ) -> tuple[nn.Module, float]:
     """The peer: one plain PyTorch network with fused AdamW, on the same batches."""
     inputs, targets, trains_on = (
         torch.tensor(each, dtype=torch.float32)
-        for each in (lessons.inputs, lessons.targets, lessons.trains_on[split])
+        for each in (data.inputs, data.targets, data.trains_on[split])
     )
     parts: list[nn.Module] = []
     for layer in initial_layers(design, genes, inputs.shape[1], targets.shape[1]):
@@ -43,7 +43,7 @@ def train_alone(
             {"weight": torch.tensor(layer[:-1].T), "bias": torch.tensor(layer[-1])}
         )
         parts += [linear, nn.ReLU()]
-    network, held = nn.Sequential(*parts[:-1]), lessons.stops_on[split]
+    network, held = nn.Sequential(*parts[:-1]), data.stops_on[split]
     held_inputs, held_targets = inputs[held], targets[held]
 
     def batch_loss(batch: torch.Tensor) -> torch.Tensor:
@@ -66,13 +66,11 @@ def train_alone(
 def _search() -> Race:
     rng, effort = np.random.default_rng(0), Effort(epochs=40)
     inputs, held = rng.normal(size=(40, 18)), np.arange(40) % 5 == np.arange(5)[:, None]
-    lessons = Lessons(inputs, inputs @ rng.normal(size=(18, 3)) / 4, ~held, held)
+    data = PopulationData(inputs, inputs @ rng.normal(size=(18, 3)) / 4, ~held, held)
     designs = [design_of(genes) for genes in rng.random((effort.population, 6))]
     genes = rng.uniform(-1, 1, 10_000)
-    together = best_of(lambda: score(designs, [genes] * len(designs), lessons, effort.epochs, 0))
-    runs = [
-        (design, genes, lessons, split, effort.epochs) for design in designs for split in range(5)
-    ]
+    together = best_of(lambda: score(designs, [genes] * len(designs), data, effort.epochs, 0))
+    runs = [(design, genes, data, split, effort.epochs) for design in designs for split in range(5)]
     apart = best_of(lambda: [train_alone(*run) for run in runs], 1)
     name = "One generation of the genetic search: 20 designs on 5 folds, 40 epochs"
     return Race(name, together, "the same networks one by one in PyTorch", apart, 10)

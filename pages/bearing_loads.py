@@ -5,21 +5,23 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from pages.widgets.items import delete_button, model_download, pick_item
+from pages.widgets.items import delete_button, model_download, pick_item, show_if_out_of_date
 from pages.widgets.jobs import job_panel
-from pages.widgets.loads_model import model_of, show_fit
+from pages.widgets.loads_model import show_fit
 from pages.widgets.loads_sliders import panel_of, show_sliders
 from pages.widgets.loads_tables import campaign_uploads, role_upload, understood_campaign
+from pages.widgets.methods import method_options, pick_method
 from pages.widgets.navigation import link
 from pages.widgets.session import current_project
-from pages.widgets.tables import show_table
+from pages.widgets.tables import show_result_table, show_table
 from pages.widgets.tabs import Views, show_views
-from pages.widgets.text import answer, page_header, plain, synthetic_mark
+from pages.widgets.text import answer, page_header, plain, show_verdict, synthetic_mark
 from pages.widgets.uploads import table_of
-from shaftwright.loads.batch import Tally
-from shaftwright.loads.methods import META_LEARNERS, METHODS, lacking
-from shaftwright.loads.model import Validation
+from shaftwright.loads.batch import BatchPrediction
+from shaftwright.loads.method_table import METHODS, obstacles
+from shaftwright.loads.predictions import Validation
 from shaftwright.workspace.areas import loads, raft
+from shaftwright.workspace.areas.loads import model_of
 from shaftwright.workspace.project import Item
 
 project = current_project()
@@ -33,21 +35,15 @@ def show_training() -> None:
         with st.container(horizontal=True):
             button = st.empty()
             with st.popover("Method", icon=":material/tune:"):
-                method = st.selectbox("Method", METHODS, format_func=lambda key: METHODS[key].title)
-                st.caption(METHODS[method].summary)
-                search = method != "auto" and st.toggle(
-                    "Genetic search", True, help="Off: the paper's tuned values, in a few seconds."
-                )
-                kinds = META_LEARNERS if method == "smdf-blp" else ()
-                kind = st.selectbox("Meta-learner", kinds) if kinds else META_LEARNERS[0]
+                method = pick_method(METHODS)
+                options = method_options(METHODS[method])
                 seed = st.number_input("Seed", 0, 2**32 - 1)
-        if reason := campaign and lacking(campaign, method):
+        if reason := campaign and obstacles(campaign).get(method):
             answer(plain(reason), "caution")
         title = f"Train {METHODS[method].title}"
         if button.button(title, type="primary", disabled=not campaign or bool(reason)):
             tables = {role: item.name for role, item in chosen.items()}
-            options = {"method": method, "search": search, "meta_learner": kind, "seed": seed}
-            project.submit(loads.train, title, tables=tables, **options)
+            project.submit(loads.train, title, tables=tables, method=method, seed=seed, **options)
             st.rerun()
 
 
@@ -57,22 +53,17 @@ def try_pressures(item: Item) -> None:
     link("pressure_advice", "Change the limits" if limits.are_set else "Enter the loads' limits")
 
 
-def show_accuracy(item: Item) -> None:
+def show_accuracy(item: Item, is_current: bool) -> None:
     model = model_of(item)
-    checked = model.validation
-    if model.validation_alone and st.toggle("From pressures alone, as the sliders predict"):
-        checked = model.validation_alone
-    show_errors(checked, model.card.settings["checked_on"], "Held-out errors")
-
-
-def show_errors(checked: Validation, rows: str, name: str) -> None:
-    error = checked.mae_kg / checked.rig.kg_per_unit[0]
-    answer(
-        f"**The mean absolute error is {error:.3g} {checked.rig.load_units[0]}**, and the 90 % "
-        f"band held {100 * checked.coverage:.0f} % of the loads, on {rows}."
-    )
-    show_table(checked.errors(), name, decimals={"In the band [%]": 0})
-    show_fit(checked, name)
+    if is_current and not model.caveat:
+        show_verdict(model.conclusion)
+    for table in model.tables():
+        show_result_table(table)
+    alone = model.validation_alone
+    if alone and st.toggle("Chart the errors from pressures alone, as the sliders predict"):
+        show_fit(alone, "held out")
+    else:
+        show_fit(model.validation, "held out")
 
 
 @st.cache_resource(
@@ -80,11 +71,11 @@ def show_errors(checked: Validation, rows: str, name: str) -> None:
 )
 def predicted(item: Item, rows: Item) -> tuple[pd.DataFrame, list[str], Validation | None]:
     model, table = model_of(item), table_of(rows)
-    tally = Tally(model)
-    frame, checked = tally.predict(table), None
+    batch = BatchPrediction(model)
+    frame, checked = batch.predict(table), None
     if all(table.has(name) and table.column(name).holds_numbers for name in model.rig.loads):
         checked = model.check(model.rig.trials(table, loads=True))
-    return frame, [warning for warning in tally.warnings if warning != model.caveat], checked
+    return frame, [warning for warning in batch.warnings if warning != model.caveat], checked
 
 
 def show_batch(item: Item) -> None:
@@ -96,18 +87,21 @@ def show_batch(item: Item) -> None:
     for warning in warnings:
         answer(plain(warning), "caution")
     show_table(frame, "Predicted loads")
-    if checked and rows.name in item.data["tables"]:
-        st.caption("The model learnt from this table, so its errors here would flatter it.")
+    if checked and rows.name in loads.MODELS.load(item).tables:
+        st.caption("The model learnt from this table, so its errors here would look too small.")
     elif checked:
-        show_errors(checked, f"this table's {len(frame):,} rows", "Errors on the table")
+        show_verdict(checked.conclusion)
+        show_result_table(*checked.tables())
+        show_fit(checked, "table")
 
 
 def show_model(item: Item) -> None:
     model = model_of(item)
     st.write(f"**{METHODS[model.method].title}.** {METHODS[model.method].summary}")
+    tables = ", ".join(loads.MODELS.load(item).tables) or "tables outside this project"
     st.caption(
-        f"Trained on {plain(', '.join(item.data['tables']) or 'tables outside this project')}, "
-        f"with seed {model.card.seed}, on {item.saved_at:%Y-%m-%d at %H:%M} UTC."
+        f"Trained on {plain(tables)}, with seed {model.card.seed}, "
+        f"on {item.saved_at:%Y-%m-%d at %H:%M} UTC."
     )
     show_table(model.ranges(), "Trained range")
     with st.container(horizontal=True):
@@ -117,7 +111,7 @@ def show_model(item: Item) -> None:
 
 page_header("Bearing loads", "From the air springs' pressures, and the raft's strain if measured.")
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    chosen_model = pick_item(project, loads.MODEL, "Load model")
+    chosen_model = pick_item(project, loads.MODELS, "Load model")
     synthetic_mark(bool(chosen_model and chosen_model.synthetic))
 working = job_panel(project, loads.train)
 if chosen_model is None:
@@ -129,11 +123,13 @@ if chosen_model is None:
         link("raft_model", "No tables yet? Start from the raft's drawing.")
     show_training()
 else:
-    if caveat := chosen_model.data["caveat"]:
-        answer(plain(caveat), "caution")
+    cure = "Its loads are those of the tables as they were. Train again under Tables and training."
+    is_current = not show_if_out_of_date(project, chosen_model, cure)
+    if model_of(chosen_model).caveat:
+        show_verdict(model_of(chosen_model).conclusion)
     views: Views = {
         "Try pressures": partial(try_pressures, chosen_model),
-        "Accuracy": partial(show_accuracy, chosen_model),
+        "Accuracy": partial(show_accuracy, chosen_model, is_current),
         "Predict a table": partial(show_batch, chosen_model),
         "Tables and training": show_training,
         "Model": partial(show_model, chosen_model),

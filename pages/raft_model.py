@@ -8,7 +8,7 @@ from pages.widgets.raft_editor import EDITOR, show_verdict
 from pages.widgets.raft_limits import commissioning_downloads
 from pages.widgets.session import current_project
 from pages.widgets.tables import show_table
-from pages.widgets.text import page_header, plain, shown_errors
+from pages.widgets.text import page_header, plain_label, shown_errors
 from pages.widgets.toml_editor import edit_as_text, edit_in_tables, open_item
 from shaftwright.charts.raft_drawing import raft_drawing
 from shaftwright.charts.raft_shape import shape_in_3d, side_view
@@ -31,7 +31,7 @@ def show_results(design: Commissioning, revision: int) -> None:
     with st.container(horizontal=True, gap="medium"):
         changes = {
             zone: st.slider(
-                plain(zone), -60, 60, 0, 1, "%+d %%", key=f"{zone} {revision}", width=130
+                plain_label(zone), -60, 60, 0, 1, "%+d %%", key=f"{zone} {revision}", width=130
             )
             for zone in dict.fromkeys(design.zones)
         }

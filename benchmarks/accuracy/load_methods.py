@@ -15,7 +15,8 @@ from benchmarks.timing import ROOT
 from shaftwright.files.tables import read_table
 from shaftwright.learning.parallel import parallel_map
 from shaftwright.loads.campaign import Campaign, Trials
-from shaftwright.loads.methods import METHODS, Tuning, train
+from shaftwright.loads.method_table import METHODS
+from shaftwright.loads.methods import train
 from shaftwright.loads.twin import Twin, paper_rig
 from tests.loads.formula_rigs import campaign_of, trials_of
 
@@ -47,9 +48,9 @@ def ridge_error(campaign: Campaign, test: Trials, strain: bool) -> float:
     return float(np.abs(fitted.predict(new).reshape(test.loads.shape) - test.loads).mean())
 
 
-def scores(method: str, tuning: Tuning, case: tuple[str, Campaign, Trials]) -> list[tuple]:
+def scores(method: str, search: bool, case: tuple[str, Campaign, Trials]) -> list[tuple]:
     name, campaign, test = case
-    model = train(campaign, method, tuning=tuning)
+    model = train(campaign, method, search=search)
     checked = {METHODS[method].title: model.check(test)}
     if method in ("auto", "smdf-blp"):
         # With the same seed, SMDF-BLP's first base learner is the MSTL-BLP model itself.
@@ -75,7 +76,7 @@ def main() -> None:
         cases.append((f"twin {seed}", campaign, trials_of(campaign.rig, tables.test)))
     columns = ["Rig", "Method", "MAE [kg]", "In the band [%]"]
     for method in options.methods:
-        found = parallel_map(partial(scores, method, Tuning(not options.preset)), cases)
+        found = parallel_map(partial(scores, method, not options.preset), cases)
         frame = pd.DataFrame([row for rows in found for row in rows], columns=columns)
         for figure in columns[2:]:
             table = frame.pivot_table(figure, "Method", "Rig", sort=False).dropna()

@@ -36,7 +36,7 @@ _PUBLIC = {
     "Commissioning": "loads.trials:Commissioning",
     "Twin": "loads.twin:Twin",
     "Campaign": "loads.campaign:Campaign",
-    "LoadModel": "loads.model:LoadModel",
+    "LoadModel": "loads.methods:LoadModel",
     "LoadLimits": "loads.limits:Limits",
     "advise_pressures": "loads.advice:advise",
     "monitor_loads": "loads.monitoring:monitor",

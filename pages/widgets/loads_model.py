@@ -6,15 +6,16 @@ from pages.widgets.charts import show_chart
 from pages.widgets.items import pick_item
 from pages.widgets.navigation import link
 from pages.widgets.text import answer
-from shaftwright.loads.model import LoadModel, Validation
-from shaftwright.workspace.areas import loads
+from shaftwright.loads.methods import LoadModel
+from shaftwright.loads.predictions import Validation
+from shaftwright.workspace.areas.loads import MODELS, model_of
 from shaftwright.workspace.project import Item, Project
 
 _PANELS_IN_A_ROW = 3
 
 
 def pick_model(project: Project) -> tuple[Item, LoadModel] | None:
-    item = pick_item(project, loads.MODEL, "Load model")
+    item = pick_item(project, MODELS, "Load model")
     if item is None:
         answer("This project has no bearing-load model yet. Train one on the Bearing loads page.")
         link("bearing_loads")
@@ -22,15 +23,9 @@ def pick_model(project: Project) -> tuple[Item, LoadModel] | None:
     return item, model_of(item)
 
 
-@st.cache_resource(max_entries=16, show_spinner=False, hash_funcs={Item: lambda item: item.path})
-def model_of(item: Item) -> LoadModel:
-    """Opened once for all reruns and tabs. A stored file's path holds the hash of its content."""
-    return loads.model_of(item)
-
-
 def show_fit(checked: Validation, key: str) -> None:
     """Predicted against measured, and below it the errors, for each load."""
-    from shaftwright.charts.load_fit import miss_chart, parity_chart
+    from shaftwright.charts.load_fit import parity_chart, residual_chart
 
     count = len(checked.rig.loads)
     for first in range(0, count, _PANELS_IN_A_ROW):
@@ -38,4 +33,4 @@ def show_fit(checked: Validation, key: str) -> None:
         for load, column in zip(range(first, count), columns, strict=False):
             with column:
                 show_chart(parity_chart(checked, load), f"{key} parity {load}")
-                show_chart(miss_chart(checked, load), f"{key} misses {load}")
+                show_chart(residual_chart(checked, load), f"{key} residuals {load}")

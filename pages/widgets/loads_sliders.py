@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from pages.widgets.loads_model import model_of
 from pages.widgets.session import current_project
 from pages.widgets.tables import table_downloads
 from pages.widgets.text import VERDICTS, answer, plain, plain_label
@@ -18,7 +17,8 @@ from shaftwright.files.numbers import Notation, not_a_number, read_numeral, valu
 from shaftwright.files.units import convert
 from shaftwright.loads.batch import prediction_frame
 from shaftwright.loads.limits import Limits
-from shaftwright.loads.model import LoadModel, Prediction
+from shaftwright.loads.methods import LoadModel
+from shaftwright.loads.predictions import Prediction
 from shaftwright.results import State
 from shaftwright.workspace.areas import loads
 from shaftwright.workspace.project import Item
@@ -86,7 +86,7 @@ class Panel:
 
 @st.cache_resource(max_entries=16, show_spinner=False, hash_funcs={Item: lambda item: item.path})
 def panel_of(item: Item) -> Panel:
-    model = model_of(item)
+    model = loads.model_of(item)
     levelled, low, high = (
         convert(each, "MPa", model.rig.pressure_unit)
         for each in (model.reference_mpa, model.lowest_mpa, model.highest_mpa)

@@ -73,5 +73,6 @@ def _twin(project: Project, item: Item, design: Commissioning) -> None:
 
 def _hand_over(project: Project, tables: Mapping[str, pd.DataFrame], *, synthetic: bool) -> None:
     names = [save_table(project, *at, synthetic=synthetic).name for at in tables.items()]
-    answer(f"Saved {plain(', '.join(names))}. Earlier tables are kept.", "good")
+    saved = plain(", ".join(names))
+    answer(f"Saved {saved}. Bearing loads now uses them. Earlier tables are kept.", "good")
     link("bearing_loads", "Train a model on them")

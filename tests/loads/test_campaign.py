@@ -5,7 +5,7 @@ import pytest
 from shaftwright.errors import InputError
 from shaftwright.files.tables import Table
 from shaftwright.loads.campaign import Campaign, Trials
-from shaftwright.loads.holdout import band_reach, folds_of
+from shaftwright.loads.holdout import folds_of, half_width
 from tests.loads.formula_rigs import campaign_of, formula_rig
 
 
@@ -100,6 +100,6 @@ def test_repeated_rows_share_a_fold_and_folds_are_even():
 
 
 def test_the_band_of_a_bell_reaches_its_90_percent_point():
-    assert band_reach(np.random.default_rng(0).normal(size=(20_000, 2))) == pytest.approx(
+    assert half_width(np.random.default_rng(0).normal(size=(20_000, 2))) == pytest.approx(
         1.645, 0.02
     )

@@ -1,12 +1,16 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from shaftwright.files.tables import table_chunks
+from shaftwright.loads.methods import LoadModel
 from tests.loads.formula_rigs import formula_rig
+
+STORED = Path(__file__).parents[1] / "stored" / "format_1"
 
 
 def test_train_predict_check_and_compare_on_a_rig_of_other_counts_and_units(cli, tmp_path):
@@ -74,7 +78,22 @@ def test_bad_requests_write_nothing(cli, sample_model_file, raft_folder, tmp_pat
     )
 
 
-def test_auto_and_opening_any_model_need_no_torch():
-    modules = "shaftwright.loads.auto.training, shaftwright.loads.paper.training"
-    code = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+def test_without_torch_auto_trains_any_model_opens_and_the_others_say_how(raft_folder, tmp_path):
+    code = f"""
+import sys
+sys.modules["torch"] = None
+import shaftwright as sw
+sw.LoadModel.load({str(STORED / "loads-smdf-blp.model")!r})
+assert "scipy.optimize" not in sys.modules
+campaign = sw.Campaign.read(training={str(raft_folder / "training.csv")!r})
+sw.LoadModel.train(campaign)
+sw.LoadModel.train(campaign, "fefp-bp")
+"""
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "InputError: FEFP-BP needs PyTorch" in run.stderr and "[networks]" in run.stderr
+
+
+@pytest.mark.parametrize("method", ["auto", "fefp-bp", "fp-bp", "smdf-blp"])
+def test_a_model_of_format_1_is_read_whole(method):
+    path = STORED / f"loads-{method}.model"
+    assert LoadModel.load(path).to_bytes() == path.read_bytes()

@@ -96,7 +96,7 @@ def test_every_view_shows_a_result(project, open_page, sample_model, raft_folder
     tables = in_view(page, "loads view", "Predict a table").dataframe
     assert len(next(each.value for each in tables if "Thrust low [kg]" in each.value)) == 200
     assert len(in_view(page, "loads view", "Model").dataframe[0].value) == 17
-    assert loads.status(project).state == "good"
+    assert loads.TOPICS[0].statuses(project)[0].verdict.state == "good"
 
 
 def test_a_model_of_a_simulation_without_zones_says_so(project, open_page):
@@ -106,7 +106,7 @@ def test_a_model_of_a_simulation_without_zones_says_so(project, open_page):
     page = open_page("bearing_loads", project)
     assert "seen no measurement" in page.warning[0].value
     assert page.slider[0].label == "∗V1∗ [kPa]"
-    assert loads.status(project).state == "caution"
+    assert loads.TOPICS[0].statuses(project)[0].verdict.state == "caution"
 
 
 def test_a_comparison_runs_from_an_empty_project_to_every_view(project, open_page):
@@ -118,10 +118,10 @@ def test_a_comparison_runs_from_an_empty_project_to_every_view(project, open_pag
     }
     options = {"search": False, "meta_learners": ["residual"], "seed": 0}
     loads.compare(project, silent, tables=names, chosen=["auto", "fefp-bp"], **options)
-    assert project.latest(loads.COMPARISON).synthetic
+    assert loads.COMPARISONS.items(project)[0].synthetic
     page = open_page("load_methods", project)
     assert "Compare" in [b.label for b in in_view(page, "comparison view", "New comparison").button]
-    assert "from auto" in page.info[0].value and "FEFP-BP" in page.info[0].value
+    assert "from auto" in page.info[0].value and "FEFP" in page.info[0].value
     in_view(page, "comparison view", "Predicted against measured")
     for view, column in [
         ("Curves", "Hidden layers"),

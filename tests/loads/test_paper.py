@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -8,13 +7,11 @@ import pytest
 from benchmarks.accuracy.load_methods import without_strain
 from shaftwright.errors import InputError
 from shaftwright.learning.genetic import Effort
-from shaftwright.loads.comparison import Comparison, compare
-from shaftwright.loads.methods import Tuning, open_model, train
-from shaftwright.loads.paper import stages
-from shaftwright.workspace.project import to_json
+from shaftwright.loads.comparison import compare
+from shaftwright.loads.methods import open_model, train
+from shaftwright.loads.paper import fold_training
+from shaftwright.workspace.areas.loads import COMPARISONS
 from tests.loads.formula_rigs import campaign_of, formula_rig, trials_of
-
-PRESET = Tuning(search=False)
 
 
 @pytest.fixture
@@ -23,10 +20,10 @@ def small():
 
 
 def test_the_methods_rank_as_in_the_paper(sample_campaign, sample_model, sample_test, tmp_path):
-    train(sample_campaign, "smdf-blp", tuning=PRESET).save(tmp_path / "model")
+    train(sample_campaign, "smdf-blp", search=False).save(tmp_path / "model")
     stacked = open_model(tmp_path / "model")
     smdf, mstl = map(stacked.check, (sample_test, without_strain(sample_test)))
-    fefp = train(sample_campaign, "fefp-bp", tuning=PRESET)
+    fefp = train(sample_campaign, "fefp-bp", search=False)
     assert sample_model.check(sample_test).mae_kg < 0.8 * smdf.mae_kg
     assert smdf.mae_kg < mstl.mae_kg < fefp.check(sample_test).mae_kg / 2
     assert smdf.coverage > 0.8
@@ -35,7 +32,7 @@ def test_the_methods_rank_as_in_the_paper(sample_campaign, sample_model, sample_
 
 
 def test_smdf_blp_without_strain_is_mstl_blp_and_searches_twice(small, monkeypatch):
-    monkeypatch.setattr(stages, "EFFORT", Effort(4, 2, 8))
+    monkeypatch.setattr(fold_training, "EFFORT", Effort(4, 2, 8))
     campaign = campaign_of(small)
     test = without_strain(trials_of(campaign.rig, small.test))
     mstl, smdf = (train(campaign, method, seed=4) for method in ("mstl-blp", "smdf-blp"))
@@ -66,10 +63,10 @@ def test_a_zone_that_calibration_never_moved_is_named(small):
         :2
     ]
     with pytest.raises(InputError, match="calibration table changes the pressures of 'S1'"):
-        train(campaign, "mstl-blp", tuning=PRESET)
+        train(campaign, "mstl-blp", search=False)
 
 
-def test_a_comparison_sets_rows_aside_and_survives_storage(small):
+def test_a_comparison_sets_rows_aside_and_survives_storage(small, project):
     campaign = campaign_of(small)
     kinds = ["linear", "attention"]
     compared = compare(campaign, ["auto", "fp-bp", "smdf-blp"], search=False, meta_learners=kinds)
@@ -80,14 +77,13 @@ def test_a_comparison_sets_rows_aside_and_survives_storage(small):
         summary.max()
         < 0.5 * np.abs(campaign.training.loads - campaign.training.loads.mean(0)).mean()
     )
-    stored = Comparison.from_data(json.loads(to_json(compared.to_data())))
+    stored = COMPARISONS.load(COMPARISONS.add(project, "Stored", compared))
     pd.testing.assert_frame_equal(stored.errors(), compared.errors(), rtol=1e-9)
     entry = stored.ranked[-1]
     worst = stored.worst_cases(entry).iloc[0]
-    assert abs(worst["Error"]) == entry.checked.errors()["Maximum"].max()
-    assert worst["V1 [MPa]"] == entry.checked.trials.pressures_mpa[worst["Test row"] - 1, 0]
-    test = stored.entries[0].checked.trials
-    moved = (test.pressures_mpa - campaign.reference_mpa)[:, :2] @ small.influence[:, :2].T
+    assert abs(worst["Error"]) == stored.validation(entry).errors()["Maximum"].max()
+    assert worst["V1 [MPa]"] == stored.pressures_mpa[worst["Test row"] - 1, 0]
+    moved = (stored.pressures_mpa - campaign.reference_mpa)[:, :2] @ small.influence[:, :2].T
     assert stored.entries[0].zone_shares["S1"] == pytest.approx(np.sqrt((moved**2).mean(0)), abs=2)
 
 

@@ -76,7 +76,7 @@ def add_raft_and_campaign(project):
     made = twin.campaign()
     tables = {role: loads.save_table(project, role, getattr(made, role)) for role in loads.ROLES}
     model = methods.train(loads.campaign_from(tables))
-    loads.save_model(project, FORMULA, model, [CODE])
+    loads.save_model(project, FORMULA, model, tables.values())
     level = model.predict(model.reference_mpa).loads[0]
     limits = Limits(model.rig.loads, model.rig.load_units, level - 30, level + 30)
     raft.save_limits(project, None, loads=limits)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from shaftwright.charts import style
-from shaftwright.loads.comparison import Comparison, Entry
-from shaftwright.loads.model import Validation
+from shaftwright.loads.comparison import LoadComparison, MethodRun
+from shaftwright.loads.predictions import Validation
 
 Layers = alt.LayerChart | alt.FacetChart
 
@@ -27,8 +27,7 @@ def parity_chart(checked: Validation, load: int | None = None) -> alt.TopLevelMi
 
 def _parity(checked: Validation, load: int) -> Layers:
     frame = _points(checked, load)
-    ends = [float(frame[["measured", "predicted"]].to_numpy().min())]
-    ends.append(float(frame[["measured", "predicted"]].to_numpy().max()))
+    ends = np.quantile(frame[["measured", "predicted"]], [0, 1]).tolist()
     scale, unit = {"domain": ends, "padding": 10, "zero": False}, checked.rig.load_units[load]
     x = alt.X("measured:Q", title=f"Measured [{unit}]", scale=scale, axis={"tickCount": 4})
     y = alt.Y("predicted:Q", title=f"Predicted [{unit}]", scale=scale, axis={"tickCount": 4})
@@ -39,7 +38,7 @@ def _parity(checked: Validation, load: int) -> Layers:
     ).properties(title=checked.rig.loads[load], height=320)
 
 
-def miss_chart(checked: Validation, load: int) -> Layers:
+def residual_chart(checked: Validation, load: int) -> Layers:
     """Each row's error inside its band, which the diagonal is too coarse to show."""
     frame, unit = _points(checked, load), checked.rig.load_units[load]
     x = alt.X("measured:Q", title=f"Measured [{unit}]", scale={"zero": False, "padding": 10})
@@ -51,7 +50,7 @@ def miss_chart(checked: Validation, load: int) -> Layers:
     ).properties(height=220)
 
 
-def ranking_chart(comparison: Comparison) -> Layers:
+def ranking_chart(comparison: LoadComparison) -> Layers:
     summary = comparison.summary()
     frame = pd.DataFrame({"method": summary["Method"], "error": summary.iloc[:, 1]})
     base = alt.Chart(frame).encode(
@@ -85,12 +84,11 @@ def curve_chart(curves: Mapping[str, Sequence[float]], step: str, loss: str) -> 
     )
 
 
-def zone_chart(entries: Sequence[Entry], load: int) -> alt.Chart:
+def zone_chart(entries: Sequence[MethodRun], load: int, unit: str) -> alt.Chart:
     frame = pd.DataFrame(
         [(e.title, zone, share[load]) for e in entries for zone, share in e.zone_shares.items()],
         columns=["method", "zone", "share"],
     )
-    unit = entries[0].checked.rig.load_units[load]
     return (
         alt.Chart(frame, height=320)
         .mark_bar()

@@ -9,7 +9,8 @@ import pandas as pd
 
 from shaftwright.charts import style
 from shaftwright.files.units import convert
-from shaftwright.loads.model import LoadModel, Prediction
+from shaftwright.loads.methods import LoadModel
+from shaftwright.loads.predictions import Prediction
 
 _STATES = {
     "Free": "circle",

@@ -1,20 +1,20 @@
 """`shaftwright loads`: bearing loads from the pressures of a raft's air springs."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from shaftwright.cli.output import (
     JsonOption,
     OutOption,
-    Rows,
     SeedOption,
     progress_bar,
     show,
+    show_result,
     warn,
 )
-from shaftwright.errors import InputError
+from shaftwright.results import Result
 
 app = typer.Typer(help="Predict bearing loads on an air-spring raft.", no_args_is_help=True)
 
@@ -45,33 +45,17 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Train a model on whichever of the three tables you have."""
-    from shaftwright.loads import methods
     from shaftwright.loads.campaign import Campaign
+    from shaftwright.loads.methods import LoadModel
 
-    _keep_inputs(out, simulated, calibration, training, zones)
     campaign = Campaign.read(simulated, calibration, training, zones)
-    tuning = methods.Tuning(search, meta_learner.lower())
+    options: dict[str, Any] = {"search": search, "meta_learner": meta_learner.lower()}
     with progress_bar() as progress:
-        model = methods.train(campaign, method.lower(), seed=seed, tuning=tuning, progress=progress)
+        model = LoadModel.train(campaign, method.lower(), seed=seed, progress=progress, **options)
     model.save(out)
     warnings = [*campaign.notes, *filter(None, [model.caveat])]
-    checked_on, alone = model.card.settings["checked_on"], model.validation_alone
     warn(warnings)
-    show(
-        as_json,
-        {
-            "model": str(out),
-            "method": model.method,
-            **model.card.settings["rig"],
-            "checked_on": checked_on,
-            "errors": model.errors().to_dict("records"),
-            "errors_from_pressures_alone": alone.errors().to_dict("records") if alone else None,
-            "warnings": warnings,
-        },
-        Rows.of(f"Errors on {checked_on}", model.errors().round(3)),
-        *([Rows.of("The same from pressures alone", alone.errors().round(3))] if alone else []),
-        f"Wrote {out}",
-    )
+    _show_written(as_json, model, out, model=str(out), warnings=warnings)
 
 
 @app.command()
@@ -83,17 +67,11 @@ def predict(
 ) -> None:
     """Write each row's loads with their 90 % bands."""
     from shaftwright.loads.batch import predict_file
-    from shaftwright.loads.methods import open_model
+    from shaftwright.loads.methods import LoadModel
 
-    _keep_inputs(out, model, table)
-    tally = predict_file(open_model(model), table, out)
-    counts = {name: getattr(tally, name) for name in ("rows", "rows_with_strain", "rows_outside")}
-    warn(tally.warnings)
-    show(
-        as_json,
-        {"out": str(out), **counts, "warnings": tally.warnings},
-        f"Wrote {tally.rows:,} rows to {out}; {tally.rows_with_strain:,} of them used strain.",
-    )
+    batch = predict_file(LoadModel.load(model), table, out)
+    warn(batch.warnings)
+    _show_written(as_json, batch, out, out=str(out))
 
 
 @app.command()
@@ -104,20 +82,10 @@ def check(
 ) -> None:
     """Score a model on new measurements."""
     from shaftwright.files.tables import read_table
-    from shaftwright.loads.methods import open_model
+    from shaftwright.loads.methods import LoadModel
 
-    trained = open_model(model)
-    checked = trained.check(trained.rig.trials(read_table(table), loads=True))
-    show(
-        as_json,
-        {
-            "rows": len(checked.trials),
-            "mae_kg": checked.mae_kg,
-            "coverage": checked.coverage,
-            "errors": checked.errors().to_dict("records"),
-        },
-        Rows.of(f"Errors on {len(checked.trials):,} rows", checked.errors().round(3)),
-    )
+    trained = LoadModel.load(model)
+    show_result(as_json, trained.check(trained.rig.trials(read_table(table), loads=True)))
 
 
 @app.command()
@@ -139,34 +107,27 @@ def compare(
     from shaftwright.files.tables import read_table
     from shaftwright.loads import comparison
     from shaftwright.loads.campaign import Campaign
-    from shaftwright.loads.methods import METHODS, lacking
+    from shaftwright.loads.method_table import METHODS, obstacles
 
     campaign = Campaign.read(simulated, calibration, training, zones)
-    reasons = {name: lacking(campaign, name) for name in ([] if method else METHODS)}
+    left_out = {} if method else obstacles(campaign)
     with progress_bar() as progress:
         compared = comparison.compare(
             campaign,
-            [name.lower() for name in method or reasons if not reasons.get(name)],
+            [name.lower() for name in method or METHODS if name not in left_out],
             campaign.rig.trials(read_table(test), loads=True) if test else None,
             seed=seed,
             search=search,
             meta_learners=[kind.lower() for kind in meta_learner or ["residual"]],
             progress=progress,
         )
-    warn([*campaign.notes, *filter(None, reasons.values())])
-    summary, errors = compared.summary(), compared.errors()
-    show(
-        as_json,
-        {
-            "tested_on": compared.tested_on,
-            "methods": summary.to_dict("records"),
-            "errors": errors.to_dict("records"),
-        },
-        Rows.of(f"Errors on {compared.tested_on}", summary.round(3)),
-        Rows.of("By bearing", errors.round(3)),
-    )
+    warn([*campaign.notes, *left_out.values()])
+    show_result(as_json, compared)
 
 
-def _keep_inputs(out: Path, *inputs: Path | None) -> None:
-    if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
-        raise InputError(f"{out}: --out would overwrite one of the inputs. Choose another file.")
+def _show_written(as_json: bool, result: Result, path: Path, /, **keys: object) -> None:
+    if as_json:
+        show(True, result.to_dict() | keys)
+    else:
+        show_result(False, result)
+        show(False, None, f"Wrote {path}")

@@ -1,24 +1,26 @@
 """Predicting every row of a table, however long."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from shaftwright.files.export import write_table, write_table_chunks
 from shaftwright.files.tables import Table, table_chunks
-from shaftwright.files.text import listed
+from shaftwright.files.text import counted, listed
 from shaftwright.files.units import join_header
-from shaftwright.loads.model import LoadModel, Prediction
+from shaftwright.loads.methods import LoadModel
+from shaftwright.loads.predictions import NOT_CHECKED, Prediction
+from shaftwright.results import ResultTable, State, Verdict
 
 _FIGURES = 7
 
 
 @dataclass
-class Tally:
-    """What the rows so far call for a warning about."""
+class BatchPrediction:
+    """Counts of the rows that were predicted so far, and the warnings that they call for."""
 
     model: LoadModel
     rows: int = 0
@@ -55,7 +57,7 @@ class Tally:
         if names := [name for name in rig.gauges if name in self.gauges_left_out]:
             cause = (
                 "they contradicted the pressures and the other gauges"
-                if self.model.method == "auto"
+                if self.model.models_gauges
                 else "this method uses strain only where all its gauges are read"
             )
             found.append(f"Some readings of {listed(names)} were left out: {cause}.")
@@ -64,20 +66,29 @@ class Tally:
             found.append(f"The model was not trained with {listed(names)}, and ignores them.")
         return found
 
+    @property
+    def conclusion(self) -> Verdict:
+        detail = f"{self.rows_with_strain:,} of them used strain."
+        state: State = "caution" if self.warnings else "neutral"
+        return Verdict(f"Predicted {counted(self.rows, 'row')}", state, detail, NOT_CHECKED)
 
-def predict_tables(model: LoadModel, parts: Iterable[Table], out: Path | str) -> Tally:
-    """Write a row for each row of the parts. A CSV file is written part by part."""
-    tally = Tally(model)
-    frames: Iterator[pd.DataFrame] = map(tally.predict, parts)
+    def tables(self) -> list[ResultTable]:
+        return []
+
+    def to_dict(self) -> dict[str, Any]:
+        names = "rows", "rows_with_strain", "rows_outside", "warnings"
+        return {name: getattr(self, name) for name in names}
+
+
+def predict_file(model: LoadModel, table: Path | str, out: Path | str) -> BatchPrediction:
+    """Write a row for each row of `table`. A CSV file is read and written part by part."""
+    batch = BatchPrediction(model)
+    frames = map(batch.predict, table_chunks(table))
     if Path(out).suffix.lower() == ".xlsx":
         write_table(pd.concat(frames), out)
     else:
         write_table_chunks(frames, out)
-    return tally
-
-
-def predict_file(model: LoadModel, table: Path | str, out: Path | str) -> Tally:
-    return predict_tables(model, table_chunks(table), out)
+    return batch
 
 
 def prediction_frame(model: LoadModel, predicted: Prediction) -> pd.DataFrame:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Annotated
 
 import numpy as np
 
@@ -13,10 +13,8 @@ from shaftwright.errors import InputError
 from shaftwright.files.tables import Table, read_table
 from shaftwright.files.text import listed, name_key, quoted
 from shaftwright.files.units import convert, join_header
+from shaftwright.learning.arrays import NOT_STORED
 from shaftwright.loads import columns
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MOST_ROWS = 100_000
 _UNIT_SLIP = 5
@@ -53,12 +51,6 @@ class Rig:
     pressure_unit: str = "MPa"
     """For display only: arrays are always in MPa."""
 
-    @classmethod
-    def from_data(cls, data: Mapping[str, Any]) -> Rig:
-        """From its fields as JSON holds them."""
-        names = {key: tuple(data[key]) for key in ("springs", "gauges", "loads", "load_units")}
-        return cls(**names, pressure_unit=data["pressure_unit"])
-
     @property
     def load_headers(self) -> list[str]:
         return list(map(join_header, self.loads, self.load_units))
@@ -82,22 +74,12 @@ class Rig:
         )
         return Trials(pressures, strains, measured)
 
-    def frame(self, trials: Trials) -> pd.DataFrame:
-        import pandas as pd
-
-        headers = [join_header(name, self.pressure_unit) for name in self.springs]
-        headers += [join_header(name, "µε") for name in self.gauges] + self.load_headers
-        pressures = convert(trials.pressures_mpa, "MPa", self.pressure_unit)
-        return pd.DataFrame(
-            np.hstack([pressures, trials.strains_ue, trials.loads]), columns=headers
-        )
-
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class ZoneLayout:
     """Each spring's zone and, if known, its x and y in plan."""
 
-    zones: tuple[str, ...]
+    zones: Annotated[tuple[str, ...], NOT_STORED]
     positions_mm: np.ndarray | None = None
 
     @property
@@ -107,7 +89,7 @@ class Layout:
         return {zone: np.flatnonzero(zones == zone) for zone in dict.fromkeys(self.zones)}
 
     @classmethod
-    def from_table(cls, table: Table, springs: Sequence[str]) -> Layout:
+    def from_table(cls, table: Table, springs: Sequence[str]) -> ZoneLayout:
         rows: dict[str, int] = {}
         known = set(map(name_key, springs))
         for row, name in enumerate(table.texts("spring")):
@@ -134,17 +116,34 @@ class Layout:
 
 @dataclass(frozen=True, eq=False)
 class Campaign:
-    """Whichever of the three tables there are. `heights_mm` belongs to the simulated rows."""
+    """The tables that a `LoadModel` learns from. Get one from `read`.
+
+    Attributes
+    ----------
+    rig, layout
+        The sensors' names and units, and the springs' zones.
+    simulated, calibration, training
+        The rows of each table, or None.
+    heights_mm
+        The raft's height at each spring, in the simulated rows.
+    synthetic, notes
+        Whether any table is made up, and what was left out.
+
+    Examples
+    --------
+    >>> _ = sw.Twin.build(sw.Raft.example("small")).campaign().write(".")
+    >>> len(sw.Campaign.read(training="training.csv", zones="zones.csv").rig.springs)
+    8
+    """
 
     rig: Rig
     simulated: Trials | None = None
     calibration: Trials | None = None
     training: Trials | None = None
-    layout: Layout | None = None
+    layout: ZoneLayout | None = None
     heights_mm: np.ndarray | None = None
     synthetic: bool = False
     notes: tuple[str, ...] = ()
-    """What was left out, for the user to see."""
 
     @property
     def measured(self) -> Trials | None:
@@ -170,6 +169,19 @@ class Campaign:
         training: Path | str | None = None,
         zones: Path | str | None = None,
     ) -> Campaign:
+        """Read at least one of the first three tables. A column's unit gives its role.
+
+        Parameters
+        ----------
+        simulated
+            Pressures and loads from a simulation.
+        calibration
+            Measured, with one zone moved at a time.
+        training
+            Measured with several zones moved, and with any strains.
+        zones
+            The columns `spring` and `zone`, and perhaps `x` and `y`.
+        """
         first, second, third = (
             read_table(path) if path else None for path in (simulated, calibration, training)
         )
@@ -208,7 +220,7 @@ class Campaign:
             trials.get(id(simulated)),
             trials.get(id(calibration)),
             trials.get(id(training)),
-            layout=None if zones is None else Layout.from_table(zones, rig.springs),
+            layout=None if zones is None else ZoneLayout.from_table(zones, rig.springs),
             heights_mm=None if simulated is None else _heights(simulated, rig),
             synthetic=synthetic,
             notes=found.notes,

@@ -4,127 +4,126 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from pydantic import PlainSerializer, PlainValidator
 
 from shaftwright.errors import InputError
 from shaftwright.files.units import convert, join_header
+from shaftwright.learning.methods import Options
 from shaftwright.learning.parallel import parallel_map
 from shaftwright.loads.campaign import Campaign, Rig, Trials
 from shaftwright.loads.holdout import FOLDS
-from shaftwright.loads.methods import METHODS, Tuning, require, train
-from shaftwright.loads.model import LoadModel, Validation
+from shaftwright.loads.method_table import METHODS
+from shaftwright.loads.methods import LoadModel
+from shaftwright.loads.predictions import Validation
 from shaftwright.progress import Progress, silent
+from shaftwright.results import ResultTable, Verdict
 
 MOST_TEST_ROWS = 10_000
+JsonArray = Annotated[
+    np.ndarray,
+    PlainValidator(lambda rows: np.array(rows, float)),
+    PlainSerializer(np.ndarray.tolist),
+]
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
-    """One method on the test rows."""
+class MethodRun:
+    """One method's predictions of the test rows."""
 
     title: str
-    checked: Validation
+    predicted: JsonArray
+    low: JsonArray
+    high: JsonArray
     seconds: float | None
     networks: dict[str, dict[str, Any]]
     """For each of the paper's networks: its design, and its loss and search curves."""
     zone_shares: dict[str, list[float]]
     """How far each zone's pressures alone move each load: the root mean square over the rows."""
 
-    @classmethod
-    def all_of(cls, model: LoadModel, test: Trials, seconds: float | None = None) -> list[Entry]:
-        """`auto` gets a second entry from pressures alone, to stand beside the pressure models."""
-        settings, title = model.card.settings, METHODS[model.method].title
-        if model.method == "smdf-blp" and settings["meta_learner"] != Tuning.meta_learner:
-            title += f", {settings['meta_learner']}"
-        shares = zone_shares(model, test.pressures_mpa)
-        entries = [cls(title, model.check(test), seconds, settings.get("networks", {}), shares)]
-        if model.method == "auto" and np.isfinite(test.strains_ue).any():
-            alone = model.check(replace(test, strains_ue=np.nan * test.strains_ue))
-            entries.append(cls("auto, pressures alone", alone, None, {}, {}))
-        return entries
-
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
-    entries: tuple[Entry, ...]
+class LoadComparison:
+    """`pressures_mpa` and `loads` are the test rows. A project stores these fields."""
+
+    entries: tuple[MethodRun, ...]
     tested_on: str
-    reference_mpa: np.ndarray
+    rig: Rig
+    reference_mpa: JsonArray
+    pressures_mpa: JsonArray
+    loads: JsonArray
 
     @property
-    def rig(self) -> Rig:
-        return self.entries[0].checked.rig
+    def ranked(self) -> list[MethodRun]:
+        return sorted(self.entries, key=lambda entry: self.validation(entry).mae_kg)
+
+    def validation(self, entry: MethodRun) -> Validation:
+        test = Trials(self.pressures_mpa, np.empty((len(self.loads), 0)), self.loads)
+        return Validation(self.rig, self.tested_on, test, entry.predicted, entry.low, entry.high)
 
     @property
-    def ranked(self) -> list[Entry]:
-        return sorted(self.entries, key=lambda entry: entry.checked.mae_kg)
+    def conclusion(self) -> Verdict:
+        unit = self.rig.load_units[0]
+        errors = {entry.title: f"{self.validation(entry).mae:.3g} {unit}" for entry in self.ranked}
+        best, *others = errors
+        rival = next((each for each in others if each.split(",")[0] != best.split(",")[0]), None)
+        beside = f" The next method, {rival}, has {errors[rival]}." if rival else ""
+        return Verdict(
+            f"The lowest mean absolute error is {errors[best]}, from {best}",
+            detail=f"Tested on {self.tested_on}.{beside}",
+            not_checked=("whether other test rows or another seed give the same order",),
+        )
+
+    def tables(self) -> list[ResultTable]:
+        decimals = {"In the band [%]": 0, "Training [s]": 1}
+        return [
+            ResultTable(f"Errors on {self.tested_on}", self.summary(), decimals),
+            ResultTable("By bearing", self.errors(), decimals),
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        summary, errors = (table.frame.to_dict("records") for table in self.tables())
+        return {"tested_on": self.tested_on, "methods": summary, "errors": errors}
 
     def summary(self) -> pd.DataFrame:
         """A row for each method, over all bearings, in the first load's unit."""
-        unit, kg = self.rig.load_units[0], self.rig.kg_per_unit
         rows = []
         for entry in self.ranked:
-            misses = np.abs(entry.checked.predicted - entry.checked.trials.loads) * kg / kg[0]
-            sizes = misses.mean(), np.sqrt(np.mean(misses**2)), misses.max()
-            rows.append([entry.title, *sizes, 100 * entry.checked.coverage, entry.seconds])
-        errors = [join_header(name, unit) for name in ("MAE", "RMSE", "Maximum")]
-        frame = pd.DataFrame(rows, columns=["Method", *errors, "In the band [%]", "Training [s]"])
+            checked = self.validation(entry)
+            errors = checked.errors_kg / self.rig.kg_per_unit[0]
+            sizes = errors.mean(), np.sqrt(np.mean(errors**2)), errors.max()
+            rows.append([entry.title, *sizes, 100 * checked.coverage, entry.seconds])
+        names = [join_header(name, self.rig.load_units[0]) for name in ("MAE", "RMSE", "Maximum")]
+        frame = pd.DataFrame(rows, columns=["Method", *names, "In the band [%]", "Training [s]"])
         return frame.astype({"Training [s]": float})
 
     def errors(self) -> pd.DataFrame:
         """A row for each bearing and method."""
-        tables = {entry.title: entry.checked.errors() for entry in self.ranked}
+        tables = {entry.title: self.validation(entry).errors() for entry in self.ranked}
         table = pd.concat(tables, names=["Method", "place"]).reset_index()
         return table.sort_values("place", kind="stable").drop(columns="place")
 
-    def worst_cases(self, entry: Entry, count: int = 10) -> pd.DataFrame:
-        """The rows with the largest misses, and their pressures."""
-        rig, checked = self.rig, entry.checked
-        misses = checked.predicted - checked.trials.loads
-        sizes = np.abs(misses) * rig.kg_per_unit
-        rows = np.argsort(-sizes.max(axis=1), kind="stable")[:count]
-        loads, pressures = sizes[rows].argmax(axis=1), checked.trials.pressures_mpa[rows]
-        lowest = (pressures - self.reference_mpa).argmin(axis=1)
+    def worst_cases(self, entry: MethodRun, count: int = 10) -> pd.DataFrame:
+        """The rows with the largest errors, and their pressures."""
+        rig, errors = self.rig, self.validation(entry).errors_kg
+        rows = np.argsort(-errors.max(axis=1), kind="stable")[:count]
+        loads, pressures = errors[rows].argmax(axis=1), self.pressures_mpa[rows]
         cases = {
             "Test row": rows + 1,
             "Load": np.array(rig.load_headers)[loads],
-            "Measured": checked.trials.loads[rows, loads],
-            "Predicted": checked.predicted[rows, loads],
-            "Error": misses[rows, loads],
-            "Most deflated": np.array(rig.springs)[lowest],
+            "Measured": self.loads[rows, loads],
+            "Predicted": entry.predicted[rows, loads],
+            "Error": (entry.predicted - self.loads)[rows, loads],
+            "Most deflated": np.array(rig.springs)[(pressures - self.reference_mpa).argmin(axis=1)],
         }
         headers = [join_header(name, rig.pressure_unit) for name in rig.springs]
         shown = pd.DataFrame(convert(pressures, "MPa", rig.pressure_unit), columns=headers)
         return pd.concat([pd.DataFrame(cases), shown], axis=1)
-
-    def to_data(self) -> dict[str, Any]:
-        test = self.entries[0].checked.trials
-        entries = [
-            {name: value for name, value in vars(entry).items() if name != "checked"}
-            | {name: getattr(entry.checked, name) for name in ("predicted", "low", "high")}
-            for entry in self.entries
-        ]
-        rows = {"pressures_mpa": test.pressures_mpa, "loads": test.loads}
-        return vars(self) | {"rig": asdict(self.rig), "entries": entries} | rows
-
-    @classmethod
-    def from_data(cls, data: dict[str, Any]) -> Comparison:
-        rig, loads = Rig.from_data(data["rig"]), np.array(data["loads"])
-        unread = np.full((len(loads), len(rig.gauges)), np.nan)
-        test = Trials(np.array(data["pressures_mpa"]), unread, loads)
-        entries = [
-            Entry(
-                each["title"],
-                Validation(rig, test, *(np.array(each[n]) for n in ("predicted", "low", "high"))),
-                *(each[name] for name in ("seconds", "networks", "zone_shares")),
-            )
-            for each in data["entries"]
-        ]
-        return cls(tuple(entries), data["tested_on"], np.array(data["reference_mpa"]))
 
 
 def compare(
@@ -134,19 +133,21 @@ def compare(
     *,
     seed: int = 0,
     search: bool = True,
-    meta_learners: Sequence[str] = (Tuning.meta_learner,),
+    meta_learners: Sequence[str] = ("residual",),
     progress: Progress = silent,
-) -> Comparison:
-    """Without test rows, a third of the training rows are set aside, as in the paper."""
-    runs = [
-        (method, Tuning(search, kind))
-        for method in dict.fromkeys(methods)
-        for kind in dict.fromkeys(meta_learners if method == "smdf-blp" else [Tuning.meta_learner])
-    ]
+) -> LoadComparison:
+    """Without test rows, a third of the training rows are set aside, as in the paper.
+
+    A method that has a meta-learner runs once with each of `meta_learners`.
+    """
+    variants = [{"search": search, "meta_learner": kind} for kind in meta_learners]
+    every = ((name, METHODS.checked_options(name, each)) for name in methods for each in variants)
+    runs = list(dict.fromkeys(every))
     if not runs:
         raise InputError("There is nothing to compare. Choose at least one method.")
-    for method, tuning in runs:
-        require(campaign, method, tuning)
+    for name in methods:
+        if reason := METHODS[name].lacking(campaign):
+            raise InputError(reason)
     if test is None:
         campaign, test = _set_aside(campaign, seed)
         tested_on = f"{len(test)} measured rows that were set aside"
@@ -155,14 +156,34 @@ def compare(
         tested_on = f"the {len(test):,} rows of the test table"
     progress(0.0, "Training")
     found = parallel_map(
-        partial(_run, campaign, test, seed),
+        partial(_train_and_test, campaign, test, seed),
         runs,
         progress=progress,
         workers=None if search else 1,
         words="Methods trained",
     )
-    entries = tuple(entry for each in found for entry in each)
-    return Comparison(entries, tested_on, campaign.reference_mpa)
+    return comparison_of([entry for each in found for entry in each], campaign, test, tested_on)
+
+
+def comparison_of(
+    entries: Sequence[MethodRun], campaign: Campaign, test: Trials, tested_on: str
+) -> LoadComparison:
+    rows = campaign.reference_mpa, test.pressures_mpa, test.loads
+    return LoadComparison(tuple(entries), tested_on, campaign.rig, *rows)
+
+
+def runs_of(model: LoadModel, test: Trials, seconds: float | None = None) -> list[MethodRun]:
+    """A model of the gauges also runs from pressures alone, to stand beside the pressure models."""
+    settings, row = model.card.settings, METHODS[model.method]
+    kind, usual = settings.get("meta_learner"), getattr(row.options(), "meta_learner", None)
+    title = row.title if kind == usual else f"{row.title}, {kind}"
+    at = model.predict(test.pressures_mpa, test.strains_ue)
+    networks, shares = settings.get("networks", {}), zone_shares(model, test.pressures_mpa)
+    runs = [MethodRun(title, at.loads, at.low, at.high, seconds, networks, shares)]
+    if model.models_gauges and np.isfinite(test.strains_ue).any():
+        at = model.predict(test.pressures_mpa)
+        runs.append(MethodRun(f"{title}, pressures alone", at.loads, at.low, at.high, None, {}, {}))
+    return runs
 
 
 def zone_shares(model: LoadModel, pressures_mpa: np.ndarray) -> dict[str, list[float]]:
@@ -176,10 +197,12 @@ def zone_shares(model: LoadModel, pressures_mpa: np.ndarray) -> dict[str, list[f
     return shares
 
 
-def _run(campaign: Campaign, test: Trials, seed: int, run: tuple[str, Tuning]) -> list[Entry]:
+def _train_and_test(
+    campaign: Campaign, test: Trials, seed: int, run: tuple[str, Options]
+) -> list[MethodRun]:
     started = time.perf_counter()
-    model = train(campaign, run[0], seed=seed, tuning=run[1])
-    return Entry.all_of(model, test, time.perf_counter() - started)
+    model = LoadModel.train(campaign, run[0], seed=seed, **run[1].model_dump())
+    return runs_of(model, test, time.perf_counter() - started)
 
 
 def _set_aside(campaign: Campaign, seed: int) -> tuple[Campaign, Trials]:
@@ -206,5 +229,5 @@ def _refuse_unfit(campaign: Campaign, test: Trials) -> None:
         ):
             raise InputError(
                 f"{count} of the test table's rows are also training or calibration rows, so the "
-                "errors would flatter. Remove them, or leave the test table out."
+                "errors would look too small. Remove them, or leave the test table out."
             )

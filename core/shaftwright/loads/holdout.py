@@ -1,11 +1,12 @@
-"""Which rows are held out in turn, and how their misses set the width of a band."""
+"""Which rows are held out in turn, and how their residuals set the width of a band."""
 
 import numpy as np
 from scipy.special import stdtrit
 
 from shaftwright.errors import InputError
 from shaftwright.learning.metrics import BAND, conformal_quantile
-from shaftwright.loads.campaign import Trials
+from shaftwright.loads.campaign import Rig, Trials
+from shaftwright.loads.predictions import Validation
 
 FOLDS = 5
 OFFSET_ALLOWANCE = 0.06
@@ -21,7 +22,7 @@ SIMULATED_ONLY = (
 
 
 def folds_of(trials: Trials, rng: np.random.Generator, table: str) -> np.ndarray:
-    """Each row's fold. Rows with the same pressures share one, so no row is its own witness."""
+    """Each row's fold. Rows with the same pressures share one, so that none trains its repeat."""
     _, first, state = np.unique(
         trials.pressures_mpa, axis=0, return_index=True, return_inverse=True
     )
@@ -35,16 +36,24 @@ def folds_of(trials: Trials, rng: np.random.Generator, table: str) -> np.ndarray
     return rng.permuted(blocks, axis=1).ravel()[np.argsort(np.argsort(first))][state]
 
 
-def band_reach(scores: np.ndarray) -> float:
-    """Half the band, in the unit of `scores`: held-out misses, a row for each trial.
+def half_width(scores: np.ndarray) -> float:
+    """Half the band, in the unit of `scores`: held-out residuals, a row for each trial.
 
-    The quantile assumes nothing but is noisy on few rows. The mean is steady but assumes a bell.
+    It is the mean of two estimates. The conformal quantile assumes nothing, but is noisy on few
+    rows. Student's t interval from the mean absolute residual is steady, but assumes normal errors.
     """
     sizes = np.abs(scores).ravel()
     quantile = conformal_quantile(sizes)
     # Capped, so that one mistyped load does not widen every band.
     spread = np.minimum(sizes, 2 * quantile).mean() * np.sqrt(np.pi / 2)
     return float(quantile + spread * stdtrit(len(scores), (1 + BAND) / 2)) / 2
+
+
+def validation(
+    rig: Rig, trials: Trials, table: str, predicted: np.ndarray, half_band: np.ndarray
+) -> Validation:
+    rows = f"{len(trials)} {table} rows, each predicted by a model trained without it"
+    return Validation(rig, rows, trials, predicted, predicted - half_band, predicted + half_band)
 
 
 def offset_allowance(simulated: Trials, kg_per_unit: np.ndarray) -> np.ndarray:

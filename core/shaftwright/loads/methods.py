@@ -1,172 +1,261 @@
-"""The table of bearing-load methods: training any of them, and opening its model."""
+"""The bearing-load model of any method: training it, loading it and predicting with it."""
 
-from dataclasses import asdict, dataclass
-from importlib import import_module
-from pathlib import Path
-from typing import Any
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, replace
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from pydantic import TypeAdapter
 
 from shaftwright.errors import InputError
-from shaftwright.files.text import listed, quoted
-from shaftwright.learning.model_file import ModelCard, read_model
-from shaftwright.loads.campaign import Campaign, Layout, Rig, Trials
-from shaftwright.loads.model import JOB, LoadModel, Trained, Validation, under
+from shaftwright.files.units import convert, join_header
+from shaftwright.learning.arrays import NOT_STORED, Arrays, StoredAs, from_arrays
+from shaftwright.learning.model_file import ModelCard
+from shaftwright.learning.trained_model import TrainedModel
+from shaftwright.loads.campaign import Campaign, Rig, Trials, ZoneLayout
+from shaftwright.loads.method_table import METHODS
+from shaftwright.loads.predictions import (
+    ExpectedStrain,
+    FittedMethod,
+    LoadPredictor,
+    Prediction,
+    StrainPredictor,
+    Validation,
+)
 from shaftwright.progress import Progress, silent
+from shaftwright.results import ResultTable, Verdict
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CHUNK_CELLS = 500_000
+"""Rows are predicted in chunks whose square matrices have about this many cells."""
+_RANGE_SLACK = 0.005
+"""Of the usual pressure, so that sensor noise at the edge of the range raises no flag."""
 
 
-@dataclass(frozen=True)
-class Method:
-    title: str
-    summary: str
-    module: str
-    """Has `train` and `restore`. It is imported on use, since the paper's training needs torch."""
-    needs: tuple[str, ...] = ()
+@dataclass(frozen=True, eq=False)
+class LoadModel(TrainedModel):
+    """Predicts a raft's bearing loads from its air springs' pressures, and any strains.
 
+    Get one from `train` or `load`.
 
-@dataclass(frozen=True)
-class Tuning:
-    """The choices that the paper's methods leave open. `auto` has none."""
+    Attributes
+    ----------
+    rig
+        The names of the `springs`, `gauges` and `loads`, and the `load_units`.
+    reference_mpa
+        The levelled pressures, in the order of `rig.springs`.
+    validation, validation_alone
+        The held-out rows beside their predictions: with any strains, and from pressures alone.
+    card, layout, predictor
+        The file's description, the springs' zones, and the method's own trained part.
 
-    search: bool = True
-    """Run the genetic search. Without it, the paper's tuned values are used."""
-    meta_learner: str = "residual"
+    Examples
+    --------
+    >>> trials = sw.Commissioning.of(sw.Raft.example("small")).simulated_table(40)
+    >>> trials.to_csv("simulated.csv", index=False)
+    >>> model = sw.LoadModel.train(sw.Campaign.read("simulated.csv"))
+    >>> model.predict(model.reference_mpa).loads.shape
+    (1, 2)
+    """
 
+    job = "bearing loads"
+    rig: Annotated[Rig, NOT_STORED]
+    layout: Annotated[ZoneLayout | None, StoredAs("")]
+    reference_mpa: np.ndarray
+    predictor: LoadPredictor
+    validation: Validation
+    validation_alone: Annotated[Validation | None, StoredAs("alone")]
 
-META_LEARNERS = ("residual", "linear", "attention")
-_TRANSFER = ("simulated", "calibration", "training")
-METHODS = {
-    "auto": Method(
-        "auto",
-        "The raft's mechanics and end stops, learnt from the trials and checked by the gauges.",
-        "auto.training",
-    ),
-    "fefp-bp": Method(
-        "FEFP-BP",
-        "One network on all pressures, from the simulation alone.",
-        "paper.training",
-        ("simulated",),
-    ),
-    "fp-bp": Method(
-        "FP-BP",
-        "Networks on all pressures, with the simulation corrected by measurements.",
-        "paper.training",
-        _TRANSFER,
-    ),
-    "mstl-blp": Method(
-        "MSTL-BLP",
-        "A corrected network for each zone, and one that combines the zones.",
-        "paper.training",
-        (*_TRANSFER, "zones"),
-    ),
-    "smdf-blp": Method(
-        "SMDF-BLP",
-        "MSTL-BLP stacked with a network on strain.",
-        "paper.training",
-        (*_TRANSFER, "zones", "strain"),
-    ),
-}
+    @classmethod
+    def train(
+        cls,
+        campaign: Campaign,
+        method: str = "auto",
+        *,
+        seed: int = 0,
+        progress: Progress = silent,
+        **options: Any,
+    ) -> Self:
+        """Train a model. Its errors and its band come from rows that were held out in turn.
 
+        Parameters
+        ----------
+        campaign
+            The tables to learn from.
+        method
+            "auto", or the paper's "fefp-bp", "fp-bp", "mstl-blp" or "smdf-blp", which need torch.
+        seed
+            Fixes the folds and the networks' first weights.
+        progress
+            Called with the share that is done and a few words.
+        **options
+            `search=False` uses the paper's tuned values instead of its genetic search.
+            `meta_learner`, for "smdf-blp", is "residual", "linear" or "attention".
 
-def lacking(campaign: Campaign, method: str) -> str | None:
-    """Why `method` cannot be trained on this campaign, if it cannot."""
-    if method not in METHODS:
-        return f"There is no method {quoted(method)}. Choose one of {listed(list(METHODS))}."
-    training = campaign.training
-    present = {
-        "simulated": campaign.simulated,
-        "calibration": campaign.calibration,
-        "training": training,
-        "zones": campaign.layout,
-        "strain": training and np.isfinite(training.strains_ue).any(),
-    }
-    missing = [
-        "strain gauges in the training table" if need == "strain" else f"the {need} table"
-        for need in METHODS[method].needs
-        if not present[need]
-    ]
-    if not missing:
-        return None
-    return f"{METHODS[method].title} needs {' and '.join(missing)}. Add that, or use auto."
+        Examples
+        --------
+        >>> _ = sw.Twin.build(sw.Raft.example("small")).campaign().write(".")
+        >>> sw.LoadModel.train(sw.Campaign.read(training="training.csv")).validation.mae_kg < 10
+        True
+        """
+        from threadpoolctl import threadpool_limits
 
+        checked = METHODS.checked_options(method, options)
+        if reason := METHODS[method].lacking(campaign):
+            raise InputError(reason)
+        fit = METHODS[method].implementation()
+        # The matrices are so small that threads only wait for each other.
+        with threadpool_limits(1, "blas"):
+            fitted: FittedMethod = fit(campaign, method, checked, seed, progress)
+        known = campaign.rig, campaign.layout, campaign.reference_mpa
+        learnt = fitted.predictor, fitted.validation, fitted.validation_alone
+        return cls(_card(campaign, method, seed, fitted), *known, *learnt)
 
-def require(campaign: Campaign, method: str, tuning: Tuning) -> None:
-    """Refuse a training that cannot succeed, before any time is spent."""
-    if reason := lacking(campaign, method):
-        raise InputError(reason)
-    if tuning.meta_learner not in META_LEARNERS:
-        raise InputError(
-            f"There is no meta-learner {quoted(tuning.meta_learner)}. "
-            f"Choose one of {listed(list(META_LEARNERS))}."
+    @classmethod
+    def restore(cls, card: ModelCard, arrays: Arrays) -> Self:
+        settings, kind = card.settings, resolve_name(METHODS[card.method].predictor)
+        zones = tuple(settings["zones"] or ())
+        return from_arrays(
+            cls,
+            arrays,
+            card=card,
+            rig=TypeAdapter(Rig).validate_python(settings["rig"]),
+            checked_on=settings["checked_on"],
+            layout=ZoneLayout(zones, arrays.get("positions_mm")) if zones else None,
+            predictor=from_arrays(kind, arrays, "predictor", kind=settings.get("meta_learner")),
         )
 
+    @property
+    def method(self) -> str:
+        return self.card.method
 
-def train(
-    campaign: Campaign,
-    method: str = "auto",
-    *,
-    seed: int = 0,
-    tuning: Tuning = Tuning(),
-    progress: Progress = silent,
-) -> LoadModel:
-    """Train a model. Its validation comes from rows that were held out in turn."""
-    require(campaign, method, tuning)
-    module = _module(method)
-    # The matrices are so small that threads only wait for each other.
-    with threadpool_limits(1, "blas"):
-        trained: Trained = module.train(campaign, method, tuning, seed, progress)
-    return LoadModel(
-        _card(campaign, method, seed, trained),
-        campaign.rig,
-        campaign.layout,
-        campaign.reference_mpa,
-        trained.predictor,
-        trained.validation,
-        trained.validation_alone,
-    )
+    @property
+    def caveat(self) -> str | None:
+        """What the band cannot know, where the tables leave something unmeasured."""
+        return self.card.settings.get("caveat")
 
+    @property
+    def models_gauges(self) -> bool:
+        """Whether it knows what each gauge should read, and so can find a faulty one."""
+        return bool(self.rig.gauges) and isinstance(self.predictor, StrainPredictor)
 
-def open_model(path: Path | str) -> LoadModel:
-    card, arrays = read_model(path, JOB)
-    try:
-        rig, zones = Rig.from_data(card.settings["rig"]), card.settings["zones"]
-        alone = under("alone", arrays)
-        return LoadModel(
-            card,
-            rig,
-            Layout(tuple(zones), arrays.get("positions_mm")) if zones else None,
-            arrays["reference_mpa"],
-            _module(card.method).restore(card, under("predictor", arrays)),
-            _validation(rig, under("validation", arrays)),
-            _validation(rig, alone) if alone else None,
+    @property
+    def conclusion(self) -> Verdict:
+        checked = self.validation.conclusion
+        if self.caveat:
+            return Verdict(
+                "Not fully checked on the rig", "caution", self.caveat, checked.not_checked
+            )
+        return replace(checked, state="good")
+
+    def tables(self) -> list[ResultTable]:
+        alone = self.validation_alone.tables() if self.validation_alone else []
+        renamed = [replace(table, caption="The same from pressures alone") for table in alone]
+        return [*self.validation.tables(), *renamed]
+
+    def to_dict(self) -> dict[str, Any]:
+        alone = self.validation_alone
+        return {
+            "method": self.method,
+            **asdict(self.rig),
+            "checked_on": self.validation.checked_on,
+            "errors": self.errors().to_dict("records"),
+            "errors_from_pressures_alone": alone.errors().to_dict("records") if alone else None,
+        }
+
+    @property
+    def lowest_mpa(self) -> np.ndarray:
+        return np.array([self.card.training_range[name][0] for name in self.rig.springs])
+
+    @property
+    def highest_mpa(self) -> np.ndarray:
+        return np.array([self.card.training_range[name][1] for name in self.rig.springs])
+
+    def errors(self) -> pd.DataFrame:
+        return self.validation.errors()
+
+    def ranges(self) -> pd.DataFrame:
+        """A row for each spring, with its levelled pressure and its trained range."""
+        import pandas as pd
+
+        unit = self.rig.pressure_unit
+        columns: dict[str, Any] = {"Spring": self.rig.springs}
+        if self.layout:
+            columns["Zone"] = self.layout.zones
+        pressures = self.lowest_mpa, self.reference_mpa, self.highest_mpa
+        for name, values in zip(("Lowest", "Levelled", "Highest"), pressures, strict=True):
+            columns[join_header(name, unit)] = convert(values, "MPa", unit)
+        return pd.DataFrame(columns)
+
+    def predict(
+        self, pressures_mpa: np.ndarray, strains_ue: np.ndarray | None = None
+    ) -> Prediction:
+        """A column for each spring and gauge, in the rig's order. NaN leaves a gauge out."""
+        pressures = self._pressures(pressures_mpa)
+        shape = (len(pressures), len(self.rig.gauges))
+        strains = np.full(shape, np.nan) if strains_ue is None else np.atleast_2d(strains_ue)
+        if strains.shape != shape:
+            raise InputError(f"The strains need {shape[0]} rows of {shape[1]} gauges.")
+        widest = max(len(self.rig.springs), len(self.rig.gauges) + len(self.rig.loads), 16)
+        step = _CHUNK_CELLS // widest**2
+        parts = [
+            self.predictor.estimate(pressures[start : start + step], strains[start : start + step])
+            for start in range(0, len(pressures), step)
+        ]
+        loads = np.concatenate([part.loads for part in parts])
+        half_band = np.concatenate([part.half_band for part in parts])
+        stops = [part.on_stop for part in parts if part.on_stop is not None]
+        slack = _RANGE_SLACK * np.abs(self.reference_mpa).mean()
+        return Prediction(
+            loads,
+            loads - half_band,
+            loads + half_band,
+            outside=(pressures < self.lowest_mpa - slack) | (pressures > self.highest_mpa + slack),
+            gauges_used=np.concatenate([part.gauges_used for part in parts]),
+            on_stop=np.concatenate(stops) if stops else None,
         )
-    except (KeyError, TypeError):
-        raise InputError(
-            f"{Path(path).name}: this release cannot use the model. Upgrade, or train it again."
-        ) from None
+
+    def check(self, trials: Trials) -> Validation:
+        """Set new measured rows beside their predictions."""
+        predicted = self.predict(trials.pressures_mpa, trials.strains_ue)
+        bands = predicted.loads, predicted.low, predicted.high
+        return Validation(self.rig, f"{len(trials):,} rows", trials, *bands)
+
+    def expected_strain(self, pressures_mpa: np.ndarray) -> ExpectedStrain | None:
+        """None if the method does not model its gauges."""
+        if not self.rig.gauges or not isinstance(self.predictor, StrainPredictor):
+            return None
+        return self.predictor.expected_strain(self._pressures(pressures_mpa))
+
+    def _pressures(self, pressures_mpa: np.ndarray) -> np.ndarray:
+        pressures = np.atleast_2d(np.asarray(pressures_mpa, dtype=float))
+        springs = len(self.rig.springs)
+        if pressures.shape[1:] != (springs,) or not pressures.size:
+            raise InputError(f"The pressures need at least one row of {springs} springs.")
+        if not np.isfinite(pressures).all():
+            raise InputError("A pressure is not a number. Give every spring's pressure.")
+        return pressures
 
 
-def _module(method: str) -> Any:
-    return import_module(f"shaftwright.loads.{METHODS[method].module}")
+# The same two under their documented names.
+train, open_model = LoadModel.train, LoadModel.load
 
 
-def _validation(rig: Rig, stored: dict[str, Any]) -> Validation:
-    trials = Trials(stored["pressures_mpa"], stored["strains_ue"], stored["loads"])
-    return Validation(rig, trials, stored["predicted"], stored["low"], stored["high"])
-
-
-def _card(campaign: Campaign, method: str, seed: int, trained: Trained) -> ModelCard:
-    rig = campaign.rig
-    pressures = campaign.pressures_mpa
-    if method == "fefp-bp" and campaign.simulated:
+def _card(campaign: Campaign, method: str, seed: int, fitted: FittedMethod) -> ModelCard:
+    rig, pressures = campaign.rig, campaign.pressures_mpa
+    if METHODS[method].tables == ("simulated",) and campaign.simulated:
         pressures = campaign.simulated.pressures_mpa
     ranges = zip(pressures.min(axis=0).tolist(), pressures.max(axis=0).tolist(), strict=True)
     units = dict.fromkeys(rig.springs, "MPa") | dict.fromkeys(rig.gauges, "µε")
-    errors = trained.validation.errors().set_index("Load").to_dict("index")
+    errors = fitted.validation.errors().set_index("Load").to_dict("index")
     zones = list(campaign.layout.zones) if campaign.layout else None
+    settings = {"rig": asdict(rig), "zones": zones, "checked_on": fitted.validation.checked_on}
     return ModelCard(
-        job=JOB,
+        job=LoadModel.job,
         method=method,
         inputs=[*rig.springs, *rig.gauges],
         units=units | dict(zip(rig.loads, rig.load_units, strict=True)),
@@ -174,5 +263,5 @@ def _card(campaign: Campaign, method: str, seed: int, trained: Trained) -> Model
         validation_errors={str(load): row for load, row in errors.items()},
         seed=seed,
         synthetic=campaign.synthetic,
-        settings={"rig": asdict(rig), "zones": zones, **trained.settings},
+        settings=settings | fitted.settings,
     )

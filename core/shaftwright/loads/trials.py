@@ -30,7 +30,21 @@ _LIGHT_SHARE = 0.02
 
 @dataclass(frozen=True, eq=False)
 class Commissioning:
-    """What follows from a raft's drawing before anything is measured."""
+    """What follows from a raft's drawing before anything is measured. Get one from `of`.
+
+    Attributes
+    ----------
+    model
+        The raft's equations. `model.solve(pressures_mpa)` takes one row of pressures, or many.
+    levelled
+        The raft floating level, with its `pressures_mpa`, `load_kg`, `height_mm` and `on_stop`.
+
+    Examples
+    --------
+    >>> design = sw.Commissioning.of(sw.Raft.example("small"))
+    >>> len(design.plan(calibration=12, training=8))
+    20
+    """
 
     model: RaftModel
     levelled: RaftState

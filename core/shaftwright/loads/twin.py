@@ -53,6 +53,21 @@ class CampaignTables:
 
 @dataclass(frozen=True, eq=False)
 class Twin:
+    """A synthetic rig to practise on. Get one from `build(raft, seed)`.
+
+    Attributes
+    ----------
+    design
+        The `Commissioning` of the raft as drawn.
+    as_built, gauge_factors
+        The equations of the raft as it differs from its drawing, and each gauge's error of scale.
+
+    Examples
+    --------
+    >>> len(sw.Twin.build(sw.Raft.example("small"), seed=1).campaign().training)
+    40
+    """
+
     design: Commissioning
     as_built: RaftModel
     gauge_factors: Array

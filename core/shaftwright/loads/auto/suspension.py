@@ -1,9 +1,9 @@
 """How a raft settles on its air springs and end stops.
 
 Everything is relative. Pressures are shares of the usual pressure, and the unit of height is how
-far that pressure would lift a spring of the usual stiffness. The *push* of a spring is its change
-of pressure, less what its stiffening takes, plus the force of its stop. The raft is elastic, so
-heights, loads and strains are all linear in the pushes.
+far that pressure would lift a spring of the usual stiffness. The net force of a spring is its
+change of pressure, less what its stiffening takes, plus the force of its stop. The raft is elastic,
+so heights, loads and strains are all linear in the net forces.
 """
 
 from dataclasses import dataclass
@@ -17,10 +17,10 @@ _RIGID = 1e4
 
 
 @dataclass(frozen=True, eq=False)
-class Settled:
+class Equilibrium:
     """A row for each set of pressures, a column for each spring."""
 
-    pushes: np.ndarray
+    net_forces: np.ndarray
     heights: np.ndarray
     touching: np.ndarray
     stop_forces: np.ndarray
@@ -28,10 +28,10 @@ class Settled:
 
 
 @dataclass(frozen=True, eq=False)
-class Contact:
-    """Pushes and stop forces, averaged over the doubt about each gap."""
+class ExpectedContact:
+    """Net forces and stop forces, averaged over a normal distribution of each gap."""
 
-    pushes: np.ndarray
+    net_forces: np.ndarray
     stop_forces: np.ndarray
     stop_variance: np.ndarray
     probability: np.ndarray
@@ -40,7 +40,7 @@ class Contact:
 @dataclass(frozen=True, eq=False)
 class Suspension:
     compliance: np.ndarray
-    """The height at each spring for a unit push at each."""
+    """The height at each spring for a unit force at each."""
     stiffness: np.ndarray
     stiffening: float
     """Stiffness gained for each unit of pressure."""
@@ -49,37 +49,39 @@ class Suspension:
     gap_spread: np.ndarray
     has_stops: bool
 
-    def settle(self, change: np.ndarray) -> Settled:
+    def settle(self, change: np.ndarray) -> Equilibrium:
         """The equilibrium at these changes of pressure, by an active set."""
         air = np.maximum(self.stiffening * change, -0.9 * self.stiffness)
         touching = np.zeros(change.shape, dtype=bool)
         if self.has_stops:
             touching = change @ self.compliance.T < -self.gaps
-        pushes = np.empty_like(change)
+        net_forces = np.empty_like(change)
         rows = np.arange(len(change))
         for _ in range(_CONTACT_PASSES):
             stops = self.stop_stiffness * touching[rows]
             forcing = change[rows] - stops * self.gaps
-            pushes[rows] = np.linalg.solve(self.feedback(air[rows] + stops), forcing[..., None])[
-                ..., 0
-            ]
-            below = (pushes[rows] @ self.compliance.T < -self.gaps) & self.has_stops
+            matrices = self.system_matrix(air[rows] + stops)
+            net_forces[rows] = np.linalg.solve(matrices, forcing[..., None])[..., 0]
+            below = (net_forces[rows] @ self.compliance.T < -self.gaps) & self.has_stops
             changed = (below != touching[rows]).any(axis=1)
             touching[rows] = below
             rows = rows[changed]
             if not len(rows):
                 break
-        heights = pushes @ self.compliance.T
+        heights = net_forces @ self.compliance.T
         stops = self.stop_stiffness * touching
-        return Settled(pushes, heights, touching, -stops * (heights + self.gaps), air + stops)
+        return Equilibrium(
+            net_forces, heights, touching, -stops * (heights + self.gaps), air + stops
+        )
 
-    def feedback(self, added_stiffness: np.ndarray) -> np.ndarray:
-        """For each row, the matrix that turns pushes into the forcing that causes them."""
+    def system_matrix(self, added_stiffness: np.ndarray) -> np.ndarray:
+        """For each row, I + diag(added stiffness) · compliance. Times net forces, the forcing."""
         matrices = added_stiffness[:, :, None] * self.compliance
         matrices.reshape(len(matrices), -1)[:, :: len(self.gaps) + 1] += 1
         return matrices
 
-    def contact(self, change: np.ndarray) -> Contact:
+    def contact(self, change: np.ndarray) -> ExpectedContact:
+        """A stop's force is a rectified Gaussian, whose first two moments have closed forms."""
         settled = self.settle(change)
         own = np.diag(self.compliance)
         # How far each spring would pass its stop, were that stop not there.
@@ -91,10 +93,12 @@ class Suspension:
         square = force**2 * ((depth**2 + 1) * probability + depth * density)
         if not self.has_stops:
             # No trial met a stop, so one may widen the band but not move the estimate.
-            return Contact(settled.pushes, settled.stop_forces, square, probability)
+            return ExpectedContact(settled.net_forces, settled.stop_forces, square, probability)
         shift = mean - force * np.maximum(depth, 0)
         variance = np.maximum(square - mean**2, 0)
-        return Contact(settled.pushes + shift, settled.stop_forces + shift, variance, probability)
+        return ExpectedContact(
+            settled.net_forces + shift, settled.stop_forces + shift, variance, probability
+        )
 
 
 def raft_compliance(plan: np.ndarray, stiffness: np.ndarray, flexibility: np.ndarray) -> np.ndarray:

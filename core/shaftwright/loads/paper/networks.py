@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from shaftwright.learning.ensemble import Ensemble
+from shaftwright.learning.arrays import NOT_STORED, StoredAs
+from shaftwright.learning.ensemble import NetworkEnsemble
 from shaftwright.loads.holdout import FOLDS
-from shaftwright.loads.model import Estimate, prefixed, under
+from shaftwright.loads.predictions import LoadEstimate
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,16 +36,16 @@ class Scaling:
 class Transfer:
     """For each zone, a network on simulated increments and one that corrects it."""
 
-    springs: np.ndarray
+    springs: Annotated[np.ndarray, StoredAs("transfer.springs")]
     """Each zone's springs, padded with -1."""
-    simulated: Ensemble
-    correction: Ensemble
+    simulated: NetworkEnsemble
+    correction: NetworkEnsemble
 
     def __call__(self, change: np.ndarray) -> np.ndarray:
         """Each zone's load increments, side by side."""
         local = zone_inputs(change, self.springs)
-        rough = by_zone(self.simulated, local)
-        increments = rough + by_zone(self.correction, np.concatenate([local, rough], axis=2))
+        drawn = by_zone(self.simulated, local)
+        increments = drawn + by_zone(self.correction, np.concatenate([local, drawn], axis=2))
         return np.hstack(list(increments))
 
 
@@ -54,7 +54,7 @@ def zone_inputs(change: np.ndarray, springs: np.ndarray) -> np.ndarray:
     return np.pad(change, ((0, 0), (0, 1)))[:, springs].transpose(1, 0, 2)
 
 
-def by_zone(networks: Ensemble, inputs: np.ndarray) -> np.ndarray:
+def by_zone(networks: NetworkEnsemble, inputs: np.ndarray) -> np.ndarray:
     """The mean of each zone's networks, of which there is one a fold."""
     outputs = networks(np.repeat(inputs, FOLDS, axis=0))
     return outputs.reshape(len(inputs), FOLDS, *outputs.shape[1:]).mean(axis=1)
@@ -82,17 +82,17 @@ def meta_head(kind: str, inputs: Any, raw: Any) -> Any:
 
 
 @dataclass(frozen=True, eq=False)
-class Stack:
+class StrainStack:
     """SMDF-BLP's second base learner and its meta-learner."""
 
-    kind: str
-    gauges: np.ndarray
+    kind: Annotated[str, NOT_STORED]
+    gauges: Annotated[np.ndarray, StoredAs("stack.gauges")]
     """Which of the rig's gauges it reads."""
     strains: Scaling
-    strain_network: Ensemble
-    meta_learner: Ensemble
-    disagreement: float
-    half_band: np.ndarray
+    strain_network: NetworkEnsemble
+    meta_learner: NetworkEnsemble
+    disagreement: Annotated[float, StoredAs("stack.disagreement")]
+    half_band: Annotated[np.ndarray, StoredAs("stack.half_band")]
 
     def __call__(self, first: np.ndarray, strains_ue: np.ndarray) -> np.ndarray:
         second = self.strain_network(self.strains.scaled(strains_ue[:, self.gauges])).mean(axis=0)
@@ -105,13 +105,13 @@ class Stack:
 class PaperPredictor:
     pressures: Scaling
     loads: Scaling
-    transfer: Transfer | None
-    final: Ensemble
-    half_band: np.ndarray
-    change_allowance: float
-    stack: Stack | None
+    transfer: Annotated[Transfer | None, StoredAs("")]
+    final: NetworkEnsemble
+    half_band: Annotated[np.ndarray, StoredAs("model.half_band")]
+    change_allowance: Annotated[float, StoredAs("model.change_allowance")]
+    stack: Annotated[StrainStack | None, StoredAs("")]
 
-    def estimate(self, pressures_mpa: np.ndarray, strains_ue: np.ndarray) -> Estimate:
+    def estimate(self, pressures_mpa: np.ndarray, strains_ue: np.ndarray) -> LoadEstimate:
         """A row that lacks one of SMDF-BLP's gauges gets MSTL-BLP's answer and band."""
         change = self.pressures.scaled(pressures_mpa)
         loads = self.final(final_inputs(change, self.transfer)).mean(axis=0)
@@ -121,35 +121,4 @@ class PaperPredictor:
             rows = np.isfinite(strains_ue[:, self.stack.gauges]).all(axis=1)
             loads[rows] = self.stack(loads[rows], strains_ue[rows])
             half_band[rows], used[rows] = self.stack.half_band, self.stack.gauges
-        return Estimate(self.loads.restored(loads), half_band, used)
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        arrays: dict[str, np.ndarray] = {}
-        for name, part in (("model", self), ("transfer", self.transfer), ("stack", self.stack)):
-            for field, value in (vars(part) if part else {}).items():
-                if isinstance(value, Ensemble | Scaling):
-                    inner = value.arrays() if isinstance(value, Ensemble) else vars(value)
-                    arrays |= prefixed(field, inner)
-                elif isinstance(value, np.ndarray | float):
-                    arrays |= prefixed(name, {field: value})
-        return arrays
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray], meta_learner: str) -> PaperPredictor:
-        def networks(*names: str) -> dict[str, Any]:
-            return {name: Ensemble.from_arrays(under(name, arrays)) for name in names}
-
-        transfer = stack = None
-        if stored := under("transfer", arrays):
-            transfer = Transfer(**stored, **networks("simulated", "correction"))
-        if stored := under("stack", arrays):
-            stored |= networks("strain_network", "meta_learner")
-            stack = Stack(meta_learner, strains=Scaling(**under("strains", arrays)), **stored)
-        return cls(
-            Scaling(**under("pressures", arrays)),
-            Scaling(**under("loads", arrays)),
-            transfer,
-            stack=stack,
-            **networks("final"),
-            **under("model", arrays),
-        )
+        return LoadEstimate(self.loads.restored(loads), half_band, used)

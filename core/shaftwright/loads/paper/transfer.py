@@ -6,15 +6,15 @@ import numpy as np
 
 from shaftwright.errors import InputError
 from shaftwright.files.text import quoted
-from shaftwright.learning.ensemble import Design, Ensemble
-from shaftwright.learning.population import Lessons, train_population
+from shaftwright.learning.ensemble import NetworkDesign, NetworkEnsemble
+from shaftwright.learning.population import PopulationData, train_population
 from shaftwright.loads.campaign import Trials
 from shaftwright.loads.holdout import FOLDS
 from shaftwright.loads.paper.networks import Scaling, Transfer, by_zone, zone_inputs
 
 # The paper gives no sizes for these networks.
-SIMULATED = Design((32,), 0.02, 0.03)
-CORRECTION = Design((32,), 0.01, 1.0)
+SIMULATED = NetworkDesign((32,), 0.02, 0.03)
+CORRECTION = NetworkDesign((32,), 0.01, 1.0)
 _EPOCHS = 200
 _MOVED = 0.1
 """A spring has moved if it is this share of the usual swing away from its levelled pressure."""
@@ -33,38 +33,40 @@ def fit_transfer(
         springs[zone, : len(members)] = members
 
     change = pressures.scaled(simulated.pressures_mpa)
-    no_slopes = np.zeros((change.shape[1], simulated.loads.shape[1]))
-    increments, slopes = _increments(change, loads.scaled(simulated.loads), springs, no_slopes)
+    no_influence = np.zeros((change.shape[1], simulated.loads.shape[1]))
+    increments, influence = _increments(
+        change, loads.scaled(simulated.loads), springs, no_influence
+    )
     local = zone_inputs(change, springs)
     rows = _rows_of(local, list(zones), "simulated")
-    rough = _fit_zones(SIMULATED, local, increments, rows, rng)
+    drawn = _fit_zones(SIMULATED, local, increments, rows, rng)
 
     change = pressures.scaled(calibration.pressures_mpa)
-    increments, _ = _increments(change, loads.scaled(calibration.loads), springs, slopes)
+    increments, _ = _increments(change, loads.scaled(calibration.loads), springs, influence)
     local = zone_inputs(change, springs)
-    rows, expected = _rows_of(local, list(zones), "calibration"), by_zone(rough, local)
+    rows, expected = _rows_of(local, list(zones), "calibration"), by_zone(drawn, local)
     inputs = np.concatenate([local, expected], axis=2)
     return Transfer(
-        springs, rough, _fit_zones(CORRECTION, inputs, increments - expected, rows, rng)
+        springs, drawn, _fit_zones(CORRECTION, inputs, increments - expected, rows, rng)
     )
 
 
 def _increments(
-    change: np.ndarray, loads: np.ndarray, springs: np.ndarray, expected_slopes: np.ndarray
+    change: np.ndarray, loads: np.ndarray, springs: np.ndarray, expected: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each zone's change of the loads from the levelled state, and the linear slopes.
+    """Each zone's change of the loads from the levelled state, and the linear influence numbers.
 
     The paper moves one zone at a time. Where others moved too, their linear share is taken off.
     """
     design = np.column_stack([np.ones(len(change)), change])
     ridge = np.diag([0, *[0.01] * change.shape[1]])
-    rest = loads - change @ expected_slopes
+    rest = loads - change @ expected
     fitted = np.linalg.solve(design.T @ design + ridge, design.T @ rest)
-    slopes = expected_slopes + fitted[1:]
+    influence = expected + fitted[1:]
     levelled = np.abs(change).max(axis=1) < _MOVED
     start = loads[levelled].mean(axis=0) if levelled.any() else fitted[0]
-    shares = zone_inputs(change, springs) @ slopes[springs]
-    return loads - start - (shares.sum(axis=0) - shares), slopes
+    shares = zone_inputs(change, springs) @ influence[springs]
+    return loads - start - (shares.sum(axis=0) - shares), influence
 
 
 def _rows_of(local: np.ndarray, zones: Sequence[str], table: str) -> np.ndarray:
@@ -80,12 +82,12 @@ def _rows_of(local: np.ndarray, zones: Sequence[str], table: str) -> np.ndarray:
 
 
 def _fit_zones(
-    design: Design,
+    design: NetworkDesign,
     inputs: np.ndarray,
     targets: np.ndarray,
     rows: np.ndarray,
     rng: np.random.Generator,
-) -> Ensemble:
+) -> NetworkEnsemble:
     """A network for each zone and fold, all at once. Each zone's rows are packed to the front."""
     counts = rows.sum(axis=1)
     order = np.argsort(np.where(rows, rng.random(rows.shape), 2), axis=1)[:, : counts.max(), None]
@@ -94,13 +96,13 @@ def _fit_zones(
     held = place % np.minimum(counts, FOLDS)[:, None, None] == (
         np.arange(FOLDS)[:, None] % counts[:, None, None]
     )
-    lessons = Lessons(
+    data = PopulationData(
         np.repeat(np.take_along_axis(inputs, order, axis=1), FOLDS, axis=0),
         np.repeat(np.take_along_axis(targets, order, axis=1), FOLDS, axis=0),
         np.vstack(list(present & ~held)),
         np.vstack(list(present & held)),
     )
-    members = len(lessons.trains_on)
+    members = len(data.trains_on)
     genes = rng.uniform(-1, 1, (members, design.gene_count(inputs.shape[2], targets.shape[2])))
     seed = int(rng.integers(2**31))
-    return train_population([design] * members, list(genes), lessons, _EPOCHS, seed=seed)[0]
+    return train_population([design] * members, list(genes), data, _EPOCHS, seed=seed)[0]

@@ -1,9 +1,6 @@
 """Cutting a raft's girders into a grillage, and finding where things stand on it."""
 
-from __future__ import annotations
-
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
@@ -12,10 +9,8 @@ from scipy.spatial import KDTree
 
 from shaftwright.mechanics.beam import Array
 from shaftwright.mechanics.grillage import Grillage, Indices
-from shaftwright.mechanics.line.sections import KN_PER_KG
-
-if TYPE_CHECKING:
-    from shaftwright.mechanics.raft.definition import Raft
+from shaftwright.mechanics.parts import KN_PER_KG
+from shaftwright.mechanics.raft.data import RaftData
 
 # Places closer than this share a node. A rigid bracket spans the rest, so statics stay exact.
 WELD_MM = 10.0
@@ -24,7 +19,7 @@ WELD_MM = 10.0
 class Frame:
     """The girders in kN and mm, with a node at each joint and under each thing they carry."""
 
-    def __init__(self, raft: Raft) -> None:
+    def __init__(self, raft: RaftData) -> None:
         self.raft = raft
         ends = [[(at.x1_mm, at.y1_mm), (at.x2_mm, at.y2_mm)] for at in raft.girders]
         self.ends_mm = np.array(ends)

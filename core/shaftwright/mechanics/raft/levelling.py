@@ -21,14 +21,14 @@ def level(model: RaftModel) -> RaftState:
     raft = model.raft
     low, high = raft.pressure_range_mpa
     count = len(low)
-    weigh = model.to_plane / _LEVEL_MM + np.eye(count) / _BENDING_MM
+    weights = model.to_plane / _LEVEL_MM + np.eye(count) / _BENDING_MM
     uneven = (np.eye(count) - 1 / count) / (high - low)
     pressures = (low + high) / 2
     for _ in range(_ROUNDS):
         heights, per_mpa = heights_and_slopes(model, pressures)
-        matrix = np.vstack([weigh @ per_mpa, uneven])
-        faults = np.concatenate([weigh @ heights, uneven @ (pressures - low)])
-        step = lsq_linear(matrix, -faults, (low - pressures, high - pressures), method="bvls").x
+        matrix = np.vstack([weights @ per_mpa, uneven])
+        residuals = np.concatenate([weights @ heights, uneven @ (pressures - low)])
+        step = lsq_linear(matrix, -residuals, (low - pressures, high - pressures), method="bvls").x
         pressures = (pressures + step).clip(low, high)
         if np.abs(step).max() < 1e-5:
             break

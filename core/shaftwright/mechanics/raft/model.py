@@ -20,7 +20,7 @@ from shaftwright.errors import InputError
 from shaftwright.mechanics.beam import Array, Beam, merged
 from shaftwright.mechanics.contact import ContactSystem, TipsOver
 from shaftwright.mechanics.grillage import Indices
-from shaftwright.mechanics.line.sections import KN_PER_KG
+from shaftwright.mechanics.parts import KN_PER_KG
 from shaftwright.mechanics.raft.definition import Raft
 from shaftwright.mechanics.raft.frame import Frame
 from shaftwright.mechanics.raft.parts import SpringType

@@ -17,7 +17,7 @@ Gap = Annotated[Number, Field(ge=0.01, le=1000)]
 Pressure = Annotated[Number, Field(ge=0, le=50)]
 
 
-class Section(Part):
+class GirderSection(Part):
     """A girder's cross-section: a box with two webs, or an I with one."""
 
     name: Name

@@ -1,19 +1,14 @@
 """What a raft must satisfy as a whole. Each rule yields its complaints."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from shaftwright.files.text import name_key
-from shaftwright.mechanics.line.rules import no_such
+from shaftwright.mechanics.parts import no_such
+from shaftwright.mechanics.raft.data import RaftData
 from shaftwright.mechanics.raft.frame import WELD_MM, Frame
-
-if TYPE_CHECKING:
-    from shaftwright.mechanics.raft.definition import Raft
 
 SHORTEST_GIRDER_MM = 10 * WELD_MM
 LONGEST_BRACKET_MM = 500.0
@@ -21,13 +16,13 @@ FARTHEST_GAUGE_MM = 200.0
 MAX_SEATS = 60
 
 
-def complaints(raft: Raft) -> Iterator[str]:
+def complaints(raft: RaftData) -> Iterator[str]:
     """Take only the first: a later rule relies on the earlier ones."""
     for rule in (_names, _references, _shaft, _girders, _springs, _carried, _gauges, _one_body):
         yield from rule(raft)
 
 
-def _names(raft: Raft) -> Iterator[str]:
+def _names(raft: RaftData) -> Iterator[str]:
     columns = [*raft.spring_names, *raft.gauge_names, *raft.load_names]
     groups = {
         "section": [at.name for at in raft.sections],
@@ -44,7 +39,7 @@ def _names(raft: Raft) -> Iterator[str]:
             seen.add(name_key(name))
 
 
-def _references(raft: Raft) -> Iterator[str]:
+def _references(raft: RaftData) -> Iterator[str]:
     sections, types = [at.name for at in raft.sections], [at.name for at in raft.spring_types]
     for girder in raft.girders:
         yield from _one_of(f"girder '{girder.name}'", "section", girder.section, sections)
@@ -66,7 +61,7 @@ def _one_of(place: str, kind: str, name: str | None, known: Sequence[str]) -> It
         yield f"{place}: {no_such(kind, name, known)}"
 
 
-def _shaft(raft: Raft) -> Iterator[str]:
+def _shaft(raft: RaftData) -> Iterator[str]:
     if raft.shaft.engine or raft.shaft.conditions:
         yield (
             "the shaft on a raft takes no [shaft.engine] and no [[shaft.condition]]. Enter a "
@@ -78,7 +73,7 @@ def _shaft(raft: Raft) -> Iterator[str]:
         yield f"the bearings have more than {MAX_SEATS} contact points. Use fewer."
 
 
-def _girders(raft: Raft) -> Iterator[str]:
+def _girders(raft: RaftData) -> Iterator[str]:
     seen: dict[frozenset[tuple[float, float]], str] = {}
     for girder in raft.girders:
         ends = (girder.x1_mm, girder.y1_mm), (girder.x2_mm, girder.y2_mm)
@@ -91,7 +86,7 @@ def _girders(raft: Raft) -> Iterator[str]:
             yield f"girders '{other}' and '{girder.name}' have the same ends. Move or remove one."
 
 
-def _springs(raft: Raft) -> Iterator[str]:
+def _springs(raft: RaftData) -> Iterator[str]:
     points = raft.spring_points_mm
     if np.linalg.matrix_rank(points - points.mean(axis=0), tol=WELD_MM) < 2:
         yield "the raft would tip over: it needs three springs that are not in one line. Add one."
@@ -101,7 +96,7 @@ def _springs(raft: Raft) -> Iterator[str]:
         yield f"spring '{name}' has no zone. Give every spring one, or none to have them proposed."
 
 
-def _carried(raft: Raft) -> Iterator[str]:
+def _carried(raft: RaftData) -> Iterator[str]:
     things = [
         *((f"spring '{at.name}'", (at.x_mm, at.y_mm), "") for at in raft.springs),
         *((f"a foot of '{at.name}'", foot, "") for at in raft.equipment for foot in at.feet_mm),
@@ -122,7 +117,7 @@ def _carried(raft: Raft) -> Iterator[str]:
             )
 
 
-def _gauges(raft: Raft) -> Iterator[str]:
+def _gauges(raft: RaftData) -> Iterator[str]:
     names = [girder.name for girder in raft.girders]
     for gauge, row in zip(raft.gauges, Frame(raft).distances_mm(raft.gauge_points_mm), strict=True):
         distance = row[names.index(gauge.girder)] if gauge.girder else row.min()
@@ -136,7 +131,7 @@ def _gauges(raft: Raft) -> Iterator[str]:
             )
 
 
-def _one_body(raft: Raft) -> Iterator[str]:
+def _one_body(raft: RaftData) -> Iterator[str]:
     loose = Frame(raft).loose_girder()
     if loose is not None:
         yield (

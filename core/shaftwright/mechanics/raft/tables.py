@@ -8,13 +8,20 @@ from shaftwright.mechanics.line.tables import Sheets, line_from_tables, line_tab
 from shaftwright.mechanics.part_tables import parts_from, rows_table, settings_from, settings_table
 from shaftwright.mechanics.parts import Material
 from shaftwright.mechanics.raft.definition import Raft
-from shaftwright.mechanics.raft.parts import Equipment, Gauge, Girder, Section, Spring, SpringType
+from shaftwright.mechanics.raft.parts import (
+    Equipment,
+    Gauge,
+    Girder,
+    GirderSection,
+    Spring,
+    SpringType,
+)
 
 _LISTS: Sheets = {
     "Springs": ("springs", Spring),
     "Spring types": ("spring_types", SpringType),
     "Girders": ("girders", Girder),
-    "Sections": ("sections", Section),
+    "Sections": ("sections", GirderSection),
     "Equipment": ("equipment", Equipment),
     "Gauges": ("gauges", Gauge),
 }

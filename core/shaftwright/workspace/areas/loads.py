@@ -1,45 +1,39 @@
 """A raft's campaign tables, its bearing-load models and their comparisons."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import lru_cache
+from typing import Any
+
+import pandas as pd
 
 from shaftwright.files.tables import Table
-from shaftwright.learning.model_file import model_bytes
-from shaftwright.loads import methods
+from shaftwright.loads import comparison
 from shaftwright.loads.campaign import Campaign
-from shaftwright.loads.model import LoadModel
+from shaftwright.loads.method_table import METHODS
+from shaftwright.loads.methods import LoadModel
 from shaftwright.progress import Progress
-from shaftwright.results import State
 from shaftwright.workspace.areas import signals
 from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
-from shaftwright.workspace.status import Status
+from shaftwright.workspace.provenance import Input, since_changed
+from shaftwright.workspace.status import Topic
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from shaftwright.loads.comparison import Comparison
+ROLES = ("simulated", "calibration", "training", "zones")
+"""The campaign's tables. One more role, "test", holds rows that no model learns from."""
 
 
 @dataclass(frozen=True)
-class LoadModelSummary:
-    """What is stored beside a model's file, so that the overview need not open it."""
+class StoredLoadModel:
+    """What is kept beside a model's file. `tables` names those that it learnt from."""
 
     method: str
     tables: tuple[str, ...]
-    error: float
-    unit: str
-    checked_on: str
-    caveat: str | None
 
 
-MODELS = Kind("load model", LoadModelSummary)
-MODEL, COMPARISON = MODELS.key, "load comparison"
-ROLES = ("simulated", "calibration", "training", "zones")
-"""The campaign's tables. One more role, "test", holds rows that no model learns from."""
+MODELS = Kind("load model", StoredLoadModel)
+MODEL = MODELS.key
+COMPARISONS = Kind("load comparison", comparison.LoadComparison)
 
 
 def purpose(role: str) -> str:
@@ -50,44 +44,43 @@ def purpose(role: str) -> str:
 def save_table(
     project: Project, role: str, frame: pd.DataFrame, *, synthetic: bool = False
 ) -> Item:
-    """Store a computed table beside any older one. The page offers the newest of each role."""
-    name = project.unused_name(signals.TABLE, f"Raft {role}")
+    """Store a computed table beside any older one. It becomes the chosen table of its role."""
+    name = project.unused_name(signals.TABLES.key, f"Raft {role}")
     return signals.save_table(project, name, frame, purpose=purpose(role), synthetic=synthetic)
 
 
-def newest_tables(project: Project, roles: Sequence[str] = ROLES) -> dict[str, Item]:
-    stored = {item.data.get("purpose"): item for item in reversed(project.items(signals.TABLE))}
-    return {role: stored[purpose(role)] for role in roles if purpose(role) in stored}
+def chosen_tables(project: Project) -> dict[str, Item]:
+    return {role: at for role in ROLES if (at := signals.chosen_table(project, purpose(role)))}
+
+
+newest_tables = chosen_tables
 
 
 def campaign_from(
     items: Mapping[str, Item], read: Callable[[Item], Table] = signals.load_table
 ) -> Campaign:
     """The campaign of these tables, by role."""
-    used = {role: item for role, item in items.items() if role in ROLES}
-    synthetic = any(item.synthetic for item in used.values())
-    tables = (read(used[role]) if role in used else None for role in ROLES)
+    synthetic = any(items[role].synthetic for role in ROLES if role in items)
+    tables = (read(items[role]) if role in items else None for role in ROLES)
     return Campaign.from_tables(*tables, synthetic=synthetic)
 
 
-def save_model(project: Project, name: str, model: LoadModel, tables: Sequence[str] = ()) -> Item:
-    """Store a model beside any older one, with what the overview says of it."""
-    unit, checked_on = model.rig.load_units[0], model.card.settings["checked_on"]
-    error = model.validation.mae_kg / model.rig.kg_per_unit[0]
-    summary = LoadModelSummary(model.method, tuple(tables), error, unit, checked_on, model.caveat)
-    name = project.unused_name(MODELS.key, name)
-    file = (f"{name}.model", model_bytes(model.card, model.arrays()))
-    return MODELS.save(project, name, summary, file=file, synthetic=model.card.synthetic)
+def save_model(project: Project, name: str, model: LoadModel, tables: Iterable[Item] = ()) -> Item:
+    """Store a model beside any older one."""
+    name, tables = project.unused_name(MODELS.key, name), list(tables)
+    stored = StoredLoadModel(model.method, tuple(table.name for table in tables))
+    file, inputs = (f"{name}.model", model.to_bytes()), map(signals.TABLE_CONTENT.of, tables)
+    return MODELS.add(
+        project, name, stored, file=file, inputs=inputs, synthetic=model.card.synthetic
+    )
 
 
+@lru_cache(maxsize=16)
 def model_of(item: Item) -> LoadModel:
-    return methods.open_model(item.file)
+    return LoadModel.load(item.file)
 
 
-def comparison_of(item: Item) -> Comparison:
-    from shaftwright.loads.comparison import Comparison
-
-    return Comparison.from_data(item.data)
+TOPICS = (Topic("Bearing loads", "bearing_loads", MODELS, lambda _, at: model_of(at).conclusion),)
 
 
 def train(
@@ -96,14 +89,14 @@ def train(
     *,
     tables: Mapping[str, str],
     method: str = "auto",
-    search: bool = True,
-    meta_learner: str = "residual",
-    seed: int = 0,
+    **options: Any,
 ) -> None:
-    """A job. `tables` names the stored table of each role."""
-    campaign, tuning = campaign_from(_items(project, tables)), methods.Tuning(search, meta_learner)
-    model = methods.train(campaign, method, seed=seed, tuning=tuning, progress=progress)
-    save_model(project, methods.METHODS[method].title, model, list(tables.values()))
+    """A job. `tables` names the stored table of each role. `options` go to `LoadModel.train`."""
+    items = {
+        role: signals.TABLES.require(project, tables[role]) for role in ROLES if role in tables
+    }
+    model = LoadModel.train(campaign_from(items), method, progress=progress, **options)
+    save_model(project, METHODS[method].title, model, items.values())
 
 
 def compare(
@@ -112,59 +105,54 @@ def compare(
     *,
     tables: Mapping[str, str],
     chosen: Sequence[str],
-    search: bool,
-    meta_learners: Sequence[str],
-    seed: int,
+    **options: Any,
 ) -> None:
-    """A job. Without a "test" table, rows are set aside."""
-    from shaftwright.loads import comparison
-
-    items = _items(project, tables)
+    """A job. Without a "test" table, rows are set aside. `options` go to `comparison.compare`."""
+    items = {role: signals.TABLES.require(project, name) for role, name in tables.items()}
     campaign, test = campaign_from(items), items.get("test")
-    compared = comparison.compare(
-        campaign,
-        chosen,
-        campaign.rig.trials(signals.load_table(test), loads=True) if test else None,
-        seed=seed,
-        search=search,
-        meta_learners=meta_learners,
-        progress=progress,
-    )
-    name = project.unused_name(COMPARISON, "With the search" if search else "With the preset")
-    synthetic = any(item.synthetic for item in items.values())
-    project.save(COMPARISON, name, compared.to_data(), synthetic=synthetic)
+    rows = campaign.rig.trials(signals.load_table(test), loads=True) if test else None
+    compared = comparison.compare(campaign, chosen, rows, progress=progress, **options)
+    name = "With the search" if options.get("search", True) else "With the preset"
+    _save_comparison(project, name, compared, items)
+
+
+def _save_comparison(
+    project: Project, name: str, compared: comparison.LoadComparison, tables: Mapping[str, Item]
+) -> None:
+    inputs = map(signals.TABLE_CONTENT.of, tables.values())
+    synthetic = any(table.synthetic for table in tables.values())
+    COMPARISONS.add(project, name, compared, inputs=inputs, synthetic=synthetic)
+
+
+@MODELS.in_format_1
+def _model_inputs(project: Project, model: Item) -> Iterator[Input]:
+    for name in MODELS.load(model).tables:
+        table = signals.TABLES.get(project, name)
+        is_later = bool(table and table.revision > model.revision)
+        yield since_changed(signals.TABLE_CONTENT.named(name, table), is_later)
+
+
+@COMPARISONS.in_format_1
+def _comparison_inputs(project: Project, compared: Item) -> Iterator[Input]:
+    """Format 1 named no tables. The page had offered the newest of each role at the time."""
+    older = [at for at in signals.TABLES.items(project) if at.revision < compared.revision]
+    newest = {signals.TABLES.load(table).purpose: table for table in reversed(older)}
+    offered = (newest.get(purpose(role)) for role in (*ROLES, "test"))
+    return map(signals.TABLE_CONTENT.of, filter(None, offered))
 
 
 def add_example(project: Project) -> None:
-    from shaftwright.loads.comparison import Comparison, Entry
-    from shaftwright.loads.twin import Twin, paper_rig
+    from shaftwright.loads.twin import Twin
+    from shaftwright.mechanics.raft import Raft
 
-    made = Twin.build(paper_rig(), seed=0).campaign()
+    made = vars(Twin.build(Raft.example()).campaign())
     items = {
-        role: save_table(project, role, getattr(made, role), synthetic=True)
-        for role in (*ROLES, "test")
+        role: save_table(project, role, made[role], synthetic=True) for role in (*ROLES, "test")
     }
-    model = methods.train(campaign_from(items))
-    save_model(project, "auto", model, [items[role].name for role in ROLES])
+    campaign = campaign_from(items)
+    model = LoadModel.train(campaign)
+    save_model(project, "auto", model, (items[role] for role in ROLES))
     test = model.rig.trials(signals.load_table(items["test"]), loads=True)
-    tested_on = f"the {len(test)} rows of the test table"
-    compared = Comparison(tuple(Entry.all_of(model, test)), tested_on, model.reference_mpa)
-    project.save(COMPARISON, "auto alone", compared.to_data(), synthetic=True)
-
-
-def status(project: Project) -> Status | None:
-    item = project.latest(MODEL)
-    if item is None:
-        return None
-    data = item.data
-    if caveat := data["caveat"]:
-        headline, detail = "Not fully checked on the rig", caveat.partition(". ")[0]
-    else:
-        headline = f"Predicted within {data['error']:.3g} {data['unit']} on average"
-        detail = f"{item.name}, on {data['checked_on']}"
-    state: State = "caution" if caveat else "good"
-    return Status("Bearing loads", headline, detail, state, "bearing_loads", item.synthetic)
-
-
-def _items(project: Project, tables: Mapping[str, str]) -> dict[str, Item]:
-    return {role: project.require(signals.TABLE, name) for role, name in tables.items()}
+    runs, tested_on = comparison.runs_of(model, test), f"the {len(test)} rows of the test table"
+    compared = comparison.comparison_of(runs, campaign, test, tested_on)
+    _save_comparison(project, "auto alone", compared, items)

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from shaftwright.learning.ensemble import Design, Ensemble
+from shaftwright.learning.ensemble import NetworkDesign, NetworkEnsemble
 from shaftwright.learning.genetic import Effort, search_network
-from shaftwright.learning.population import Head, Lessons, train_population
+from shaftwright.learning.population import Head, PopulationData, train_population
 from shaftwright.loads.holdout import FOLDS
 from shaftwright.loads.paper.networks import meta_head
 from shaftwright.progress import Progress
@@ -17,22 +17,22 @@ from shaftwright.progress import Progress
 # The paper's Tables 4 and 6. It names no weight decay.
 _DECAY = 0.3
 PRESETS = {
-    "FP-BP": Design((50, 44), 0.096, _DECAY),
-    "FEFP-BP": Design((47, 25), 0.041, _DECAY),
-    "MSTL-BLP": Design((35, 20), 0.053, _DECAY),
-    "Strain network": Design((44, 32), 0.048, _DECAY),
+    "FP-BP": NetworkDesign((50, 44), 0.096, _DECAY),
+    "FEFP-BP": NetworkDesign((47, 25), 0.041, _DECAY),
+    "MSTL-BLP": NetworkDesign((35, 20), 0.053, _DECAY),
+    "Strain network": NetworkDesign((44, 32), 0.048, _DECAY),
 }
 META_DESIGNS = {
-    "residual": Design((16, 16, 16), 0.01, 0.3, residual=True),
-    "linear": Design((), 0.02, 0.03),
-    "attention": Design((16,), 0.02, 0.1),
+    "residual": NetworkDesign((16, 16, 16), 0.01, 0.3, residual=True),
+    "linear": NetworkDesign((), 0.02, 0.03),
+    "attention": NetworkDesign((16,), 0.02, 0.1),
 }
 EFFORT = Effort()
 _SEARCH_ROWS = 80
 
 
 @dataclass(frozen=True, eq=False)
-class Stages:
+class FoldTrainer:
     """Trains the networks of one model on the same folds, and keeps their curves."""
 
     folds: np.ndarray
@@ -42,14 +42,14 @@ class Stages:
 
     def base_learner(
         self, name: str, inputs: np.ndarray, targets: np.ndarray, progress: Progress
-    ) -> tuple[Ensemble, np.ndarray]:
+    ) -> tuple[NetworkEnsemble, np.ndarray]:
         """The networks of the five folds, and each row as predicted without it."""
         design, genes, curves = PRESETS[name], None, {}
         if self.search:
             rows = self.rng.permutation(len(inputs))[:_SEARCH_ROWS]
             held = self.folds[rows] == np.arange(FOLDS)[:, None]
             found = search_network(
-                Lessons(inputs[rows], targets[rows], ~held, held),
+                PopulationData(inputs[rows], targets[rows], ~held, held),
                 design,
                 EFFORT,
                 seed=int(self.rng.integers(2**31)),
@@ -64,7 +64,7 @@ class Stages:
 
     def meta_learner(
         self, kind: str, inputs: np.ndarray, targets: np.ndarray
-    ) -> tuple[Ensemble, np.ndarray]:
+    ) -> tuple[NetworkEnsemble, np.ndarray]:
         head = partial(meta_head, kind)
         networks, raw = self._fit("Meta-learner", META_DESIGNS[kind], None, inputs, targets, head)
         return networks, self._held_out(head(inputs, raw))
@@ -72,12 +72,12 @@ class Stages:
     def _fit(
         self,
         name: str,
-        design: Design,
+        design: NetworkDesign,
         genes: np.ndarray | None,
         inputs: np.ndarray,
         targets: np.ndarray,
         head: Head | None,
-    ) -> tuple[Ensemble, np.ndarray]:
+    ) -> tuple[NetworkEnsemble, np.ndarray]:
         """Five networks, each stopped on its own fold, and the outputs of twenty more.
 
         The fold that stops a network is not unseen, so the twenty each leave out a second one.
@@ -89,7 +89,7 @@ class Stages:
         networks, history = train_population(
             [design] * len(pairs),
             starts,
-            Lessons(inputs, targets, ~unseen & ~stopping, stopping),
+            PopulationData(inputs, targets, ~unseen & ~stopping, stopping),
             EFFORT.epochs,
             seed=int(self.rng.integers(2**31)),
             head=head,
