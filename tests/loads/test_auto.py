@@ -98,8 +98,7 @@ def test_a_linear_rig_gives_its_influence_numbers_and_no_stops():
     checked = model.check(trials_of(model.rig, tables.test))
     assert checked.mae_kg < NOISE_KG
     assert 0.85 <= checked.coverage <= 0.96
-    above, below = (model.predict(model.reference_mpa + at * np.eye(8)) for at in (1e-4, -1e-4))
-    assert pytest.approx(tables.influence, abs=10) == (above.loads - below.loads).T / 2e-4
+    assert model.sensitivity(model.reference_mpa) == pytest.approx(tables.influence, abs=10)
     assert model.predict(model.reference_mpa).on_stop is None
     assert model.expected_strain(model.reference_mpa) is None
 

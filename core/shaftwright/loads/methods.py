@@ -34,6 +34,7 @@ _CHUNK_CELLS = 500_000
 """Rows are predicted in chunks whose square matrices have about this many cells."""
 _RANGE_SLACK = 0.005
 """Of the usual pressure, so that sensor noise at the edge of the range raises no flag."""
+_STEP_MPA = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -224,6 +225,12 @@ class LoadModel(TrainedModel):
         predicted = self.predict(trials.pressures_mpa, trials.strains_ue)
         bands = predicted.loads, predicted.low, predicted.high
         return Validation(self.rig, f"{len(trials):,} rows", trials, *bands)
+
+    def sensitivity(self, pressures_mpa: np.ndarray) -> np.ndarray:
+        """The change of each load (rows) for each spring (columns), per MPa, at these pressures."""
+        steps = _STEP_MPA * np.eye(len(self.rig.springs))
+        above, below = (self.predict(pressures_mpa + sign * steps).loads for sign in (1, -1))
+        return (above - below).T / (2 * _STEP_MPA)
 
     def expected_strain(self, pressures_mpa: np.ndarray) -> ExpectedStrain | None:
         """None if the method does not model its gauges."""

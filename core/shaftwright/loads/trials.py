@@ -9,7 +9,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import cut_tree, linkage
 
 from shaftwright.errors import InputError
 from shaftwright.files.units import join_header
@@ -76,6 +75,8 @@ class Commissioning:
 
     def proposed_zones(self, count: int | None = None) -> tuple[str, ...]:
         """Groups, by default of about three springs, that lie close and act alike on the loads."""
+        from scipy.cluster.hierarchy import cut_tree, linkage
+
         springs = len(self.raft.springs)
         count = max(2, round(springs / 3)) if count is None else count
         if not 1 <= count <= springs:

@@ -1,7 +1,6 @@
 """The pressures that float a raft level."""
 
 import numpy as np
-from scipy.optimize import lsq_linear
 
 from shaftwright.errors import InputError
 from shaftwright.files.text import listed
@@ -17,7 +16,10 @@ _ROUNDS = 20
 
 
 def level(model: RaftModel) -> RaftState:
-    """The raft at design height with no trim or heel, as flat as fairly even pressures allow."""
+    """The raft at design height with no trim or heel, as flat as fairly even pressures allow.
+
+    The method is Gauss-Newton on the heights, with each pressure bounded by its range.
+    """
     raft = model.raft
     low, high = raft.pressure_range_mpa
     count = len(low)
@@ -28,7 +30,11 @@ def level(model: RaftModel) -> RaftState:
         heights, per_mpa = heights_and_slopes(model, pressures)
         matrix = np.vstack([weights @ per_mpa, uneven])
         residuals = np.concatenate([weights @ heights, uneven @ (pressures - low)])
-        step = lsq_linear(matrix, -residuals, (low - pressures, high - pressures), method="bvls").x
+        step, bounds = np.linalg.lstsq(matrix, -residuals)[0], (low - pressures, high - pressures)
+        if ((step < bounds[0]) | (step > bounds[1])).any():
+            from scipy.optimize import lsq_linear  # Slow to import, and seldom needed.
+
+            step = lsq_linear(matrix, -residuals, bounds, method="bvls").x
         pressures = (pressures + step).clip(low, high)
         if np.abs(step).max() < 1e-5:
             break
