@@ -97,3 +97,14 @@ sw.LoadModel.train(campaign, "fefp-bp")
 def test_a_model_of_format_1_is_read_whole(method):
     path = STORED / f"loads-{method}.model"
     assert LoadModel.load(path).to_bytes() == path.read_bytes()
+
+
+def test_a_table_in_another_code_page_keeps_its_names(cli, test_data, tmp_path):
+    table, out = test_data / "faults" / "tables" / "training_gbk.csv", tmp_path / "model"
+    run = cli("--encoding", "gbk", "loads", "train", "--training", table, "--out", out, "--json")
+    assert run.json["loads"] == ["艉轴承", "中间轴承"]
+
+    russian = tmp_path / "russian.csv"
+    russian.write_text("V1 [MPa],V2 [MPa],Упорный [кг]\n1.1,1.2,900\n1.2,1.1,950\n", "cp1251")
+    run = cli("--encoding", "cp1252", "loads", "train", "--training", russian, "--out", out)
+    assert run.code == 2 and "--encoding" in run.err

@@ -8,7 +8,7 @@ import numpy as np
 
 from shaftwright.errors import InputError
 from shaftwright.files.tables import Column, Table
-from shaftwright.files.text import name_key, quoted
+from shaftwright.files.text import maybe_garbled, name_key, quoted
 from shaftwright.files.units import join_header
 
 ROLES = {
@@ -75,9 +75,10 @@ def _with_role(tables: Sequence[Table], role: str) -> list[Column]:
                 f"{len(found)}. Delete the other columns in that kind of unit."
             )
     if role in _EXAMPLES and not found:
-        raise InputError(
+        raise maybe_garbled(
             f"{tables[0].name}: no column's unit marks it as {'an' if role[0] == 'A' else 'a'} "
-            f"{role.lower()}. Give each its unit, as in '{_EXAMPLES[role]}'."
+            f"{role.lower()}. Give each its unit, as in '{_EXAMPLES[role]}'.",
+            "".join(each.unit or "" for table in tables for each in table.columns if not each.kind),
         )
     return list(found.values())
 
@@ -93,10 +94,11 @@ def _unitless(table: Table) -> list[str]:
         alike = alike or next((c for c in sensors if _same_size(table, column, c)), None)
         fault = f"the unknown unit {quoted(column.unit)}" if column.unit else "no unit"
         if alike:
-            raise InputError(
+            raise maybe_garbled(
                 f"{table.name}: the column {quoted(column.name)} has {fault}, and looks like a "
                 f"sensor. Give its unit, as in {quoted(join_header(column.name, alike.unit))}, "
-                "or delete it."
+                "or delete it.",
+                column.unit or "",
             )
         notes.append(f"{table.name}: the column {quoted(column.name)} has {fault} and is left out.")
     return notes
