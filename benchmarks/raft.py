@@ -23,6 +23,8 @@ from shaftwright.mechanics.raft import Raft
 from shaftwright.progress import silent
 from shaftwright.workspace.areas import loads, signals
 from shaftwright.workspace.areas import raft as area
+from shaftwright.workspace.areas.load_limits import save_limits
+from shaftwright.workspace.areas.load_logs import LOG, watch_log
 from shaftwright.workspace.store import Workspace
 from tests.driving import open_page
 
@@ -92,7 +94,7 @@ def _service(folder: Path) -> Iterator[Row]:
 
     project = Workspace(folder / "workspace").create_project("Benchmark")
     loads.save_model(project, "auto", model)
-    area.save_limits(project, None, loads=limits)
+    save_limits(project, None, loads=limits)
     with_limits = ("--limits", folder / "limits.csv")
     for through, seconds in {
         "API": best_of(lambda: advise(model, model.reference_mpa, limits, raft=raft)),
@@ -113,9 +115,9 @@ def _service(folder: Path) -> Iterator[Row]:
     # The job runs the same code, so the million rows are not watched twice.
     times, size = [], f"{JOB_ROWS:,} rows"
     for path in logs[:2]:
-        project.save(signals.TABLE, path.name, {"purpose": area.LOG}, file=path)
+        project.save(signals.TABLE, path.name, {"purpose": LOG}, file=path)
         times.append(
-            best_of(lambda at=path: area.watch_log(project, silent, model="auto", log=at.name), 1)
+            best_of(lambda at=path: watch_log(project, silent, model="auto", log=at.name), 1)
         )
         pages.append(best_of(lambda: open_page("load_monitor", project), 2))
     yield Feature("Log watched, as a job", "API", size, *times)

@@ -9,10 +9,10 @@ from benchmarks.shaft_peer import compare
 from shaftwright.files.tables import Table
 from shaftwright.loads.advice import advise
 from shaftwright.loads.campaign import Campaign
-from shaftwright.loads.freedom import Freedom
 from shaftwright.loads.limits import Limits
 from shaftwright.loads.methods import train
 from shaftwright.loads.monitoring import monitor
+from shaftwright.loads.pressure_constraints import PressureConstraints
 from shaftwright.loads.twin import Twin, paper_rig, small_rig
 from shaftwright.loads.twin_log import service_log
 
@@ -37,8 +37,12 @@ def feasible_case(twin, model, rng):
         loads, now = twin.true_loads_kg(np.array([hidden, present]))
         below, above = rng.uniform(10, 60, (2, len(loads)))
         limits = Limits(model.rig.loads, model.rig.load_units, loads - below, loads + above)
-        freedom = Freedom.of(model, limits, design.raft, None)
-        if freedom.allows(hidden) and not freedom.dangers(hidden) and not limits.hold(now).all():
+        constraints = PressureConstraints.of(model, limits, design.raft, None)
+        if (
+            constraints.allows(hidden)
+            and not constraints.dangers(hidden)
+            and not limits.hold(now).all()
+        ):
             return present, limits
 
 

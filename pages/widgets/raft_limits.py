@@ -1,5 +1,8 @@
 """What the advice and the monitor share: the load limits, and the commissioning report."""
 
+from collections.abc import Callable
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -11,12 +14,12 @@ from shaftwright.files.tables import Table
 from shaftwright.loads.campaign import Rig
 from shaftwright.loads.limits import Limits
 from shaftwright.reports.document import Report
-from shaftwright.workspace.areas import raft as area
+from shaftwright.workspace.areas import raft_report
+from shaftwright.workspace.areas.load_limits import load_limits, save_limits
 from shaftwright.workspace.project import Item, Project
 
 
-def opened_latest(project: Project, kind: str) -> Item | None:
-    item = project.latest(kind)
+def opened_or_none(item: Item | None) -> Item | None:
     return opened(item) if item else None
 
 
@@ -30,18 +33,17 @@ def edit_rows(frame: pd.DataFrame, title: str, key: str) -> Table:
 def edit_load_limits(project: Project, item: Item | None, rig: Rig) -> None:
     with st.form("load limits", border=False):
         st.caption("From the bearing's maker or the alignment calculation. Blank: no limit.")
-        frame = area.load_limits(item, rig).frame("Load")
+        frame = load_limits(item, rig).frame("Load")
         table = edit_rows(frame, "Limits", f"limits {item and item.revision} {rig}")
         if st.form_submit_button("Save the limits", type="primary"):
             with shown_errors():
-                area.save_limits(project, item, loads=Limits.of_loads(table, rig))
+                save_limits(project, item, loads=Limits.of_loads(table, rig))
                 st.rerun()
 
 
-def commissioning_downloads(project: Project, model: Item | None, raft: Item | None) -> None:
-    def build() -> Report:
-        report = area.report(project, model, raft)
-        assert report is not None
-        return report
-
+def raft_report_downloads(project: Project, build: Callable[[], Report]) -> None:
     report_downloads(build, f"{project.name} raft commissioning")
+
+
+def commissioning_downloads(project: Project, _: None, raft: Item) -> None:  # TEMPORARY
+    raft_report_downloads(project, partial(raft_report.report, project, raft))

@@ -8,10 +8,10 @@ from benchmarks.accuracy.raft import advice_trial
 from shaftwright.errors import InputError
 from shaftwright.files.tables import Table
 from shaftwright.loads.advice import advise
-from shaftwright.loads.freedom import Freedom
 from shaftwright.loads.limits import Limits
 from shaftwright.loads.load_bounds import LoadBounds
-from shaftwright.loads.pressure_search import Search
+from shaftwright.loads.pressure_constraints import PressureConstraints
+from shaftwright.loads.pressure_search import PressureSearch
 from shaftwright.mechanics.raft.model import RaftModel
 
 FREE = (-np.inf, np.inf)
@@ -96,7 +96,7 @@ def test_a_limit_beyond_reach_gets_the_reason(model):
 
     assert advice.verdict == "impossible"
     assert "'Aft radial' stays" in advice.reason and "end of their range" in advice.reason
-    assert advice.freedom.allows(advice.advised.pressures_mpa)
+    assert advice.constraints.allows(advice.advised.pressures_mpa)
 
 
 def test_limits_that_statics_sets_against_each_other_are_said_to_conflict(small_model):
@@ -107,26 +107,26 @@ def test_limits_that_statics_sets_against_each_other_are_said_to_conflict(small_
 
 
 def test_a_search_that_fails_does_not_call_the_limits_impossible(small_model, monkeypatch):
-    monkeypatch.setattr(Search, "nearest", lambda self, *_: self.start)
+    monkeypatch.setattr(PressureSearch, "nearest", lambda self, *_: self.start)
 
     advice = advise(small_model, small_model.reference_mpa, around(small_model, (25, 60), FREE))
 
     assert advice.verdict == "not found" and "may still exist" in advice.reason
-    assert advice.state == "bad" and "Set to [MPa]" not in advice.spring_table()
+    assert advice.conclusion.state == "bad" and "Set to [MPa]" not in advice.spring_table()
 
 
 @pytest.mark.parametrize("rig", [("twin", "model"), ("small_twin", "small_model")])
 def test_limits_that_some_allowed_pressures_meet_are_never_ruled_out(request, rig):
     twin, model = map(request.getfixturevalue, rig)
     start, free = model.reference_mpa, Limits.none(model.rig.loads, model.rig.load_units)
-    freedom, rng = Freedom.of(model, free, None, None), np.random.default_rng(1)
-    bounds = LoadBounds(Search(model, start, free, freedom, np.zeros(len(free.names))))
+    constraints, rng = PressureConstraints.of(model, free, None, None), np.random.default_rng(1)
+    bounds = LoadBounds(PressureSearch(model, start, free, constraints, np.zeros(len(free.names))))
     changes = rng.normal(size=(40, len(start)))
     changes -= 0.98 * changes @ twin.design.model.to_plane.T
 
     for change in changes:
         line = start + np.geomspace(1, 1e-3, 60)[:, None] * change
-        loads = model.predict(next(filter(freedom.allows, line))).loads[0]
+        loads = model.predict(next(filter(constraints.allows, line))).loads[0]
         assert not bounds.rule_out(replace(free, low=loads - 0.01, high=loads + 0.01))
 
 
@@ -210,14 +210,14 @@ def forward_share(raft, model, pressures):
 def test_advice_does_not_unload_a_bearing_without_a_load_cell(small, light_forward, small_model):
     start, lower = small_model.reference_mpa, around(small_model, (-300, -130), FREE)
 
-    reckless = advise(small_model, start, lower, raft=small)
+    unchecked = advise(small_model, start, lower, raft=small)
     advice = advise(small_model, start, lower, raft=light_forward)
 
-    assert reckless.verdict == "advised"
-    assert forward_share(light_forward, small_model, reckless.advised.pressures_mpa) < 0.25
+    assert unchecked.verdict == "advised"
+    assert forward_share(light_forward, small_model, unchecked.advised.pressures_mpa) < 0.25
     assert forward_share(light_forward, small_model, advice.advised.pressures_mpa) > 0.25
     assert advice.verdict == "impossible" and "would unload 'Forward'" in advice.reason
-    assert "not checked" in advise(small_model, start, lower).reason
+    assert "bearings that have no limit" in advise(small_model, start, lower).conclusion.text
 
 
 def test_an_unloaded_bearing_is_cured_although_the_limits_hold(small, light_forward, small_model):
@@ -235,9 +235,9 @@ def test_advice_finds_other_pressures_that_spare_a_light_bearing(paper, model):
     raft = paper.changed(shaft=paper.shaft.changed(loads=loads))
     start, limits = model.reference_mpa, around(model, FREE, FREE, (300, 360))
 
-    reckless, advice = advise(model, start, limits), advise(model, start, limits, raft=raft)
+    unchecked, advice = advise(model, start, limits), advise(model, start, limits, raft=raft)
 
-    pressures = [start, reckless.advised.pressures_mpa, advice.advised.pressures_mpa]
+    pressures = [start, unchecked.advised.pressures_mpa, advice.advised.pressures_mpa]
     level, lifted, spared = RaftModel(raft).solve(pressures).bearing_load_kg[:, -1]
     assert lifted < 0.25 * level < spared
     assert advice.verdict == "advised"

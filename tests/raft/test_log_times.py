@@ -137,7 +137,7 @@ def test_events_are_found_at_any_rate(model, logged, rate):
             (("Controller", "frozen"), frozen),
         )
     }
-    assert set(watch.states) == {"Unknown"} and watch.rows_frozen == frozen.sum() - 1
+    assert set(watch.load_table()["State"]) == {"Unknown"} and watch.rows_frozen == frozen.sum() - 1
 
 
 def test_at_a_fast_rate_some_minutes_are_no_fault_and_do_not_split_an_alarm(model, logged):

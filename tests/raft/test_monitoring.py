@@ -37,7 +37,7 @@ def test_a_sound_log_names_no_sensor_and_follows_the_true_loads(model, sound):
 
     assert watch.faults == [] and watch.rows == ROWS
     assert error_kg(watch, sound.true_loads_kg) < 2
-    assert watch.headline.startswith("No limits")
+    assert watch.conclusion.headline.startswith("No limits")
 
 
 def test_a_dead_and_a_drifting_gauge_are_named_and_left_out(twin, model):
@@ -73,7 +73,7 @@ def test_a_faulty_pressure_sensor_is_not_blamed_on_the_gauges(model, sound):
     watch = watch_of(model, frame)
 
     assert [(at.sensor, at.kind) for at in watch.faults] == [("V8", "disagrees")]
-    assert "lower than logged" in watch.faults[0].detail and watch.verdict == "caution"
+    assert "lower than logged" in watch.faults[0].detail and watch.conclusion.state == "caution"
 
 
 def test_a_coarse_logger_on_a_quiet_raft_has_no_dead_gauge(twin, model):
@@ -94,8 +94,8 @@ def test_a_leak_raises_an_alarm_when_the_true_load_crosses_its_limit(twin, model
     written = pd.read_csv(tmp_path / "loads.csv", parse_dates=["Time"])
     assert written["Time"].tolist() == leaking.table["Time"].tolist()
     assert not written["Alarm"][:430].any() and written["Alarm"][470:].all()
-    assert (watch.alarms, watch.verdict) == (1, "bad")
-    assert watch.headline == "Aft radial is too high at the end of the log"
+    assert (watch.alarms, watch.conclusion.state) == (1, "bad")
+    assert watch.conclusion.headline == "Aft radial is too high at the end of the log"
     assert watch.spells[0].excess == pytest.approx(leaking.true_loads_kg[-1, 0] - high, abs=5)
 
 
@@ -103,15 +103,15 @@ def test_a_leak_raises_an_alarm_when_the_true_load_crosses_its_limit(twin, model
 def test_an_alarm_covers_exactly_its_rows_however_the_log_is_cut(seed, piece):
     rng = np.random.default_rng(seed)
     loads, seconds = rng.normal(-1.5, 1, 400), rng.choice([1.0, 60, 3600], 400).cumsum()
-    whole, cut, backwards = (alarms.LimitWatch("A", "high", 0.0) for _ in range(3))
+    whole, cut, backwards = (alarms.ExceedanceFinder("A", "high", 0.0) for _ in range(3))
 
     whole.take(seconds, loads, loads + 0.3)
     backwards.take(seconds[::-1], loads[::-1], loads[::-1] + 0.3)
     for at in range(0, 400, piece):
         cut.take(seconds[at : at + piece], loads[at : at + piece], loads[at : at + piece] + 0.3)
 
-    assert set(cut.spells) == set(whole.spells) == set(backwards.spells)
-    raised = [at for at in cut.spells if at.is_alarm]
+    assert set(cut.exceedances) == set(whole.exceedances) == set(backwards.exceedances)
+    raised = [at for at in cut.exceedances if at.is_alarm]
     assert sum(at.rows for at in raised) == (loads > 0).sum()
     assert {s for at in raised for s in (at.start_seconds, at.end_seconds)} <= {*seconds[loads > 0]}
 
@@ -119,12 +119,12 @@ def test_an_alarm_covers_exactly_its_rows_however_the_log_is_cut(seed, piece):
 def test_every_alarm_is_counted_though_only_the_worst_are_kept():
     loads = np.full(50_000, 1.0)
     loads[::50] = -np.arange(1, 1001)
-    watch = alarms.LimitWatch("A", "low", 0.0)
+    watch = alarms.ExceedanceFinder("A", "low", 0.0)
 
     watch.take(60 * np.arange(50_000.0), loads, loads)
 
     assert watch.alarms == 1000
-    assert sorted(spell.excess for spell in watch.spells) == pytest.approx(range(800, 1001))
+    assert sorted(spell.excess for spell in watch.exceedances) == pytest.approx(range(800, 1001))
 
 
 def test_time_may_be_split_elapsed_or_newest_first(model, sound):
@@ -153,7 +153,10 @@ def test_a_pressure_sensor_that_fails_leaves_the_end_in_doubt(model, sound):
 
     for rows in (frame, frame[::-1]):
         watch = watch_of(model, rows, piece=150)
-        assert watch.verdict == "caution" and "newest 200 rows give no loads" in watch.detail
+        assert (
+            watch.conclusion.state == "caution"
+            and "newest 200 rows give no loads" in watch.conclusion.detail
+        )
 
 
 def test_shuffled_and_repeated_times_give_the_ordered_logs_alarm(twin, model):
@@ -215,7 +218,11 @@ def test_incomplete_rows_of_a_long_file_are_named_and_left_out(twin, model, tmp_
 
     watch, clean = monitor(model, path), monitor(model, tmp_path / "clean.csv")
 
-    assert (watch.rows, watch.rows_left_out, watch.verdict) == (13_993, 7, clean.verdict)
+    assert (watch.rows, watch.rows_left_out, watch.conclusion.state) == (
+        13_993,
+        7,
+        clean.conclusion.state,
+    )
     assert "'V4': 6 rows, first at log.csv, row 7." in watch.notes[0]
     assert len(watch.notes) <= 4
     assert any("'Time': 1 row, first at log.csv, row 11002." in note for note in watch.notes)

@@ -1,22 +1,69 @@
+import zipfile
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 from pypdf import PdfReader
 
+from shaftwright.errors import InputError
 from shaftwright.loads.limits import Limits
 from shaftwright.loads.twin_log import service_log
 from shaftwright.mechanics.raft import example_text
 from shaftwright.progress import silent
 from shaftwright.reports.output import write_report
-from shaftwright.workspace.areas import loads, signals
+from shaftwright.results import ResultTable, Verdict
+from shaftwright.workspace.areas import load_logs, loads, pressure_advice, signals
 from shaftwright.workspace.areas import raft as area
+from shaftwright.workspace.areas.load_limits import limits_item, load_limits, save_limits
+from shaftwright.workspace.areas.load_logs import WATCHED_LOGS, watch_log
+from shaftwright.workspace.areas.pressure_advice import present_item
+from shaftwright.workspace.areas.raft_report import report
 from shaftwright.workspace.project import Conflict
+from shaftwright.workspace.provenance import changes, dependents
+from shaftwright.workspace.store import Workspace
+
+WEEK = "A week in service"
 
 
 @pytest.fixture
 def example(project, model):
     loads.save_model(project, "auto", model)
-    area.add_example(project)
+    area.RAFTS.save_text(project, example_text("paper"), "paper")
+    load_logs.add_example(project)
+    pressure_advice.add_example(project)
     return project
+
+
+@pytest.fixture
+def downloads(monkeypatch):
+    """The function behind the report buttons of each page that is run."""
+    builders = []
+    monkeypatch.setattr(
+        "pages.widgets.raft_limits.report_downloads", lambda build, _: builders.append(build)
+    )
+    return builders
+
+
+def watch(project, name, frame):
+    signals.save_table(project, name, frame, purpose=load_logs.LOG)
+    watch_log(project, silent, model="auto", log=name)
+    return WATCHED_LOGS.require(project, name)
+
+
+def overview(project):
+    return {at.item.name: at.verdict for at in load_logs.TOPICS[0].statuses(project)}
+
+
+def blocks(built, kind):
+    return [at for section in built.sections for at in section.blocks if isinstance(at, kind)]
+
+
+def assert_holds_the_pages_tables(built, page, captions):
+    tables = [at.frame for at in blocks(built, ResultTable) if at.caption in captions]
+    assert len(tables) == len(captions)
+    for printed, shown in zip(tables, page.dataframe, strict=False):
+        pd.testing.assert_frame_equal(printed, shown.value, check_dtype=False)
 
 
 def click(page, words):
@@ -32,7 +79,6 @@ def said(page):
 @pytest.mark.parametrize("name", ["raft_model", "pressure_advice", "load_monitor"])
 def test_an_empty_project_is_told_what_to_do(project, open_page, name):
     assert "This project has no" in said(open_page(name, project))
-    assert area.status(project) is None and area.report(project) is None
 
 
 def test_a_raft_is_started_deformed_zoned_and_handed_to_bearing_loads(project, open_page):
@@ -46,7 +92,7 @@ def test_a_raft_is_started_deformed_zoned_and_handed_to_bearing_loads(project, o
         assert not page.segmented_control[0].set_value(view).run().exception
 
     click(page, "Use the proposed zones")
-    assert area.RAFTS.load(project.latest(area.RAFTS.key)).springs[0].zone == "S1"
+    assert area.RAFTS.load(area.RAFTS.items(project)[0]).springs[0].zone == "S1"
     page.segmented_control[1].set_value("Plan of trials").run()
     assert any("Expected on a stop" in frame.value for frame in page.dataframe)
     page.segmented_control[1].set_value("Twin").run()
@@ -65,7 +111,7 @@ def test_a_raft_that_cannot_be_levelled_says_why_and_stays_editable(project, ope
 
 def test_the_example_shows_an_alarm_and_the_advice_that_cures_it(example, open_page):
     assert "Aft radial is too high" in said(open_page("load_monitor", example))
-    assert "'C4' is drifting" in area.status(example).detail
+    assert "'C4' is drifting" in overview(example)[WEEK].detail
 
     page = open_page("pressure_advice", example)
     assert "bring every load into its limits" in said(page)
@@ -75,20 +121,118 @@ def test_the_example_shows_an_alarm_and_the_advice_that_cures_it(example, open_p
     assert "bring every load into its limits" in said(page)
 
 
-def test_new_limits_withdraw_the_old_verdict_until_the_log_is_watched_again(
-    example, model, open_page
-):
-    before = example.latest(area.LIMITS)
+def test_a_new_limit_outdates_the_log_and_its_alarm_does_not_vanish(example, model, open_page):
+    before = limits_item(example)
     wide = Limits(model.rig.loads, ("t",) * 3, np.ones(3), np.full(3, 5.0))
-    area.save_limits(example, before, loads=wide)
+    save_limits(example, before, loads=wide)
 
-    assert "too high" not in said(open_page("load_monitor", example))
-    assert area.status(example).headline == "Watch the log again"
-    assert "The log" not in [section.heading for section in area.report(example).sections]
-    area.watch_log(example, silent, model="auto", log=example.latest(area.WATCH).name)
-    assert area.status(example).headline == "Every load stayed in its limits"
+    page = open_page("load_monitor", example)
+    first = blocks(report(example, loads.MODELS.require(example, "auto")), Verdict)[0]
+
+    assert "too high" not in said(page) and "Out of date" in said(page)
+    assert "Watch the log again" in [button.label for button in page.button]
+    assert overview(example)[WEEK].headline == "Out of date"
+    assert (first.headline, first.state) == (f"{WEEK}: out of date", "caution")
+    assert "Aft radial is too high" in first.detail and "'C4' is drifting" in first.detail
+    assert not changes(example, present_item(example))
+    watch_log(example, silent, model="auto", log=WEEK)
+    assert overview(example)[WEEK].headline == "Every load stayed in its limits"
     with pytest.raises(Conflict):
-        area.save_limits(example, before, loads=wide)
+        save_limits(example, before, loads=wide)
+
+
+def test_a_watched_log_depends_on_its_model_and_not_on_other_limits(example, model, open_page):
+    watched, own = WATCHED_LOGS.require(example, WEEK), load_limits(limits_item(example), model.rig)
+    ranges = Limits(model.rig.springs, ("MPa",) * 17, np.zeros(17), np.full(17, 2.0))
+    in_tonnes = replace(own, units=("t",) * 3, low=own.low / 1000, high=own.high / 1000)
+    other = Limits(("Aft",), ("kg",), np.zeros(1), np.ones(1))
+
+    for parts in ({"springs": ranges}, {"loads": other}, {"loads": in_tonnes}):
+        save_limits(example, limits_item(example), **parts)
+        assert changes(example, watched) == []
+    example.delete(loads.MODELS.require(example, "auto"))
+
+    assert "load model 'auto' was deleted" in said(open_page("load_monitor", example))
+    assert "'auto' was deleted" in overview(example)[WEEK].detail
+
+
+def test_the_report_is_of_the_log_on_the_page(example, twin, open_page, downloads):
+    watch(example, "Sea trial", service_log(twin, 50, wander=0).table)
+    assert [at.state for at in overview(example).values()] == ["bad", "good"]
+    page = open_page("load_monitor", example)
+    assert "Every load stayed" in said(page)
+
+    page.selectbox(key=f"pick {WATCHED_LOGS.key}").set_value(WEEK).run()
+    built = downloads[-1]()
+
+    assert blocks(built, Verdict)[0].headline.removeprefix(f"{WEEK}: ") in said(page)
+    assert "Sea trial" not in str(built.inputs)
+    assert_holds_the_pages_tables(built, page, ["Loads in the log", "Alarms", "Faulty sensors"])
+
+
+def test_the_report_holds_the_advice_on_the_page(example, model, open_page, downloads):
+    example.delete(present_item(example))
+    own = load_limits(limits_item(example), model.rig)
+    save_limits(example, limits_item(example), loads=replace(own, high=np.r_[2400, own.high[1:]]))
+
+    page = open_page("pressure_advice", example)
+
+    captions = ["Loads before and after", "Pressures to set"]
+    assert_holds_the_pages_tables(downloads[-1](), page, captions)
+
+
+def test_pressures_from_a_log_depend_on_it(example, open_page, downloads):
+    log = signals.TABLES.require(example, WEEK)
+    assert present_item(example) in dependents(example, log)
+    example.delete(log)
+
+    page = open_page("pressure_advice", example)
+
+    assert "Out of date" in said(page) and "bring every load" not in said(page)
+    assert "Pressure advice" not in [section.heading for section in downloads[-1]().sections]
+    click(page, "Save the readings")
+    assert "bring every load" in said(page)
+
+
+def test_a_frozen_log_gives_no_present_pressures(example, twin):
+    frame = service_log(twin, 60).table
+    frame.iloc[30:, 1:] = frame.iloc[30, 1:].to_numpy()
+
+    with pytest.raises(InputError, match="frozen since 2026-03-02 02:30:00"):
+        pressure_advice.take_present_from(
+            example, present_item(example), watch(example, "F", frame)
+        )
+
+
+def test_a_typed_pressure_below_a_vacuum_is_not_saved(example, open_page, monkeypatch):
+    def typed(frame, *_, **__):
+        return frame.assign(**dict.fromkeys(frame.filter(like="Pressure"), -6.7))
+
+    monkeypatch.setattr("pages.widgets.raft_limits.edit_table", typed)
+    before, page = present_item(example), open_page("pressure_advice", example)
+
+    click(page, "Save the readings")
+
+    assert "below a vacuum" in said(page) and present_item(example) == before
+
+
+def test_a_log_watched_in_format_1_opens_whole(test_data, tmp_path, open_page):
+    with zipfile.ZipFile(test_data.parent / "stored" / "format_1" / "workspace.zip") as archive:
+        archive.extractall(tmp_path)
+    projects = Workspace(next(tmp_path.rglob("workspace.sqlite")).parent).projects()
+    project = next(at for at in projects if WATCHED_LOGS.items(at))
+    watched = WATCHED_LOGS.require(project, WEEK)
+
+    assert changes(project, watched) == changes(project, present_item(project)) == []
+    assert "Aft radial is too high" in said(open_page("load_monitor", project))
+    assert load_logs.result_of(watched).spell_table()["From"][0] == "2026-03-06 17:45:00"
+    assert {*dependents(project, signals.TABLES.require(project, WEEK))} == {
+        watched,
+        present_item(project),
+    }
+    own = load_logs.result_of(watched).limits
+    save_limits(project, limits_item(project), loads=replace(own, low=own.low - 1))
+    assert changes(project, watched) == ["The load limits 'Limits' changed."]
 
 
 def test_another_rig_neither_takes_nor_erases_these_limits(example, model, small_model, open_page):
@@ -96,14 +240,14 @@ def test_another_rig_neither_takes_nor_erases_these_limits(example, model, small
     assert "Enter the loads' limits" in said(open_page("pressure_advice", example))
 
     own = Limits(("Aft", "Middle"), ("kg",) * 2, np.r_[0.0, 0], np.r_[900.0, 2000])
-    item = area.save_limits(example, example.latest(area.LIMITS), loads=own)
+    item = save_limits(example, limits_item(example), loads=own)
 
     assert "bring every load into its limits" in said(open_page("pressure_advice", example))
-    assert area.load_limits(item, model.rig).high == pytest.approx([2520, 2100, 3900])
+    assert load_limits(item, model.rig).high == pytest.approx([2520, 2100, 3900])
 
 
 def test_the_examples_report_prints_every_part(example, tmp_path):
-    write_report(area.report(example), tmp_path / "report.pdf")
+    write_report(report(example, loads.MODELS.require(example, "auto")), tmp_path / "report.pdf")
 
     text = " ".join(page.extract_text() for page in PdfReader(tmp_path / "report.pdf").pages)
 
@@ -134,5 +278,5 @@ def test_a_pasted_limit_and_an_uploaded_log_raise_an_alarm(browser_app, twin, mo
 
     expect(page.get_by_text("Aft radial is too high")).to_be_visible()
     expect(page.get_by_text("is dead and was left out")).to_be_visible()
-    assert area.load_limits(project.latest(area.LIMITS), model.rig).high[0] == pytest.approx(2460)
-    assert project.get(signals.TABLE, "voyage.csv")
+    assert load_limits(limits_item(project), model.rig).high[0] == pytest.approx(2460)
+    assert signals.TABLES.get(project, "voyage.csv")

@@ -8,21 +8,21 @@ import pandas as pd
 
 from shaftwright.charts import style
 from shaftwright.files.units import convert
-from shaftwright.loads.advice import Advice
+from shaftwright.loads.advice import PressureAdvice
 from shaftwright.loads.log import PAUSE_STEPS
-from shaftwright.loads.watch import Series, Watch
+from shaftwright.loads.monitor_result import LoadSeries, MonitorResult
 
 
-def advice_chart(advice: Advice, load: int) -> alt.LayerChart:
+def advice_chart(advice: PressureAdvice, load: int) -> alt.LayerChart:
     """One load now and after the change, with its bands, between its limits."""
-    limits, outlooks = advice.limits, {"Now": advice.present, "After": advice.advised}
+    limits, expected = advice.limits, {"Now": advice.present, "After": advice.advised}
     frame = pd.DataFrame(
-        [(when, at.loads[load], at.low[load], at.high[load]) for when, at in outlooks.items()],
+        [(when, at.loads[load], at.low[load], at.high[load]) for when, at in expected.items()],
         columns=["When", "load", "low", "high"],
     )
     axis = style.titled_axis(f"{limits.names[load]} [{limits.units[load]}]")
     scale = {"zero": False, "padding": 18}
-    colours = {"domain": list(outlooks), "range": [style.MEASURED, style.PRIMARY]}
+    colours = {"domain": list(expected), "range": [style.MEASURED, style.PRIMARY]}
     base = alt.Chart(frame).encode(
         x=alt.X("When:N", sort=None, title=None, axis={"labelAngle": 0}),
         color=alt.Color("When:N", scale=colours, legend=None),
@@ -38,9 +38,10 @@ def advice_chart(advice: Advice, load: int) -> alt.LayerChart:
     return alt.LayerChart(layer=layers).properties(height=240)
 
 
-def change_chart(advice: Advice, unit: str) -> alt.Chart:
+def change_chart(advice: PressureAdvice, *_: str) -> alt.Chart:  # TEMPORARY *_
+    unit = advice.model.rig.pressure_unit
     frame = pd.DataFrame(
-        {"Spring": advice.freedom.springs, "change": convert(advice.change_mpa, "MPa", unit)}
+        {"Spring": advice.constraints.springs, "change": convert(advice.change_mpa, "MPa", unit)}
     )
     title = f"Change [{unit}]"
     return (
@@ -54,7 +55,7 @@ def change_chart(advice: Advice, unit: str) -> alt.Chart:
     )
 
 
-def log_chart(watch: Watch, series: Series) -> alt.LayerChart:
+def log_chart(watch: MonitorResult, series: LoadSeries) -> alt.LayerChart:
     """One load over time. The band reaches each bin's extremes, so that no peak is lost."""
     steps = np.diff(series.seconds, prepend=series.seconds[0])
     frame = pd.DataFrame(
@@ -63,7 +64,7 @@ def log_chart(watch: Watch, series: Series) -> alt.LayerChart:
             "load": series.mean,
             "low": series.low,
             "high": series.high,
-            "stretch": (steps > PAUSE_STEPS * max(np.median(steps), 1e-9)).cumsum(),
+            "segment": (steps > PAUSE_STEPS * max(np.median(steps), 1e-9)).cumsum(),
         }
     ).round({"load": 3, "low": 3, "high": 3})
     # The log's own clock is shown, not the browser's.
@@ -73,9 +74,9 @@ def log_chart(watch: Watch, series: Series) -> alt.LayerChart:
     if watch.is_elapsed:
         axis = {"type": "quantitative", "scale": {"zero": False}, "title": title}
     upright = style.titled_axis(f"{series.load} [{series.unit}]", minExtent=44)
-    base = alt.Chart(frame).encode(x=alt.X("time", **axis), detail="stretch:N")
+    base = alt.Chart(frame).encode(x=alt.X("time", **axis), detail="segment:N")
     alarms = [at for at in watch.spells if at.load == series.load and at.is_alarm]
-    spells = pd.DataFrame(
+    periods = pd.DataFrame(
         {
             "time": _times(watch, [at.start_seconds for at in alarms]),
             "end": _times(watch, [at.end_seconds for at in alarms]),
@@ -91,19 +92,19 @@ def log_chart(watch: Watch, series: Series) -> alt.LayerChart:
         *_limit_lines(series.low_limit, series.high_limit),
     ]
     if alarms:
-        shaded = alt.Chart(spells).mark_rect(color=style.BAD, opacity=0.14, stroke=style.BAD)
+        shaded = alt.Chart(periods).mark_rect(color=style.BAD, opacity=0.14, stroke=style.BAD)
         layers.insert(0, shaded.encode(x=alt.X("time", **axis), x2="end"))
     return alt.LayerChart(layer=layers).properties(height=190)
 
 
-def _time_format(watch: Watch, seconds: list[float]) -> str:
+def _time_format(watch: MonitorResult, seconds: list[float]) -> str:
     days = (seconds[-1] - seconds[0]) / 86_400 if watch.times.kind == "dates" else 0
     if days > 5:
         return "%Y-%m-%d"
     return "%d %b %H:%M" if days > 1 else "%H:%M:%S"
 
 
-def _times(watch: Watch, seconds: list[float]) -> Any:
+def _times(watch: MonitorResult, seconds: list[float]) -> Any:
     if watch.is_elapsed:
         return seconds
     return np.datetime_as_string(watch.times.local(seconds), timezone="UTC")

@@ -1,13 +1,20 @@
 """`shaftwright raft`: a raft's finite element model, pressure advice and monitoring."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from shaftwright.cli.output import JsonOption, OutOption, Rows, SeedOption, progress_bar, show, warn
+from shaftwright.cli.output import (
+    JsonOption,
+    OutOption,
+    SeedOption,
+    progress_bar,
+    show,
+    show_result,
+    warn,
+)
 from shaftwright.errors import InputError
 
 if TYPE_CHECKING:
@@ -59,7 +66,7 @@ def solve(
 
     from shaftwright.files.tables import read_table
     from shaftwright.loads.limits import check_pressures
-    from shaftwright.reports import raft_results as results
+    from shaftwright.reports.raft_results import RaftResult
 
     design = _design(path)
     raft, state = design.raft, design.levelled
@@ -68,26 +75,9 @@ def solve(
         given = np.array([table.numbers(at, "MPa")[-1] for at in raft.spring_names])
         check_pressures(raft.spring_names, given, raft.pressure_range_mpa[1].max())
         state = design.model.solve(given)
-    springs = (state.pressures_mpa, state.height_mm, state.stop_force_kN, state.on_stop)
-    value = {
-        "name": raft.name,
-        "synthetic": raft.synthetic,
-        "out_of_level_mm": state.out_of_level_mm,
-        "springs": _records(
-            ("name", "zone", "pressure_MPa", "height_mm", "stop_force_kN", "on_stop"),
-            *(raft.spring_names, design.zones, *springs),
-        ),
-        "bearings": _records(("name", "load_kg"), raft.shaft.bearing_names, state.bearing_load_kg),
-        "gauges": _records(("name", "strain_ue"), raft.gauge_names, state.strain_ue),
-    }
-    tables = {
-        "Springs": results.spring_table(design, state),
-        "Bearings": results.bearing_table(design, state),
-        "Gauges": results.gauge_table(design, state),
-    }
-    rows = [Rows.of(title, at.round(results.DECIMALS)) for title, at in tables.items() if len(at)]
-    title = raft.name + " (synthetic data)" * raft.synthetic
-    show(as_json, value, f"{title}\n", *rows, results.verdict(state).text)
+    if not as_json:
+        show(False, None, f"{raft.name}{' (synthetic data)' * raft.synthetic}\n")
+    show_result(as_json, RaftResult(design, state))
 
 
 @app.command()
@@ -190,24 +180,7 @@ def advise(
     )
     advice = replace(advice, warnings=(*notes, *advice.warnings))
     warn(advice.warnings)
-    before, after, rig = advice.present, advice.advised, model.rig
-    value = {
-        "verdict": advice.verdict,
-        "reason": advice.reason,
-        "warnings": advice.warnings,
-        "synthetic": model.card.synthetic,
-        "springs": _records(
-            ("name", "present_MPa", "change_MPa", "advised_MPa"),
-            *(rig.springs, before.pressures_mpa, advice.change_mpa.round(6), after.pressures_mpa),
-        ),
-        "loads": _records(
-            ("name", "unit", "present", "advised", "low", "high"),
-            *(rig.loads, rig.load_units, before.loads, after.loads, after.low, after.high),
-        ),
-    }
-    springs = Rows.of("Springs", advice.spring_table(rig.pressure_unit))
-    loads = Rows.of("Loads", advice.load_table().round(2))
-    show(as_json, value, springs, loads, f"{advice.headline}. {advice.reason}")
+    show_result(as_json, advice)
 
 
 @app.command()
@@ -226,18 +199,11 @@ def monitor(
     model = open_model(model_path)
     bounds = _limits(limits, model.rig) if limits else None
     with progress_bar() as progress:
-        watch = monitoring.monitor(
+        result = monitoring.monitor(
             model, log, bounds, out=out, date_order=date_order, progress=progress
         )
-    warn(watch.notes)
-    value = asdict(watch) | {"headline": watch.headline, "synthetic": model.card.synthetic}
-    tables = {
-        "Loads": watch.load_table(),
-        "Alarms": watch.spell_table(),
-        "Sensors": watch.fault_table(),
-    }
-    rows = [Rows.of(title, table.round(2)) for title, table in tables.items() if len(table)]
-    show(as_json, value, *rows, f"{watch.headline}. {watch.detail}")
+    warn(result.notes)
+    show_result(as_json, result)
 
 
 @app.command()
@@ -254,17 +220,17 @@ def report(
     from shaftwright.loads.methods import open_model
     from shaftwright.loads.monitoring import monitor
     from shaftwright.reports.output import write_report
-    from shaftwright.reports.raft_commissioning import Record, commissioning_report
+    from shaftwright.reports.raft_commissioning import CommissioningRecord, commissioning_report
 
     if not model_path and (limits or log or not raft):
         raise InputError("Give --raft, --model or both. Limits and a log need --model.")
     model = open_model(model_path) if model_path else None
     bounds = _limits(limits, model.rig) if model and limits else None
-    record = Record(
+    record = CommissioningRecord(
         design=_design(raft) if raft else None,
         model=model,
         limits=bounds,
-        watch=monitor(model, log, bounds, date_order=date_order) if model and log else None,
+        logs=[monitor(model, log, bounds, date_order=date_order)] if model and log else [],
     )
     names = [path.name for path in (raft, model_path, limits, log) if path]
     subject = record.design.raft.name if record.design else names[0]
@@ -303,7 +269,3 @@ def _refuse_to_replace(*paths: Path) -> None:
             raise InputError(
                 f"{path}: this file exists and may hold your own work. Choose another."
             )
-
-
-def _records(keys: tuple[str, ...], *columns: Iterable[object]) -> list[dict[str, object]]:
-    return [dict(zip(keys, row, strict=True)) for row in zip(*columns, strict=True)]

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -17,22 +17,21 @@ import pandas as pd
 from shaftwright.errors import InputError
 from shaftwright.files.text import listed
 from shaftwright.files.units import convert
-from shaftwright.loads.freedom import Freedom
 from shaftwright.loads.limits import Limits, check_pressures, in_unit
 from shaftwright.loads.load_bounds import LoadBounds
-from shaftwright.loads.pressure_search import Outlook, Search
+from shaftwright.loads.model import LoadModel
+from shaftwright.loads.pressure_constraints import PressureConstraints
+from shaftwright.loads.pressure_search import ExpectedLoads, PressureSearch
 from shaftwright.mechanics.beam import Array
+from shaftwright.mechanics.raft import Raft
+from shaftwright.results import ResultTable, State, Verdict
 
-if TYPE_CHECKING:
-    from shaftwright.loads.model import LoadModel
-    from shaftwright.mechanics.raft import Raft
-
-Verdict = Literal["inside", "advised", "marginal", "impossible", "not found"]
+Outcome = Literal["inside", "advised", "marginal", "impossible", "not found"]
 
 # A 90 % band leaves 5 % beyond each limit that it touches, and advice often touches two. Widened
 # by this much, it leaves well under 1 %.
 MARGIN = 1.6
-_HEADLINES: dict[Verdict, str] = {
+_HEADLINES: dict[Outcome, str] = {
     "inside": "No change is needed",
     "advised": "These pressures bring every load into its limits",
     "marginal": "These pressures bring the loads only just into their limits",
@@ -42,30 +41,59 @@ _HEADLINES: dict[Verdict, str] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Advice:
+class PressureAdvice:
     """Where the limits are out of reach, `advised` comes as close to them as it can."""
 
-    verdict: Verdict
+    verdict: Outcome
     reason: str
-    present: Outlook
-    advised: Outlook
+    present: ExpectedLoads
+    advised: ExpectedLoads
     limits: Limits
-    freedom: Freedom
+    constraints: PressureConstraints
+    model: LoadModel
     warnings: tuple[str, ...]
-
-    @property
-    def headline(self) -> str:
-        return _HEADLINES[self.verdict]
 
     @property
     def reaches_limits(self) -> bool:
         return self.verdict not in ("impossible", "not found")
 
     @property
-    def state(self) -> Literal["good", "caution", "bad"]:
-        if not self.reaches_limits:
-            return "bad"
-        return "caution" if self.verdict == "marginal" or self.warnings else "good"
+    def conclusion(self) -> Verdict:
+        state: State = "caution" if self.verdict == "marginal" or self.warnings else "good"
+        not_checked: tuple[str, ...] = ("the bearings' slopes", "ship motion and a turning shaft")
+        if not self.constraints.default_limits:
+            not_checked += ("bearings that have no limit, which needs a raft model",)
+        headline = _HEADLINES[self.verdict]
+        return Verdict(headline, state if self.reaches_limits else "bad", self.reason, not_checked)
+
+    headline = property(lambda self: self.conclusion.headline)  # TEMPORARY
+    state = property(lambda self: self.conclusion.state)  # TEMPORARY
+
+    def tables(self) -> list[ResultTable]:
+        tables = [ResultTable("Loads before and after", self.load_table())]
+        if self.verdict != "inside":
+            springs = self.spring_table(self.model.rig.pressure_unit)
+            # The same in each column, as a regulator is set: four figures of the usual pressure.
+            decimals = max(0, 3 - int(np.log10(max(springs.iloc[:, -1].median(), 1.0))))
+            caption = "Pressures to set" if self.reaches_limits else "The closest pressures"
+            tables += [ResultTable(caption, springs, dict.fromkeys(springs.columns[1:], decimals))]
+        return tables
+
+    def to_dict(self) -> dict[str, Any]:
+        before, after, rig = self.present, self.advised, self.model.rig
+        springs = {"name": rig.springs, "present_MPa": before.pressures_mpa}
+        springs |= {"change_MPa": self.change_mpa.round(6), "advised_MPa": after.pressures_mpa}
+        loads = {"name": rig.loads, "unit": rig.load_units, "present": before.loads}
+        loads |= {"advised": after.loads, "low": after.low, "high": after.high}
+        return {
+            "verdict": self.verdict,
+            "reason": self.reason,
+            "warnings": self.warnings,
+            "not_checked": self.conclusion.not_checked,
+            "synthetic": self.model.card.synthetic,
+            "springs": pd.DataFrame(springs).to_dict("records"),
+            "loads": pd.DataFrame(loads).to_dict("records"),
+        }
 
     @property
     def change_mpa(self) -> Array:
@@ -76,11 +104,11 @@ class Advice:
             "Now": self.present.pressures_mpa,
             "Change": self.change_mpa,
             "Set to" if self.reaches_limits else "Closest": self.advised.pressures_mpa,
-            "Lowest": self.freedom.low_mpa,
-            "Highest": self.freedom.high_mpa,
+            "Lowest": self.constraints.low_mpa,
+            "Highest": self.constraints.high_mpa,
         }
         columns = {f"{k} [{unit}]": convert(at, "MPa", unit).round(6) for k, at in values.items()}
-        return pd.DataFrame({"Spring": self.freedom.springs, **columns})
+        return pd.DataFrame({"Spring": self.constraints.springs, **columns})
 
     def load_table(self) -> pd.DataFrame:
         limits, after, unit = self.limits, self.advised, self.limits.units[0]
@@ -93,25 +121,8 @@ class Advice:
         }
         columns = {f"{k} [{unit}]": in_unit(at, limits.units, unit) for k, at in values.items()}
         frame = pd.DataFrame({"Load": limits.names, **columns}).replace([np.inf, -np.inf], np.nan)
-        frame.insert(1, "State after", states(after, limits))
+        frame.insert(1, "State after", limits.states(after.loads, after.low, after.high))
         return frame
-
-
-def pressure_decimals(spring_table: pd.DataFrame) -> dict[str, int]:
-    """The same for each column, as a regulator is set: four figures of the usual pressure."""
-    usual = max(spring_table.iloc[:, -1].median(), 1.0)
-    return dict.fromkeys(spring_table.columns[1:], max(0, 3 - int(np.log10(usual))))
-
-
-def states(outlook: Outlook, limits: Limits) -> list[str]:
-    """In words, where each load lies."""
-    cases = [
-        outlook.loads < limits.low,
-        outlook.loads > limits.high,
-        ~limits.hold(outlook.low, outlook.high),
-        np.isnan(limits.sides).all(axis=1),
-    ]
-    return np.select(cases, ["Too low", "Too high", "Near a limit", "No limits"], "Inside").tolist()
 
 
 def advise(
@@ -123,35 +134,66 @@ def advise(
     measured: Array | None = None,
     raft: Raft | None = None,
     ranges: Limits | None = None,
-) -> Advice:
-    """From the present pressures. Present strains and `measured` loads (NaN: none) correct it."""
+) -> PressureAdvice:
+    """Find the smallest change of pressures that brings every bearing load into its limits.
+
+    Parameters
+    ----------
+    model
+        The raft's `LoadModel`.
+    pressures_mpa
+        The present pressures, in the order of `model.rig.springs`.
+    limits, ranges
+        The `LoadLimits` of the loads, and any that narrow the springs' pressures.
+    strains_ue, measured
+        Present strains and measured loads, which correct the advice. NaN means none.
+    raft
+        The `Raft`, which keeps the advice level and the bearings without a limit safe.
+
+    Returns
+    -------
+    PressureAdvice
+        With `verdict`, `conclusion`, `tables()`, `to_dict()`, `change_mpa` and `spring_table()`.
+
+    Examples
+    --------
+    >>> design = sw.Commissioning.of(sw.Raft.example("small"))
+    >>> design.simulated_table(40).to_csv("trials.csv", index=False)
+    >>> model = sw.LoadModel.train(sw.Campaign.read("trials.csv"))
+    >>> low, high = np.array([850.0, 0.0]), np.array([920.0, np.inf])
+    >>> limits = sw.LoadLimits(model.rig.loads, model.rig.load_units, low, high)
+    >>> sw.advise_pressures(model, model.reference_mpa, limits, raft=design.raft).verdict
+    'advised'
+    """
     if not limits.are_set:
         raise InputError("No load has a limit, so there is nothing to advise. Enter the limits.")
     start = np.asarray(pressures_mpa, dtype=float)
     check_pressures(model.rig.springs, start, model.highest_mpa.max())
-    freedom = Freedom.of(model, limits, raft, ranges)
-    search = Search(model, start, limits, freedom, _shift(model, start, strains_ue, measured))
-    present = search.outlook(start)
+    constraints = PressureConstraints.of(model, limits, raft, ranges)
+    search = PressureSearch(
+        model, start, limits, constraints, _shift(model, start, strains_ue, measured)
+    )
+    present = search.expected(start)
 
-    def advice(verdict: Verdict, reason: str, advised: Outlook) -> Advice:
+    def advice(verdict: Outcome, reason: str, advised: ExpectedLoads) -> PressureAdvice:
         warnings = tuple(_warnings(search, advised))
-        if raft is None and verdict not in ("impossible", "not found"):
-            reason += " Without a raft model, bearings that have no limit are not checked."
-        return Advice(verdict, reason, present, advised, limits, freedom, warnings)
+        return PressureAdvice(
+            verdict, reason, present, advised, limits, constraints, model, warnings
+        )
 
-    is_safe = freedom.allows(start) and not freedom.dangers(start)
+    is_safe = constraints.allows(start) and not constraints.dangers(start)
     if is_safe and limits.hold(present.low, present.high).all():
         return advice("inside", "Every load is within its limits, and the raft is level.", present)
     for margin in (MARGIN, 0.0):
-        best = search.outlook(search.nearest(margin))
+        best = search.expected(search.nearest(margin))
         if limits.hold(best.loads).all():
             break
-    if not limits.hold(best.loads).all() or freedom.dangers(best.pressures_mpa):
+    if not limits.hold(best.loads).all() or constraints.dangers(best.pressures_mpa):
         bounds = LoadBounds(search)
         if bounds.rule_out(limits):
             return advice("impossible", _why_not(search, best, bounds), best)
-        other = search.outlook(search.nearest(0.0, bounds.most_promising_mpa))
-        if not limits.hold(other.loads).all() or freedom.dangers(other.pressures_mpa):
+        other = search.expected(search.nearest(0.0, bounds.most_promising_mpa))
+        if not limits.hold(other.loads).all() or constraints.dangers(other.pressures_mpa):
             return advice("not found", _why_not(search, best, None), best)
         best = other
     if search.fits(best.pressures_mpa, MARGIN):
@@ -175,13 +217,13 @@ def _shift(model: LoadModel, start: Array, strains: Array | None, measured: Arra
     return known - alone
 
 
-def _warnings(search: Search, advised: Outlook) -> Iterator[str]:
+def _warnings(search: PressureSearch, advised: ExpectedLoads) -> Iterator[str]:
     model, now = search.model, search.model.predict(search.start)
     if model.caveat:
         yield model.caveat
-    if dangers := search.freedom.dangers(advised.pressures_mpa):
+    if dangers := search.constraints.dangers(advised.pressures_mpa):
         yield f"Do not set these pressures: by the raft model they {dangers}."
-    if dangers := search.freedom.dangers(search.start):
+    if dangers := search.constraints.dangers(search.start):
         yield f"By the raft model, the present pressures {dangers}."
     if now.outside.any():
         springs = listed(np.array(model.rig.springs)[now.outside[0]].tolist(), 6)
@@ -198,9 +240,9 @@ def _figure(value: float) -> str:
     return np.format_float_positional(abs(value), 3, fractional=False, trim="-")
 
 
-def _why_not(search: Search, closest: Outlook, bounds: LoadBounds | None) -> str:
+def _why_not(search: PressureSearch, closest: ExpectedLoads, bounds: LoadBounds | None) -> str:
     """`bounds` is given only if it rules the limits out. Without it, no cause is claimed."""
-    limits, freedom = search.limits, search.freedom
+    limits, constraints = search.limits, search.constraints
     out = np.flatnonzero(~limits.hold(closest.loads)).tolist()
     beyond = closest.loads - closest.loads.clip(limits.low, limits.high)
     misses = [
@@ -208,30 +250,31 @@ def _why_not(search: Search, closest: Outlook, bounds: LoadBounds | None) -> str
         + ("high" if beyond[at] > 0 else "low")
         for at in out
     ]
-    said = f"At best {', '.join(misses)}." if bounds else f"At the closest, {', '.join(misses)}."
-    if dangers := freedom.dangers(closest.pressures_mpa):
-        said = f"Within the springs' ranges, the closest pressures {dangers}."
-        return f"{said} Widen the ranges."
+    if dangers := constraints.dangers(closest.pressures_mpa):
+        return f"Within the springs' ranges, the closest pressures {dangers}. Widen the ranges."
+    said = f"At the closest pressures found, {', '.join(misses)}."
 
-    def reaches(other: Search) -> bool:
+    def reaches(other: PressureSearch) -> bool:
         return other.fits(other.nearest(0.0), 0.0)
 
-    def only(at: int) -> Search:
+    def only(at: int) -> PressureSearch:
         kept = np.arange(len(limits.names)) == at
         low, high = np.where(kept, limits.low, -np.inf), np.where(kept, limits.high, np.inf)
         return replace(search, limits=replace(limits, low=low, high=high))
 
     if bounds is None:
         return f"{said} Such pressures may still exist. Widen a limit or a range, and try again."
-    if freedom.safeguard:
-        reckless = replace(search, freedom=freedom.unguarded()).nearest(0.0)
-        if search.fits(reckless, 0.0):
-            dangers = freedom.dangers(reckless) or "leave a bearing that has no limit barely safe"
+    if constraints.default_limits:
+        unchecked = replace(search, constraints=constraints.without_default_limits()).nearest(0.0)
+        if search.fits(unchecked, 0.0):
+            dangers = (
+                constraints.dangers(unchecked) or "leave a bearing that has no limit barely safe"
+            )
             return (
                 f"{said} By the raft model, pressures that reach the limits would {dangers}. "
                 "Realign the bearings."
             )
-    if reaches(replace(search, freedom=freedom.tilting())):
+    if reaches(replace(search, constraints=constraints.without_level())):
         return f"{said} Only a raft that is out of level would reach the limits."
     if all(reaches(only(at)) for at in range(len(limits.names))):
         return (
@@ -240,6 +283,6 @@ def _why_not(search: Search, closest: Outlook, bounds: LoadBounds | None) -> str
         )
     if not any(bounds.rule_out(only(at).limits) for at in range(len(limits.names))):
         return f"{said} Widen a limit or a range, or realign the bearings."
-    spent = freedom.at_an_end(closest.pressures_mpa)
+    spent = constraints.at_an_end(closest.pressures_mpa)
     ends = f", with {listed(spent, 6)} at the end of their range" if spent else ""
     return f"{said} The springs cannot bend the raft far enough{ends}. Realign the bearings."

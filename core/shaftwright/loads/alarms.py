@@ -1,4 +1,4 @@
-"""Spells in which a load, or its band, is beyond a limit. A log is taken in pieces."""
+"""Exceedances: periods in which a load, or its band, is beyond a limit."""
 
 from __future__ import annotations
 
@@ -9,14 +9,14 @@ import numpy as np
 
 from shaftwright.mechanics.beam import Array
 
-# A load that hovers at its limit is one spell, not hundreds. So a spell ends only where a row is
-# clear of the limit, and the band stays inside it for longer than this.
+# A load that hovers at its limit raises one alarm, not hundreds. So an exceedance ends only when
+# its band has been inside the limit for longer than this, and a row has shown that.
 CLEAR_S = 900
-MAX_SPELLS = 200
+MAX_LISTED = 200
 
 
 @dataclass(frozen=True)
-class Spell:
+class Exceedance:
     """An alarm covers the rows whose load is beyond the limit, from the first to the last.
 
     `excess` is how far the load went beyond. If it is not above 0, only the rows' bands did.
@@ -33,7 +33,7 @@ class Spell:
     def is_alarm(self) -> bool:
         return self.excess > 0
 
-    def joined(self, other: Spell) -> Spell:
+    def joined(self, other: Exceedance) -> Exceedance:
         if self.is_alarm != other.is_alarm:
             return self if self.is_alarm else other
         return replace(
@@ -46,25 +46,21 @@ class Spell:
 
 
 @dataclass
-class LimitWatch:
-    """One side of one load. It counts every alarm, and keeps the worst spells."""
+class ExceedanceFinder:
+    """One side of one load. It counts every alarm, and keeps the worst exceedances."""
 
     load: str
     side: Literal["low", "high"]
     limit: float
-    _kept: list[Spell] = field(default_factory=list)
+    exceedances: list[Exceedance] = field(default_factory=list)
     _dropped_alarms: int = 0
     # The last row whose band was beyond the limit: its time, and its place before the next piece.
     _last_seconds: float = np.inf
     _last_row: float = -np.inf
 
     @property
-    def spells(self) -> list[Spell]:
-        return list(self._kept)
-
-    @property
     def alarms(self) -> int:
-        return self._dropped_alarms + sum(spell.is_alarm for spell in self._kept)
+        return self._dropped_alarms + sum(each.is_alarm for each in self.exceedances)
 
     def take(self, seconds: Array, loads: Array, band_edge: Array) -> None:
         """The next rows in order of time, forwards or backwards."""
@@ -78,15 +74,15 @@ class LimitWatch:
         is_new &= np.abs(np.diff(times, prepend=self._last_seconds)) > CLEAR_S
         self._last_seconds, self._last_row = times[-1], rows[-1] - len(seconds)
         starts = np.flatnonzero(is_new[1:]) + 1
-        spells = list(map(self._spell, np.split(times, starts), np.split(excess, starts)))
+        found = list(map(self._exceedance, np.split(times, starts), np.split(excess, starts)))
         if not is_new[0]:
-            spells[0] = self._kept.pop().joined(spells[0])
-        # The last spell may go on in the next piece, so it stays last.
-        ended = sorted([*self._kept, *spells[:-1]], key=lambda spell: -spell.excess)
-        self._dropped_alarms += sum(spell.is_alarm for spell in ended[MAX_SPELLS:])
-        self._kept = [*ended[:MAX_SPELLS], spells[-1]]
+            found[0] = self.exceedances.pop().joined(found[0])
+        # The last one may go on in the next piece, so it stays last.
+        ended = sorted([*self.exceedances, *found[:-1]], key=lambda each: -each.excess)
+        self._dropped_alarms += sum(each.is_alarm for each in ended[MAX_LISTED:])
+        self.exceedances = [*ended[:MAX_LISTED], found[-1]]
 
-    def _spell(self, seconds: Array, excess: Array) -> Spell:
+    def _exceedance(self, seconds: Array, excess: Array) -> Exceedance:
         own = seconds[excess > 0] if excess.max() > 0 else seconds
         start, end = float(own.min()), float(own.max())
-        return Spell(self.load, self.side, start, end, len(own), float(excess.max()))
+        return Exceedance(self.load, self.side, start, end, len(own), float(excess.max()))

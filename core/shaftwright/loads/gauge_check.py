@@ -1,4 +1,4 @@
-"""Strain and pressure check each other: which gauge, if any, is at fault.
+"""Finds faulty sensors by comparing the strains with the pressures.
 
 A gauge's residual is its reading less the strain that the pressures should give. The residuals of
 sound gauges move together, so each is judged against the others as well as against the pressures.
@@ -9,14 +9,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
+from shaftwright.loads.model import LoadModel
 from shaftwright.mechanics.beam import Array
-
-if TYPE_CHECKING:
-    from shaftwright.loads.model import LoadModel
 
 # A fault must hold over most of a window, at this many standard deviations.
 _WINDOW_S, _FAULT = 4_500, 5.0
@@ -34,7 +32,7 @@ _UNKNOWN_UE2 = 1e8
 
 
 @dataclass(frozen=True)
-class Fault:
+class SensorFault:
     """`seconds` is when it first showed. A gauge that is at fault is left out of the whole log."""
 
     sensor: str
@@ -44,14 +42,16 @@ class Fault:
 
 
 @dataclass(frozen=True, eq=False)
-class Residuals:
+class StrainResiduals:
     """Of each row, with the inverse of their covariance. A blank gauge has no weight."""
 
     values: Array
     precision: Array
 
     @classmethod
-    def of(cls, model: LoadModel, pressures_mpa: Array, strains_ue: Array) -> Residuals | None:
+    def of(
+        cls, model: LoadModel, pressures_mpa: Array, strains_ue: Array
+    ) -> StrainResiduals | None:
         expected = model.expected_strain(pressures_mpa)
         if expected is None:
             return None
@@ -62,24 +62,24 @@ class Residuals:
 
     def test(self, patterns: Array) -> tuple[Array, Array, Array]:
         """For each row and pattern (a column): its size, its z score, and the share it explains."""
-        weighed = np.einsum("nij,nj->ni", self.precision, self.values)
+        weighted = np.einsum("nij,nj->ni", self.precision, self.values)
         information = ((self.precision @ patterns) * patterns).sum(axis=1).clip(min=1e-7)
-        size = weighed @ patterns / information
+        size = weighted @ patterns / information
         score = size * np.sqrt(information)
-        total = (weighed * self.values).sum(axis=1, keepdims=True).clip(min=1e-12)
+        total = (weighted * self.values).sum(axis=1, keepdims=True).clip(min=1e-12)
         return size, score, score**2 / total
 
-    def without(self, pattern: Array) -> Residuals:
-        """With any amount of this pattern taken as no evidence."""
+    def without(self, pattern: Array) -> StrainResiduals:
+        """With this pattern projected out, so that its sensor no longer counts."""
         along = self.precision @ pattern
         outer = along[:, :, None] * along[:, None, :] / (along @ pattern).clip(1e-12)[:, None, None]
         size = self.test(pattern[:, None])[0]
-        return Residuals(self.values - size * pattern, self.precision - outer)
+        return StrainResiduals(self.values - size * pattern, self.precision - outer)
 
 
 def find_faults(
     model: LoadModel, logged: Array, seconds: Array, pressures: Array, strains: Array
-) -> list[Fault]:
+) -> list[SensorFault]:
     """The faulty sensors, from rows that have a strain and are in order of time.
 
     `logged` has the times of the log's other rows too.
@@ -90,7 +90,7 @@ def find_faults(
     longest_s = _SHARE_OF_LOG * np.ptp(logged)
     faults = list(_dead_gauges(gauges, logged, seconds, strains, min(_SILENT_S, longest_s)))
     strains[:, [gauges.index(fault.sensor) for fault in faults]] = np.nan
-    residuals = Residuals.of(model, pressures, strains)
+    residuals = StrainResiduals.of(model, pressures, strains)
     if residuals is None:
         return faults
 
@@ -115,12 +115,12 @@ def find_faults(
                 f"{'higher' if amount > 0 else 'lower'} than logged. Check its sensor and those "
                 "beside it, and whether the raft's loading or alignment has changed."
             )
-            faults.append(Fault(model.rig.springs[worst - count], "disagrees", since, detail))
+            faults.append(SensorFault(model.rig.springs[worst - count], "disagrees", since, detail))
         elif np.ptp(strains[windows[window], worst]) == 0 and len(seconds) >= _WINDOW_ROWS:
-            faults.append(Fault(gauges[worst], "dead", since, "Its reading is stuck."))
+            faults.append(SensorFault(gauges[worst], "dead", since, "Its reading is stuck."))
         else:
             detail = f"It reads up to {amount:+.2g} µε off what the other sensors say."
-            faults.append(Fault(gauges[worst], "drifting", since, detail))
+            faults.append(SensorFault(gauges[worst], "drifting", since, detail))
         residuals = residuals.without(patterns[:, worst])
     return faults
 
@@ -145,17 +145,17 @@ def _strain_per_mpa(model: LoadModel) -> Array:
 
 def _dead_gauges(
     gauges: tuple[str, ...], logged: Array, seconds: Array, strains: Array, silent_s: float
-) -> Iterator[Fault]:
+) -> Iterator[SensorFault]:
     """Gauges that are blank, or repeat one value while the others change, for `silent_s`."""
     blank = np.isnan(strains)
     for at, name in enumerate(gauges):
         read, values = seconds[~blank[:, at]], strains[~blank[:, at]]
         if not len(read):
-            yield Fault(name, "dead", float(logged[0]), "The log has no reading of it.")
+            yield SensorFault(name, "dead", float(logged[0]), "The log has no reading of it.")
         elif (since := _blank_since(logged, read, silent_s)) is not None:
-            yield Fault(name, "dead", since, "It went blank.")
+            yield SensorFault(name, "dead", since, "It went blank.")
         elif (since := _stuck_since(read, values, at, silent_s)) is not None:
-            yield Fault(name, "dead", since, "Its reading is stuck.")
+            yield SensorFault(name, "dead", since, "Its reading is stuck.")
 
 
 def _blank_since(logged: Array, read: Array, silent_s: float) -> float | None:

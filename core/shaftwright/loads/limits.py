@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -14,10 +13,8 @@ from shaftwright.errors import InputError
 from shaftwright.files.tables import Table
 from shaftwright.files.text import listed, name_key, quoted
 from shaftwright.files.units import convert
+from shaftwright.loads.campaign import Rig
 from shaftwright.mechanics.beam import Array
-
-if TYPE_CHECKING:
-    from shaftwright.loads.campaign import Rig
 
 _VACUUM_MPA = -0.102
 # A pressure so many times the highest known one is a slip of the unit, or a code such as 9999.
@@ -26,7 +23,21 @@ _OVER_HIGHEST = 3
 
 @dataclass(frozen=True, eq=False)
 class Limits:
-    """A low and a high value for each name, in its own unit. Infinite: no limit on that side."""
+    """The limits of a rig's loads, or the ranges of its springs.
+
+    Parameters
+    ----------
+    names, units
+        Of the loads, as in the model's `rig.loads` and `rig.load_units`.
+    low, high
+        An array with a value for each name, in its unit. Infinite means no limit on that side.
+
+    Examples
+    --------
+    >>> limits = sw.LoadLimits(("Aft",), ("kg",), np.array([900.0]), np.array([np.inf]))
+    >>> limits.states(np.array([850.0]))
+    ['Too low']
+    """
 
     names: tuple[str, ...]
     units: tuple[str, ...]
@@ -83,6 +94,16 @@ class Limits:
     def hold(self, low: Array, high: Array | None = None) -> NDArray[np.bool_]:
         """Whether each value, or each band from `low` to `high`, lies within its limits."""
         return (low >= self.low) & ((low if high is None else high) <= self.high)
+
+    def states(self, loads: Array, *band: Array) -> list[str]:
+        """In words, where each load lies. `band` is its low and its high edge."""
+        cases = {
+            "Too low": loads < self.low,
+            "Too high": loads > self.high,
+            "Near a limit": ~self.hold(*band or [loads]),
+            "No limits": np.isnan(self.sides).all(axis=1),
+        }
+        return np.select(list(cases.values()), list(cases), "Inside").tolist()
 
     @property
     def sides(self) -> Array:

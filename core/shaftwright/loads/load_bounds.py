@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import OptimizeResult, linprog
 
 from shaftwright.loads.limits import Limits
-from shaftwright.loads.pressure_search import Search
+from shaftwright.loads.pressure_search import PressureSearch
 from shaftwright.mechanics.beam import Array
 
 _RANDOM_CORNERS, _INNER_POINTS, _POINTS_PER_SPRING = 40, 400, 5
@@ -22,21 +22,21 @@ _SAFETY = 2.0
 class LoadBounds:
     """Of the model's loads and, with a raft model, of its other bearings' loads."""
 
-    def __init__(self, search: Search) -> None:
-        self._search, freedom, rng = search, search.freedom, np.random.default_rng(0)
+    def __init__(self, search: PressureSearch) -> None:
+        self._search, constraints, rng = search, search.constraints, np.random.default_rng(0)
         # The corners at which one load is extreme are where a limit is met, if anywhere.
-        gradients = search.model.sensitivity(freedom.level_mpa)
+        gradients = search.model.sensitivity(constraints.level_mpa)
         random = rng.normal(size=(_RANDOM_CORNERS, len(search.start)))
         corners = np.array([self._solve(aim).x for aim in (*gradients, *-gradients, *random)])
         inner = rng.dirichlet(np.full(len(corners), 0.05), _INNER_POINTS) @ corners
-        points = np.vstack([corners, inner, freedom.level_mpa])
+        points = np.vstack([corners, inner, constraints.level_mpa])
         loads = search.model.predict(points).loads + search.shift
-        if freedom.safeguard:
-            bearings = freedom.safeguard.loads_kg(points)
+        if constraints.default_limits:
+            bearings = constraints.default_limits.loads_kg(points)
             loads = np.hstack([loads, bearings])
             # A bearing that lifts off breaks the straight line, but such pressures are barred.
-            is_safe = freedom.safeguard.safe.hold(bearings).all(axis=1)
-            if is_safe.sum() > _POINTS_PER_SPRING * len(freedom.springs):
+            is_safe = constraints.default_limits.safe.hold(bearings).all(axis=1)
+            if is_safe.sum() > _POINTS_PER_SPRING * len(constraints.springs):
                 points, loads = points[is_safe], loads[is_safe]
         terms = np.c_[points, np.ones(len(points))]
         self._fit = np.linalg.lstsq(terms, loads)[0]
@@ -54,8 +54,8 @@ class LoadBounds:
 
     def _closest(self, limits: Limits) -> tuple[OptimizeResult, Array]:
         """The pressures whose largest miss of a limit is least, and the fit's residuals in each."""
-        safeguard = self._search.freedom.safeguard
-        every = [limits, safeguard.safe] if safeguard else [limits]
+        default_limits = self._search.constraints.default_limits
+        every = [limits, default_limits.safe] if default_limits else [limits]
         low, high = np.hstack([(at.low, at.high) for at in every])
         slopes, constant = self._fit[:-1].T, self._fit[-1]
         rows = np.c_[np.vstack([-slopes, slopes]), -np.tile(self._residuals.std(axis=0) + 1e-3, 2)]
@@ -66,11 +66,17 @@ class LoadBounds:
 
     def _solve(self, cost: Array, *constraint: Array) -> OptimizeResult:
         """Within the ranges and the whole level tolerance. Unknowns may follow the pressures."""
-        freedom = self._search.freedom
-        extra, level = len(cost) - len(freedom.springs), freedom.tilt @ freedom.reference_mpa
-        rows = np.pad(np.vstack([freedom.tilt, -freedom.tilt]), ((0, 0), (0, extra)))
+        constraints = self._search.constraints
+        extra, level = (
+            len(cost) - len(constraints.springs),
+            constraints.tilt @ constraints.reference_mpa,
+        )
+        rows = np.pad(np.vstack([constraints.tilt, -constraints.tilt]), ((0, 0), (0, extra)))
         most = np.r_[1 + level, 1 - level]
         if constraint:
             rows, most = np.vstack([rows, constraint[0]]), np.r_[most, constraint[1]]
-        ranges = [*zip(freedom.low_mpa, freedom.high_mpa, strict=True), *[(0, None)] * extra]
+        ranges = [
+            *zip(constraints.low_mpa, constraints.high_mpa, strict=True),
+            *[(0, None)] * extra,
+        ]
         return linprog(cost, rows, most, bounds=ranges)

@@ -42,10 +42,10 @@ def newest_row(
     rig, start = model.rig, list(islice(table_chunks(path, growing=True), 2))
     pieces = partial(table_chunks, path, growing=has_time(start[0]))
     if sum(map(len, start)) > 1 and has_time(start[0]):
-        survey = Survey(pieces(), model, TimeColumn.find(pieces(), date_order))
-        if survey.ends_frozen:
-            raise frozen_error(survey.name, survey.time_scale.text(survey.frozen[-1][0]))
-        row = survey.newest_row
+        scan = LogScan(pieces(), model, TimeColumn.find(pieces(), date_order))
+        if scan.ends_frozen:
+            raise frozen_error(scan.name, scan.time_scale.text(scan.frozen[-1][0]))
+        row = scan.newest_row
     else:
         row = sum(map(len, pieces())) - 1
     for table in pieces():
@@ -60,7 +60,7 @@ def newest_row(
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class LogRows:
     """Of a part of a log, the rows that have their time and every pressure."""
 
     times: Times
@@ -77,22 +77,22 @@ class LogReader:
         self._rig, self._highest_mpa, self._time = model.rig, model.highest_mpa.max(), time
         self._last_seconds: float | None = None
 
-    def read(self, table: Table) -> Piece:
+    def read(self, table: Table) -> LogRows:
         piece = self._complete(table) or self._incomplete(table)
         if len(piece.trials):
             self._last_seconds = piece.times.seconds[-1]
         return piece
 
-    def _complete(self, table: Table) -> Piece | None:
+    def _complete(self, table: Table) -> LogRows | None:
         with suppress(InputError):  # Most pieces are sound, and any other fault comes up again.
             trials = self._rig.trials(table)
             overloaded = (np.abs(trials.strains_ue) > _LARGEST_READING).any()
             if are_pressures(trials.pressures_mpa, self._highest_mpa).all() and not overloaded:
                 times = self._time.read(table, self._last_seconds)
-                return Piece(times, trials, np.ones(len(table), bool), {})
+                return LogRows(times, trials, np.ones(len(table), bool), {})
         return None
 
-    def _incomplete(self, table: Table) -> Piece:
+    def _incomplete(self, table: Table) -> LogRows:
         rig = self._rig
         sensors = [*rig.springs, *filter(table.has, rig.gauges)]
         table = blanked(table, list(map(table.column, sensors)), _LARGEST_READING)
@@ -103,11 +103,11 @@ class LogReader:
         lacking |= self._time.blanks(table)
         kept = ~np.any(list(lacking.values()), axis=0)
         table = only_rows(table, kept)
-        return Piece(self._time.read(table, self._last_seconds), rig.trials(table), kept, lacking)
+        return LogRows(self._time.read(table, self._last_seconds), rig.trials(table), kept, lacking)
 
 
-class Survey:
-    """A first pass over a log: its length, its blemishes, and even samples of its rows."""
+class LogScan:
+    """A first pass over a log: its length, its invalid rows, and even samples of its rows."""
 
     def __init__(self, pieces: Iterable[Table], model: LoadModel, time: TimeColumn) -> None:
         self.time, self.rows, self.rows_read, rig = time, 0, 0, model.rig
@@ -179,14 +179,14 @@ class Survey:
             yield f"Left out for want of {lacking}: {counted(rows, 'row')}, first at {place}."
         if repeats := self._steps[1]:
             yield f"The time repeats in {counted(repeats, 'row')}. Each reading counts."
-        if astray := min(self._steps[0], self._steps[2]):
-            yield f"The time is out of order in {counted(astray, 'row')}. Check the logger's clock."
+        if late := min(self._steps[0], self._steps[2]):
+            yield f"The time is out of order in {counted(late, 'row')}. Check the logger's clock."
         steps = np.diff(self._all_seconds)
         if len(steps) and steps.max() > max(_PAUSE_S, PAUSE_STEPS * np.median(steps)):
             start, end = map(self.time_scale.text, self._all_seconds[steps.argmax() :][:2])
             yield f"The longest pause is from {start} to {end}. The loads in it are unknown."
 
-    def _count(self, table: Table, piece: Piece) -> None:
+    def _count(self, table: Table, piece: LogRows) -> None:
         for name, lacks in piece.lacking.items():
             if lacks.any():
                 self._lacking[name] += int(lacks.sum())

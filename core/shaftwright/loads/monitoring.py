@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -20,17 +19,15 @@ from shaftwright.files.tables import Table, table_chunks
 from shaftwright.files.text import listed
 from shaftwright.files.times import TimeColumn
 from shaftwright.files.units import join_header
-from shaftwright.loads.alarms import LimitWatch
-from shaftwright.loads.gauge_check import Fault, find_faults
+from shaftwright.loads.alarms import ExceedanceFinder
+from shaftwright.loads.campaign import Trials
+from shaftwright.loads.gauge_check import SensorFault, find_faults
 from shaftwright.loads.limits import Limits
-from shaftwright.loads.log import LogReader, Pieces, Survey, last_of
-from shaftwright.loads.watch import Latest, Series, Watch
+from shaftwright.loads.log import LogReader, LogScan, Pieces, last_of
+from shaftwright.loads.model import LoadModel, Prediction
+from shaftwright.loads.monitor_result import LoadSeries, MonitorResult, NewestRow
 from shaftwright.mechanics.beam import Array
 from shaftwright.progress import Progress, silent
-
-if TYPE_CHECKING:
-    from shaftwright.loads.campaign import Trials
-    from shaftwright.loads.model import LoadModel, Prediction
 
 BINS = 600
 
@@ -43,33 +40,63 @@ def monitor(
     out: str | Path | None = None,
     date_order: DateOrder | None = None,
     progress: Progress = silent,
-) -> Watch:
-    """Watch a log's file, or the pieces that a function gives. `out` gets each usable row."""
+) -> MonitorResult:
+    """Find the bearing loads, the alarms and the faulty sensors over a log of any length.
+
+    Parameters
+    ----------
+    model
+        The raft's `LoadModel`.
+    log
+        The path of a table of time, pressures and any strains, or a function that gives its parts.
+    limits
+        The `LoadLimits`. Without them there are no alarms.
+    out
+        A CSV file to write, with the loads of each usable row.
+    date_order
+        "dmy", "mdy" or "ymd", for dates that do not show their order.
+    progress
+        Called with the share that is done and a few words.
+
+    Returns
+    -------
+    MonitorResult
+        With `conclusion`, `tables()`, `to_dict()` and the alarms in `spell_table()`.
+
+    Examples
+    --------
+    >>> design = sw.Commissioning.of(sw.Raft.example("small"))
+    >>> design.simulated_table(40).to_csv("trials.csv", index=False)
+    >>> model = sw.LoadModel.train(sw.Campaign.read("trials.csv"))
+    >>> design.simulated_table(9, seed=1).rename_axis("Time [h]").to_csv("log.csv")
+    >>> sw.monitor_loads(model, "log.csv").conclusion.headline
+    'No limits are set, so there are no alarms'
+    """
     pieces = log if callable(log) else lambda: table_chunks(log, growing=True)
-    survey = Survey(_reported(pieces(), progress), model, TimeColumn.find(pieces(), date_order))
-    run = _Run(model, survey, limits or Limits.none(model.rig.loads, model.rig.load_units))
+    scan = LogScan(_reported(pieces(), progress), model, TimeColumn.find(pieces(), date_order))
+    run = _SecondPass(model, scan, limits or Limits.none(model.rig.loads, model.rig.load_units))
 
     def frames() -> Iterator[pd.DataFrame]:
-        rows, reader = 0, LogReader(model, survey.time)
+        rows, reader = 0, LogReader(model, scan.time)
         for table in pieces():
             # A logger may still be writing. Its new rows were not checked, so they wait.
-            if rows < survey.rows_read:
-                piece = reader.read(table.head(survey.rows_read - rows))
+            if rows < scan.rows_read:
+                piece = reader.read(table.head(scan.rows_read - rows))
                 rows += len(piece.kept)
-                if (live := survey.is_live(piece.times.seconds)).any():
+                if (live := scan.is_live(piece.times.seconds)).any():
                     yield run.take(piece.times.seconds[live], piece.trials[live])
-                if rows > survey.disorder.last_row:
+                if rows > scan.disorder.last_row:
                     run.release()
-            progress(0.25 + 0.75 * rows / survey.rows_read, f"Predicted {rows:,} rows")
-        if rows < survey.rows_read:
-            raise InputError(f"{survey.name}: it shrank while it was read. Use a copy of it.")
+            progress(0.25 + 0.75 * rows / scan.rows_read, f"Predicted {rows:,} rows")
+        if rows < scan.rows_read:
+            raise InputError(f"{scan.name}: it shrank while it was read. Use a copy of it.")
 
     if out is None:
         for _ in frames():
             pass
     else:
         write_table_chunks(frames(), out)
-    return run.watch()
+    return run.result()
 
 
 def _reported(pieces: Iterable[Table], progress: Progress) -> Iterator[Table]:
@@ -80,25 +107,25 @@ def _reported(pieces: Iterable[Table], progress: Progress) -> Iterator[Table]:
         yield table
 
 
-class _Run:
+class _SecondPass:
     """The second pass."""
 
-    def __init__(self, model: LoadModel, survey: Survey, limits: Limits) -> None:
-        self.model, self.survey, self.limits, rig = model, survey, limits, model.rig
-        self.faults = find_faults(model, survey.sampled_seconds, *survey.strained)
+    def __init__(self, model: LoadModel, scan: LogScan, limits: Limits) -> None:
+        self.model, self.scan, self.limits, rig = model, scan, limits, model.rig
+        self.faults = find_faults(model, scan.sampled_seconds, *scan.strained)
         self._left_out = np.isin(rig.gauges, [fault.sensor for fault in self.faults])
         self._sides = [
-            (LimitWatch(name, "low", low), LimitWatch(name, "high", high))
+            (ExceedanceFinder(name, "low", low), ExceedanceFinder(name, "high", high))
             for name, low, high in zip(rig.loads, limits.low, limits.high, strict=True)
         ]
-        times = survey.sampled_seconds
+        times = scan.sampled_seconds
         self._bin_starts = np.unique(times[:: -(-len(times) // BINS)])
         self._bin_rows = np.zeros(len(self._bin_starts))
         shape = (len(self._bin_starts), 1 + 3 * len(rig.loads))
         # Each bin's sum, least and most of: the time, the loads, their lows and their highs.
         self._bins = np.zeros(shape), np.full(shape, np.inf), np.full(shape, -np.inf)
         self._outside, self._spiked = np.zeros(len(rig.springs)), np.zeros(len(rig.gauges))
-        self._latest: Latest | None = None
+        self._latest: NewestRow | None = None
         self._rows = 0
         self._held: list[Array] = []
 
@@ -109,7 +136,7 @@ class _Run:
 
         values, disorder = (
             np.column_stack([seconds, at.loads, at.low, at.high]),
-            self.survey.disorder,
+            self.scan.disorder,
         )
         # Rows that a late one must precede are held back until the last of those has come.
         waits = disorder.sign * seconds > disorder.earliest
@@ -126,18 +153,18 @@ class _Run:
             self._judge(np.vstack(self._held))
             self._held = []
 
-    def watch(self) -> Watch:
+    def result(self) -> MonitorResult:
         rig, sides = self.model.rig, [side for pair in self._sides for side in pair]
         assert self._latest is not None
-        return Watch(
-            log=self.survey.name,
+        return MonitorResult(
+            log=self.scan.name,
             rows=self._rows,
-            is_elapsed=self.survey.time.is_elapsed,
+            is_elapsed=self.scan.time.is_elapsed,
             series=self._series(),
             latest=self._latest,
             alarms=sum(side.alarms for side in sides),
             spells=sorted(
-                (s for side in sides for s in side.spells), key=lambda s: s.start_seconds
+                (s for side in sides for s in side.exceedances), key=lambda s: s.start_seconds
             ),
             faults=[*self._frozen(), *self.faults],
             rows_outside={
@@ -146,26 +173,27 @@ class _Run:
                 if rows
             },
             notes=list(self._notes()),
-            rows_left_out=self.survey.rows_read - self.survey.rows,
-            newest_left_out=self.survey.newest_left_out,
-            time_scale=self.survey.time_scale,
-            rows_frozen=self.survey.rows - self._rows,
-            ends_frozen=self.survey.ends_frozen,
+            rows_left_out=self.scan.rows_read - self.scan.rows,
+            newest_left_out=self.scan.newest_left_out,
+            time_scale=self.scan.time_scale,
+            rows_frozen=self.scan.rows - self._rows,
+            ends_frozen=self.scan.ends_frozen,
+            synthetic=self.model.card.synthetic,
         )
 
     def _judge(self, values: Array) -> None:
         if len(values):
-            values = values[np.argsort(self.survey.disorder.sign * values[:, 0], kind="stable")]
+            values = values[np.argsort(self.scan.disorder.sign * values[:, 0], kind="stable")]
             loads, lows, highs = np.split(values[:, 1:].T, 3)
             for load, (low, high) in enumerate(self._sides):
                 low.take(values[:, 0], loads[load], lows[load])
                 high.take(values[:, 0], loads[load], highs[load])
             self._bin(values)
 
-    def _frozen(self) -> Iterator[Fault]:
-        for start, end in self.survey.frozen:
-            detail = f"Every pressure repeats exactly until {self.survey.time_scale.text(end)}."
-            yield Fault("Controller", "frozen", start, detail)
+    def _frozen(self) -> Iterator[SensorFault]:
+        for start, end in self.scan.frozen:
+            detail = f"Every pressure repeats exactly until {self.scan.time_scale.text(end)}."
+            yield SensorFault("Controller", "frozen", start, detail)
 
     def _bin(self, values: Array) -> None:
         """The rows are in order of time, forwards or backwards."""
@@ -176,12 +204,12 @@ class _Run:
         for kept, combine in zip(self._bins, (np.add, np.minimum, np.maximum), strict=True):
             kept[which] = combine(kept[which], combine.reduceat(values, starts))
 
-    def _series(self) -> list[Series]:
+    def _series(self) -> list[LoadSeries]:
         rig, (sums, least, most) = self.model.rig, (at.T for at in self._bins)
         mean = sums / self._bin_rows
         count = len(rig.loads)
         return [
-            Series(
+            LoadSeries(
                 name,
                 unit,
                 low_limit=float(low.limit) if np.isfinite(low.limit) else None,
@@ -203,7 +231,7 @@ class _Run:
         if self._latest is None or seconds[row] >= self._latest.seconds:
             rig = self.model.rig
             strains = zip(rig.gauges, trials.strains_ue[row].tolist(), strict=True)
-            self._latest = Latest(
+            self._latest = NewestRow(
                 float(seconds[row]),
                 dict(zip(rig.springs, trials.pressures_mpa[row].tolist(), strict=True)),
                 {name: strain for name, strain in strains if not np.isnan(strain)},
@@ -212,10 +240,10 @@ class _Run:
 
     def _notes(self) -> Iterator[str]:
         rig = self.model.rig
-        yield from self.survey.notes()
+        yield from self.scan.notes()
         if self.model.caveat:
             yield self.model.caveat
-        if rig.gauges and not len(self.survey.strained[0]):
+        if rig.gauges and not len(self.scan.strained[0]):
             yield "The log has no strain, so the loads are from the pressures alone."
         elif rig.gauges and self.model.expected_strain(self.model.reference_mpa) is None:
             yield f"A {self.model.method} model cannot find a drifting gauge. An auto model can."
@@ -225,7 +253,7 @@ class _Run:
 
     def _frame(self, seconds: Array, at: Prediction) -> pd.DataFrame:
         rig = self.model.rig
-        columns = self.survey.time_scale.column(seconds)
+        columns = self.scan.time_scale.column(seconds)
         for load, (name, unit) in enumerate(zip(rig.loads, rig.load_units, strict=True)):
             for words, values in (("", at.loads), (" low", at.low), (" high", at.high)):
                 columns[join_header(name + words, unit)] = values[:, load].round(3)

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.optimize import minimize
 
-from shaftwright.loads.freedom import Freedom
 from shaftwright.loads.limits import Limits
+from shaftwright.loads.model import LoadModel
+from shaftwright.loads.pressure_constraints import PressureConstraints
 from shaftwright.mechanics.beam import Array
-
-if TYPE_CHECKING:
-    from shaftwright.loads.model import LoadModel
 
 _STEP_MPA = 0.002
 # A shortfall of one half-band costs more than moving every spring across its range.
@@ -21,7 +18,7 @@ _SHORTFALL_COST = 300.0
 
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
+class ExpectedLoads:
     """The loads expected at a set of pressures, with their bands."""
 
     pressures_mpa: Array
@@ -31,18 +28,20 @@ class Outlook:
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class PressureSearch:
     """From the pressures `start`. `shift` is added to every load that the model predicts."""
 
     model: LoadModel
     start: Array
     limits: Limits
-    freedom: Freedom
+    constraints: PressureConstraints
     shift: Array
 
-    def outlook(self, pressures: Array) -> Outlook:
+    def expected(self, pressures: Array) -> ExpectedLoads:
         at = self.model.predict(pressures[None])
-        return Outlook(pressures, *(side[0] + self.shift for side in (at.loads, at.low, at.high)))
+        return ExpectedLoads(
+            pressures, *(side[0] + self.shift for side in (at.loads, at.low, at.high))
+        )
 
     def fits(self, pressures: Array, margin: float) -> bool:
         """Whether the bands, widened by `margin`, fit the limits to a quarter of a half-band."""
@@ -50,9 +49,9 @@ class Search:
 
     def nearest(self, margin: float, *starts: Array) -> Array:
         """The least change whose widened bands fit the limits, or else come closest to that."""
-        freedom, count = self.freedom, len(self.start)
+        constraints, count = self.constraints, len(self.start)
         steps = _STEP_MPA * np.eye(count + 1, count, -1)
-        scale = float(np.mean(freedom.high_mpa - freedom.low_mpa)) / 4 or 1.0
+        scale = float(np.mean(constraints.high_mpa - constraints.low_mpa)) / 4 or 1.0
 
         # The unknowns are the changes, in units of `scale`, and then the shortfall.
         def pressures(unknowns: Array) -> Array:
@@ -60,32 +59,36 @@ class Search:
 
         def room(unknowns: Array) -> Array:
             at = pressures(unknowns)[None]
-            return np.r_[self._room(at, margin)[0] + unknowns[-1], freedom.room(at)[0]]
+            return np.r_[self._room(at, margin)[0] + unknowns[-1], constraints.room(at)[0]]
 
-        def room_slopes(unknowns: Array) -> Array:
+        def jacobian(unknowns: Array) -> Array:
             at = pressures(unknowns) + steps
             loads = self._room(at, margin)
-            rooms = np.hstack([loads, freedom.room(at)])
+            rooms = np.hstack([loads, constraints.room(at)])
             is_load = np.arange(rooms.shape[1]) < loads.shape[1]
             return np.column_stack([scale * (rooms[1:] - rooms[0]).T / _STEP_MPA, is_load])
 
-        low, high = ((side - self.start) / scale for side in (freedom.low_mpa, freedom.high_mpa))
+        low, high = (
+            (side - self.start) / scale for side in (constraints.low_mpa, constraints.high_mpa)
+        )
         found = []
-        within = self.start.clip(freedom.low_mpa, freedom.high_mpa)
-        for first in starts or (within, freedom.level_mpa):
+        within = self.start.clip(constraints.low_mpa, constraints.high_mpa)
+        for first in starts or (within, constraints.level_mpa):
             result = minimize(
                 lambda at: at[:-1] @ at[:-1] / 2 + _SHORTFALL_COST * at[-1],
                 np.r_[(first - self.start) / scale, max(self._shortfall(first, margin), 0)],
                 jac=lambda at: np.r_[at[:-1], _SHORTFALL_COST],
                 bounds=[*zip(low, high, strict=True), (0, None)],
-                constraints={"type": "ineq", "fun": room, "jac": room_slopes},
+                constraints={"type": "ineq", "fun": room, "jac": jacobian},
                 method="SLSQP",
                 options={"maxiter": 30, "ftol": 1e-3},
             )
-            found.append(freedom.settable(pressures(result.x)))
+            found.append(constraints.settable(pressures(result.x)))
             if result.success and self.fits(found[-1], margin):
                 return found[-1]
-        return min(found, key=lambda at: (bool(freedom.dangers(at)), self._shortfall(at, margin)))
+        return min(
+            found, key=lambda at: (bool(constraints.dangers(at)), self._shortfall(at, margin))
+        )
 
     def _shortfall(self, pressures: Array, margin: float) -> float:
         return -float(self._room(pressures[None], margin).min(initial=np.inf))
@@ -95,9 +98,9 @@ class Search:
         at = self.model.predict(np.vstack([self.start, pressures]))
         usual = np.maximum((at.high - at.low)[0] / 2, 1e-9)
         # A small shift may be the model's error here and be gone elsewhere, so allow for both.
-        doubt = self.shift.clip(-2 * usual, 2 * usual) * (margin > 0)
+        uncertain = self.shift.clip(-2 * usual, 2 * usual) * (margin > 0)
         loads = at.loads + self.shift
-        low = loads - margin * (at.loads - at.low) - doubt.clip(min=0)
-        high = loads + margin * (at.high - at.loads) - doubt.clip(max=0)
+        low = loads - margin * (at.loads - at.low) - uncertain.clip(min=0)
+        high = loads + margin * (at.high - at.loads) - uncertain.clip(max=0)
         room = np.hstack([(low - self.limits.low) / usual, (self.limits.high - high) / usual])
         return room[1:, np.isfinite(np.r_[self.limits.low, self.limits.high])]

@@ -1,5 +1,8 @@
 """A raft's results as tables and words, for the page, the command line and the report."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +10,7 @@ from shaftwright.files.text import listed
 from shaftwright.loads.trials import Commissioning
 from shaftwright.mechanics.line.sections import KN_PER_KG
 from shaftwright.mechanics.raft.model import RaftState
-from shaftwright.results import Verdict
+from shaftwright.results import ResultTable, State, Verdict
 
 DECIMALS = {
     "Pressure [MPa]": 3,
@@ -23,24 +26,58 @@ DECIMALS = {
 }
 
 
+@dataclass(frozen=True)
+class RaftResult:
+    """A raft at one set of pressures."""
+
+    design: Commissioning
+    state: RaftState
+
+    @property
+    def conclusion(self) -> Verdict:
+        return verdict(self.state)
+
+    def tables(self) -> list[ResultTable]:
+        frames = {
+            "Bearings": bearing_table(self.design, self.state),
+            "Springs": spring_table(self.design, self.state),
+            "Gauges": gauge_table(self.design, self.state),
+            "Change of load for 0.1 MPa more in one spring": influence_table(self.design),
+        }
+        return [ResultTable(title, at, DECIMALS) for title, at in frames.items() if len(at)]
+
+    def to_dict(self) -> dict[str, Any]:
+        raft, state = self.design.raft, self.state
+        springs: dict[str, Any] = {"name": raft.spring_names, "zone": self.design.zones}
+        springs |= {"pressure_MPa": state.pressures_mpa, "height_mm": state.height_mm}
+        springs |= {"stop_force_kN": state.stop_force_kN, "on_stop": state.on_stop}
+        parts = {
+            "springs": springs,
+            "bearings": {"name": raft.shaft.bearing_names, "load_kg": state.bearing_load_kg},
+            "gauges": {"name": raft.gauge_names, "strain_ue": state.strain_ue},
+        }
+        records = {key: pd.DataFrame(part).to_dict("records") for key, part in parts.items()}
+        about = {"name": raft.name, "synthetic": raft.synthetic}
+        return about | {"out_of_level_mm": state.out_of_level_mm} | records
+
+
 def verdict(state: RaftState) -> Verdict:
     raft = state.model.raft
     mass_t = (state.spring_force_kN + state.stop_force_kN).sum() / KN_PER_KG / 1000
     is_level = state.out_of_level_mm <= raft.level_tolerance_mm
-    attitude = "is level" if is_level else f"is {state.out_of_level_mm:.1f} mm out of level"
+    attitude = "level" if is_level else f"{state.out_of_level_mm:.1f} mm out of level"
     pressures = f"{state.pressures_mpa.min():.2f} to {state.pressures_mpa.max():.2f} MPa"
-    said = [f"The raft {attitude} at {pressures}, and its springs carry {mass_t:.1f} t."]
     stopped = np.array(raft.spring_names)[state.on_stop].tolist()
     lifted = np.array(raft.shaft.bearing_names)[state.bearing_load_kg <= 0].tolist()
     low, high = raft.pressure_range_mpa
     beyond = np.array(raft.spring_names)[(state.pressures_mpa < low) | (state.pressures_mpa > high)]
-    if stopped:
-        said.append(f"On an end stop: {listed(stopped)}.")
-    if len(beyond):
-        said.append(f"Beyond the spring's range: {listed(beyond.tolist())}.")
-    if lifted:
-        return Verdict(" ".join([*said, f"Not carrying the shaft: {listed(lifted)}."]), "bad")
-    return Verdict(" ".join(said), "good" if is_level and len(said) == 1 else "caution")
+    faults = {"On an end stop": stopped, "Beyond the spring's range": beyond.tolist()}
+    faults["Not carrying the shaft"] = lifted
+    said = [f"{fault}: {listed(names)}." for fault, names in faults.items() if names]
+    judged: State = "bad" if lifted else "good" if is_level and not said else "caution"
+    detail = " ".join([f"Its springs carry {mass_t:.1f} t at {pressures}.", *said])
+    not_checked = "the bearings' load limits", "stresses", "the raft as built"
+    return Verdict(f"The raft is {attitude}", judged, detail, not_checked)
 
 
 def spring_table(design: Commissioning, state: RaftState) -> pd.DataFrame:

@@ -4,22 +4,19 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.optimize import lsq_linear
 
 from shaftwright.errors import InputError
 from shaftwright.files.text import listed, name_key
+from shaftwright.loads.default_limits import DefaultLoadLimits
 from shaftwright.loads.limits import Limits
-from shaftwright.loads.safeguard import Safeguard
+from shaftwright.loads.model import LoadModel
 from shaftwright.mechanics.beam import Array
+from shaftwright.mechanics.raft import Raft
 from shaftwright.mechanics.raft.levelling import heights_and_slopes
 from shaftwright.mechanics.raft.model import RaftModel, to_plane
-
-if TYPE_CHECKING:
-    from shaftwright.loads.model import LoadModel
-    from shaftwright.mechanics.raft import Raft
 
 # Without a raft model, the springs' total force and moments may change by as much as a plane of
 # pressures that nowhere exceeds this share of the mean pressure.
@@ -31,7 +28,7 @@ _RETREATS = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Freedom:
+class PressureConstraints:
     """`tilt @ (pressures - reference_mpa)` is the raft's plane at each spring, in tolerances."""
 
     springs: tuple[str, ...]
@@ -39,20 +36,20 @@ class Freedom:
     high_mpa: Array
     reference_mpa: Array
     tilt: Array
-    safeguard: Safeguard | None
+    default_limits: DefaultLoadLimits | None
 
     @classmethod
     def of(
         cls, model: LoadModel, limits: Limits, raft: Raft | None, ranges: Limits | None
-    ) -> Freedom:
+    ) -> PressureConstraints:
         springs, reference = model.rig.springs, model.reference_mpa
         bounds = [(model.lowest_mpa, model.highest_mpa)]
         if ranges:
             bounds.append((ranges.low, ranges.high))
-        safeguard = None
+        default_limits = None
         if raft:
             frame, order = RaftModel(raft), _spring_order(raft, springs)
-            safeguard = Safeguard.of(frame, order.argsort(), reference, limits)
+            default_limits = DefaultLoadLimits.of(frame, order.argsort(), reference, limits)
             bounds.append((raft.pressure_range_mpa[0][order], raft.pressure_range_mpa[1][order]))
             slopes = frame.to_plane @ heights_and_slopes(frame, reference[order.argsort()])[1]
             tilt = slopes[np.ix_(order, order)] / raft.level_tolerance_mm
@@ -69,10 +66,10 @@ class Freedom:
                 f"The range of {listed(np.array(springs)[low > high].tolist())} lies outside the "
                 "pressures that the model was trained on, or that the raft allows. Correct it."
             )
-        freedom = cls(springs, low, high, reference, tilt, safeguard)
-        if not freedom.allows(freedom.level_mpa):
+        constraints = cls(springs, low, high, reference, tilt, default_limits)
+        if not constraints.allows(constraints.level_mpa):
             raise InputError("The raft cannot be level within the springs' ranges. Widen them.")
-        return freedom
+        return constraints
 
     def out_of_level(self, pressures_mpa: Array) -> float:
         """As a share of the tolerance."""
@@ -85,12 +82,14 @@ class Freedom:
 
     def dangers(self, pressures_mpa: Array) -> str:
         """What the raft model says they would do to bearings without a limit, if anything."""
-        return " and ".join(self.safeguard.dangers(pressures_mpa)) if self.safeguard else ""
+        return (
+            " and ".join(self.default_limits.dangers(pressures_mpa)) if self.default_limits else ""
+        )
 
     def room(self, pressures_mpa: Array) -> Array:
         """For each row of pressures, values that are not negative where advice may go."""
         plane = (pressures_mpa - self.reference_mpa) @ self.tilt.T
-        bearings = [self.safeguard.room(pressures_mpa)] if self.safeguard else []
+        bearings = [self.default_limits.room(pressures_mpa)] if self.default_limits else []
         return np.hstack([_AIM + plane, _AIM - plane, *bearings])
 
     @cached_property
@@ -102,7 +101,7 @@ class Freedom:
         return found.clip(self.low_mpa, self.high_mpa)
 
     def settable(self, pressures_mpa: Array) -> Array:
-        """Rounded as a regulator is set, and drawn towards level if a failed search went astray."""
+        """Rounded as a regulator is set, and moved towards level if the search broke a rule."""
         excess = self.out_of_level(pressures_mpa)
         if excess > 1.05 * _AIM:
             pressures_mpa = self.level_mpa + (pressures_mpa - self.level_mpa) * (_AIM / excess)
@@ -115,13 +114,13 @@ class Freedom:
         rounded = (pressures_mpa / _SETTING_MPA).round() * _SETTING_MPA
         return rounded.clip(self.low_mpa, self.high_mpa)
 
-    def tilting(self) -> Freedom:
+    def without_level(self) -> PressureConstraints:
         """The same ranges, with the raft free to sink, trim and heel."""
         return replace(self, tilt=self.tilt[:0])
 
-    def unguarded(self) -> Freedom:
-        """The same ranges and level, with no care for the bearings that have no limit."""
-        return replace(self, safeguard=None)
+    def without_default_limits(self) -> PressureConstraints:
+        """The same ranges and level, without the check of bearings that have no limit."""
+        return replace(self, default_limits=None)
 
     def at_an_end(self, pressures_mpa: Array) -> list[str]:
         room = np.minimum(pressures_mpa - self.low_mpa, self.high_mpa - pressures_mpa)

@@ -1,4 +1,4 @@
-"""What keeps advice from lifting or overloading a bearing on which no limit is set."""
+"""Default load limits, so that advice never lifts or overloads a bearing that has none."""
 
 from __future__ import annotations
 
@@ -14,12 +14,12 @@ from shaftwright.mechanics.raft.model import RaftModel
 
 # Advice stops this share short of an unsafe load, since the rig departs from its drawing.
 _RESERVE = 0.15
-# A trial may lift a light bearing for a moment. Advice lasts, so it lifts only an idle one.
+# Advised pressures stay set, so they may lift only a bearing that carries under this share.
 _IDLE_SHARE = 0.001
 
 
 @dataclass(frozen=True, eq=False)
-class Safeguard:
+class DefaultLoadLimits:
     """The raft model's safe loads, on each side of each bearing where the user has set no limit."""
 
     frame: RaftModel
@@ -29,7 +29,9 @@ class Safeguard:
     safe: Limits
 
     @classmethod
-    def of(cls, frame: RaftModel, order: np.ndarray, level_mpa: Array, limits: Limits) -> Safeguard:
+    def of(
+        cls, frame: RaftModel, order: np.ndarray, level_mpa: Array, limits: Limits
+    ) -> DefaultLoadLimits:
         names, levelled = frame.raft.shaft.bearing_names, frame.solve(level_mpa[order])
         low, high = safe_loads_kg(levelled, _IDLE_SHARE)
         own = dict(zip(map(name_key, limits.names), ~np.isnan(limits.sides), strict=True))

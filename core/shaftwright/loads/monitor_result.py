@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import TypeAdapter
 
 from shaftwright.files.dates import DAY
 from shaftwright.files.text import counted, listed
 from shaftwright.files.times import TimeScale
-from shaftwright.loads.alarms import Spell
-from shaftwright.loads.gauge_check import Fault
+from shaftwright.loads.alarms import Exceedance
+from shaftwright.loads.gauge_check import SensorFault
 from shaftwright.loads.limits import Limits
+from shaftwright.results import ResultTable, State, Verdict
 
+# Loggers drop the odd row. More than this share could hide an alarm.
 _USUAL_LOSS = 0.01
 
 
 @dataclass(frozen=True)
-class Series:
+class LoadSeries:
     """One load in bins of rows: the load's mean and extremes, and those of its band."""
 
     load: str
@@ -35,16 +35,9 @@ class Series:
     low: list[float]
     high: list[float]
 
-    def state(self, load: float) -> str:
-        if self.low_limit is not None and load < self.low_limit:
-            return "Too low"
-        if self.high_limit is not None and load > self.high_limit:
-            return "Too high"
-        return "No limits" if self.low_limit is self.high_limit is None else "Inside"
-
 
 @dataclass(frozen=True)
-class Latest:
+class NewestRow:
     """The newest row. It has no strain for a gauge that was left out."""
 
     seconds: float
@@ -56,15 +49,15 @@ class Latest:
 
 
 @dataclass(frozen=True)
-class Watch:
+class MonitorResult:
     log: str
     rows: int
     is_elapsed: bool
-    series: list[Series]
-    latest: Latest
+    series: list[LoadSeries]
+    latest: NewestRow
     alarms: int
-    spells: list[Spell]
-    faults: list[Fault]
+    spells: list[Exceedance]
+    faults: list[SensorFault]
     rows_outside: dict[str, int]
     notes: list[str]
     rows_left_out: int = 0
@@ -73,56 +66,59 @@ class Watch:
     """None in format 1."""
     rows_frozen: int = 0
     ends_frozen: bool = False
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Watch:
-        return TypeAdapter(cls).validate_python(data)
+    synthetic: bool = False
 
     @property
-    def no_limits(self) -> Limits:
-        """For this log's loads."""
-        return Limits.none(*zip(*((at.load, at.unit) for at in self.series), strict=True))
-
-    def was_judged_by(self, limits: Limits) -> bool:
-        used = np.array([(at.low_limit, at.high_limit) for at in self.series], dtype=float)
-        return np.array_equal(used, limits.sides, equal_nan=True)
+    def limits(self) -> Limits:
+        """Those by which the log was judged."""
+        names, units = zip(*((at.load, at.unit) for at in self.series), strict=True)
+        low, high = np.array([(at.low_limit, at.high_limit) for at in self.series], float).T
+        return Limits(names, units, np.fmax(low, -np.inf), np.fmin(high, np.inf))
 
     @property
-    def states(self) -> list[str]:
-        """Of each load, in the newest row."""
+    def conclusion(self) -> Verdict:
+        headline, state = self._headline_and_state()
+        free = [at.load for at in self.series if at.low_limit is at.high_limit is None]
+        not_checked = ["bearings that the load model does not predict", "the loads between rows"]
+        not_checked += [f"{listed(free)}, for want of limits"] if free else []
+        not_checked += [] if self.latest.strains_ue else ["whether the pressure sensors read true"]
+        if self.faults and state != "bad":
+            state = "caution"
+        return Verdict(headline, state, self._detail, tuple(not_checked))
+
+    def tables(self) -> list[ResultTable]:
+        frames = self.load_table(), self.spell_table(), self.fault_table()
+        tables = map(ResultTable, ("Loads in the log", "Alarms", "Faulty sensors"), frames)
+        return [table for table in tables if len(table.frame)]
+
+    def to_dict(self) -> dict[str, Any]:
+        said = self.conclusion
+        return asdict(self) | {"headline": said.headline, "not_checked": said.not_checked}
+
+    headline = property(lambda self: self.conclusion.headline)  # TEMPORARY
+    detail = property(lambda self: self.conclusion.detail)  # TEMPORARY
+    verdict = property(lambda self: self.conclusion.state)  # TEMPORARY
+
+    def _headline_and_state(self) -> tuple[str, State]:
         if self.ends_frozen:
-            return ["Unknown"] * len(self.series)
-        return self._last_states
-
-    @property
-    def _last_states(self) -> list[str]:
-        return [at.state(load) for at, load in zip(self.series, self.latest.loads, strict=True)]
-
-    @property
-    def verdict(self) -> Literal["good", "caution", "bad", "neutral"]:
+            unknown = "The pressures are frozen, so the present loads are unknown"
+            return unknown, "bad" if self._out_now else "caution"
         if self._out_now:
-            return "bad"
-        if self.spells or self.faults or self._doubts:
-            return "caution"
-        return "neutral" if set(self.states) == {"No limits"} else "good"
-
-    @property
-    def headline(self) -> str:
-        if self.ends_frozen:
-            return "The pressures are frozen, so the present loads are unknown"
-        if self._out_now:
-            return f"{' and '.join(self._out_now)} at the end of the log"
+            return f"{' and '.join(self._out_now)} at the end of the log", "bad"
         if self.alarms:
             end = "and the newest loads are unknown" if self.newest_left_out > 1 else "now cleared"
-            return f"{counted(self.alarms, 'alarm')}, {end}"
-        if set(self.states) == {"No limits"}:
-            return "No limits are set, so there are no alarms"
-        if self._doubts:
-            return "No alarm, but the loads are in doubt"
-        return "No alarm, but near a limit" if self.spells else "Every load stayed in its limits"
+            return f"{counted(self.alarms, 'alarm')}, {end}", "caution"
+        if not self.limits.are_set:
+            unset = "No limits are set, so there are no alarms"
+            return unset, "caution" if self._cautions else "neutral"
+        if self._cautions:
+            return "No alarm, but the loads are in doubt", "caution"
+        if self.spells:
+            return "No alarm, but near a limit", "caution"
+        return "Every load stayed in its limits", "good"
 
     @property
-    def detail(self) -> str:
+    def _detail(self) -> str:
         said = [f"{self.rows:,} rows up to {self.when(self.latest.seconds)}."]
         if self.ends_frozen:
             said.append(f"They raised {counted(self.alarms, 'alarm')}.")
@@ -134,32 +130,32 @@ class Watch:
             for at in self.faults
             if at.kind in ("dead", "drifting")
         ]
-        return " ".join(said + self._doubts)
+        return " ".join(said + self._cautions)
 
     @property
     def _out_now(self) -> list[str]:
-        states = zip(self.series, self._last_states, strict=True)
+        states = zip(self.series, self.limits.states(np.array(self.latest.loads)), strict=True)
         return [f"{at.load} is {state.lower()}" for at, state in states if state.startswith("Too")]
 
     @property
-    def _doubts(self) -> list[str]:
+    def _cautions(self) -> list[str]:
         """Why the bands may not hold, or an alarm may have been missed."""
-        doubts = []
+        cautions = []
         if self.rows_frozen:
-            doubts.append(
+            cautions.append(
                 f"In {counted(self.rows_frozen, 'row')} every pressure only repeats, which gives "
                 "no loads. Check the controller."
             )
         if springs := [at.sensor for at in self.faults if at.kind == "disagrees"]:
-            doubts.append(f"The strains contradict the pressures near {listed(springs)}.")
+            cautions.append(f"The strains contradict the pressures near {listed(springs)}.")
         if self.rows_outside:
-            doubts.append(f"{listed(list(self.rows_outside), 4)} left the trained range.")
+            cautions.append(f"{listed(list(self.rows_outside), 4)} left the trained range.")
         # One incomplete last row may be a logger that is still writing.
         if self.newest_left_out > 1:
-            doubts.append(f"The newest {self.newest_left_out:,} rows give no loads.")
+            cautions.append(f"The newest {self.newest_left_out:,} rows give no loads.")
         elif self.rows_left_out > _USUAL_LOSS * self.rows + 1:
-            doubts.append("An alarm may hide in the incomplete rows.")
-        return doubts
+            cautions.append("An alarm may hide in the incomplete rows.")
+        return cautions
 
     @property
     def times(self) -> TimeScale:
@@ -171,19 +167,15 @@ class Watch:
         return self.times.text(seconds)
 
     def load_table(self) -> pd.DataFrame:
-        latest = zip(self.latest.loads, self.latest.low, self.latest.high, strict=True)
-        rows = [
-            (
-                *(at.load, at.unit, load, (high - low) / 2, min(at.least), max(at.most)),
-                *(at.low_limit, at.high_limit, state),
-            )
-            for at, (load, low, high), state in zip(self.series, latest, self.states, strict=True)
-        ]
-        numbers = ["Latest", "Band ±", "Least", "Most", "Low limit", "High limit"]
-        frame = pd.DataFrame(rows, columns=["Load", "Unit", *numbers, "State"])
+        limits, latest = self.limits, self.latest
+        now = {"Latest": latest.loads, "Band ±": np.subtract(latest.high, latest.low) / 2}
+        states = limits.states(np.array(latest.loads))
+        frame = pd.DataFrame({"Load": limits.names, "State": states, "Unit": limits.units, **now})
         if self.ends_frozen:
-            frame[["Latest", "Band ±"]] = np.nan
-        return frame.astype(dict.fromkeys(numbers, float))[["Load", "State", "Unit", *numbers]]
+            frame[["State", *now]] = "Unknown", np.nan, np.nan
+        frame[["Least", "Most"]] = [(min(at.least), max(at.most)) for at in self.series]
+        frame[["Low limit", "High limit"]] = limits.sides
+        return frame
 
     def spell_table(self) -> pd.DataFrame:
         units = {at.load: at.unit for at in self.series}
