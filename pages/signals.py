@@ -20,7 +20,7 @@ from shaftwright.files.units import join_header
 from shaftwright.signals.denoising import WAVELETS, Rule, compare_denoising, most_levels
 from shaftwright.signals.spectra import amplitude_spectrum, spectrogram
 from shaftwright.signals.statistics import statistics_of
-from shaftwright.workspace.areas.signals import save_recording
+from shaftwright.workspace.areas.signals import RECORDINGS, save_recording
 from shaftwright.workspace.file_store import safe_file_name
 from shaftwright.workspace.project import Item
 
@@ -134,7 +134,7 @@ def offer_denoised(item: Item, denoised: Channel) -> None:
             on_click="ignore",
         )
         if st.button("Keep it as a recording", icon=":material/save:"):
-            name = project.unused_name(item.kind, recording.name)
+            name = project.unused_name(RECORDINGS.key, recording.name)
             save_recording(project, name, recording, synthetic=item.synthetic)
             st.rerun()
 

@@ -129,8 +129,9 @@ def test_no_file_stays_open_after_an_error(tmp_path):
 
 
 def test_units_spelt_out():
-    spellings = "mm/sec,in/sec,m/sec2,Volt,Millivolt,metres per second,inches/sec^2,samples/sec,kNm"
-    symbols = "mm/s,in/s,m/s²,V,mV,m/s,in/s²,Hz,kN·m"
+    spellings = "mm/sec,in/sec,m/sec2,Volt,Millivolt,metres per second,inches/sec^2,"
+    spellings += "samples/sec,kNm,millinewton"
+    symbols = "mm/s,in/s,m/s²,V,mV,m/s,in/s²,Hz,kN·m,millinewton"
     assert list(map(symbol_of, spellings.split(","))) == symbols.split(",")
 
 

@@ -64,31 +64,34 @@ class Recording:
         )
 
 
-def flaw_of(channel: Channel) -> str | None:
+def quality_warning(channel: Channel) -> str | None:
     """A warning if the channel is constant or clipped."""
     samples = channel.samples
     low, high = float(samples.min()), float(samples.max())
     if low == high:
         return f"{quoted(channel.name)} is constant at {low:.6g}. Check its sensor and cable."
     margin = 1e-6 * (high - low)
-    piled = {high: _piled_up(samples, high, margin, 1), low: _piled_up(samples, low, margin, -1)}
-    if not any(piled.values()):
+    clipped = {
+        high: _clipped_count(samples, high, margin, 1),
+        low: _clipped_count(samples, low, margin, -1),
+    }
+    if not any(clipped.values()):
         return None
-    levels = " and ".join(f"{level:.6g}" for level, count in piled.items() if count)
+    levels = " and ".join(f"{level:.6g}" for level, count in clipped.items() if count)
     return (
-        f"{quoted(channel.name)} is clipped: {sum(piled.values()):,} samples lie at {levels}. "
+        f"{quoted(channel.name)} is clipped: {sum(clipped.values()):,} samples lie at {levels}. "
         "Its peaks and RMS read too low. Record with a wider range."
     )
 
 
-def _piled_up(samples: NDArray[np.float64], limit: float, margin: float, side: int) -> int:
+def _clipped_count(samples: NDArray[np.float64], limit: float, margin: float, side: int) -> int:
     """How many samples lie at the limit, if that is many more than at the next level."""
     at_limit = samples >= limit - margin if side > 0 else samples <= limit + margin
     count = int(np.count_nonzero(at_limit))
     if count < 4:
         return 0
     rest = side * samples[~at_limit]
-    # A digitised sine dwells at its top level up to 2.4 times as long as at the next.
+    # A digitised sine has up to 2.4 times as many samples at its top level as at the next.
     if count <= 3 * np.count_nonzero(rest >= rest.max() - margin) or rest.min() == rest.max():
         return 0
     return count

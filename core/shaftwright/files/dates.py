@@ -211,19 +211,3 @@ def _with_month_name(written: str) -> tuple[str, str, str] | None:
     day, year = numbers[::-1] if len(numbers[0]) == 4 else numbers
     months = enumerate(_MONTHS.lower().split(), 1)
     return next(((year, str(at), day) for at, name in months if name.startswith(words[0])), None)
-
-
-def parse_times(texts: list[str]) -> NDArray[np.datetime64]:
-    try:
-        return _as_datetimes(parse(texts))
-    except DateOrderError as error:
-        raise CellError(len(texts) - 1, str(error)) from None
-
-
-def iso_times(runs: list[Run]) -> NDArray[np.datetime64] | None:
-    return _as_datetimes(moments) if (moments := parse_iso(runs)) else None
-
-
-def _as_datetimes(at: Moments) -> NDArray[np.datetime64]:
-    nanoseconds = at.days * DAY * 10**9 + np.round(at.seconds * 1e9).astype(np.int64)
-    return nanoseconds.astype("datetime64[ns]")

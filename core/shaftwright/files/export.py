@@ -40,7 +40,7 @@ def write_table_chunks(frames: Iterable[pd.DataFrame], path: str | Path) -> None
 
 def csv_bytes(frame: pd.DataFrame, *, header: bool = True) -> bytes:
     """The table without its index. Text that starts like a formula gets an apostrophe first."""
-    safe = _defused_table(frame)
+    safe = _escaped_table(frame)
     if len(frame) > _SHORT_ROWS and (rows := _plain_rows(safe)):
         return csv_bytes(frame.head(0), header=header) + rows
     return safe.to_csv(index=False, header=header, lineterminator="\n").encode()
@@ -124,15 +124,15 @@ def _is_plain_date(value: object) -> bool:
     return hasattr(value, "year") and getattr(value, "tzinfo", None) is None
 
 
-def _defused(value: object) -> object:
+def _escaped(value: object) -> object:
     if isinstance(value, str) and _FORMULA.match(value) and not _HARMLESS.fullmatch(value):
         return "'" + value
     return value
 
 
-def _defused_table(frame: pd.DataFrame) -> pd.DataFrame:
+def _escaped_table(frame: pd.DataFrame) -> pd.DataFrame:
     safe = frame.copy(deep=False)
     for place, dtype in enumerate(frame.dtypes):
         if dtype.kind in "OU":
-            safe.isetitem(place, frame.iloc[:, place].astype(object).map(_defused).to_numpy())
-    return safe.set_axis([_defused(str(header)) for header in frame.columns], axis="columns")
+            safe.isetitem(place, frame.iloc[:, place].astype(object).map(_escaped).to_numpy())
+    return safe.set_axis([_escaped(str(header)) for header in frame.columns], axis="columns")

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from shaftwright.files.grids.cells import Block, Cell, Run, cells_of, is_number, text_of
+from shaftwright.files.grids.cells import Cell, RowBlock, Run, cells_of, is_number, text_of
 from shaftwright.files.tables import Column, Table
 from shaftwright.files.text import name_key
 from shaftwright.files.units import split_header
@@ -20,7 +20,7 @@ def blanked(table: Table, columns: list[Column], largest: float) -> Table:
         runs = list(block.runs)
         for column in columns:
             runs[column.place] = _blanked(runs[column.place], column, largest)
-        blocks.append(Block(block.rows, runs))
+        blocks.append(RowBlock(block.rows, runs))
     return replace(table, blocks=tuple(blocks))
 
 
@@ -33,7 +33,7 @@ def only_rows(table: Table, kept: NDArray[np.bool_]) -> Table:
         runs = [
             [run[i] for i in at] if isinstance(run, list) else run.take(at) for run in block.runs
         ]
-        blocks.append(Block(np.asarray(block.rows)[at].tolist(), runs))
+        blocks.append(RowBlock(np.asarray(block.rows)[at].tolist(), runs))
     return replace(table, blocks=tuple(blocks))
 
 

@@ -36,6 +36,11 @@ def check_file(path: Path, limit: int = FILE_BYTES) -> None:
     _check_bytes(path.name, "the file has", status.st_size, limit)
 
 
+def first_bytes(path: Path, count: int = 128) -> bytes:
+    with refusing_damage(path.name, "a file"), path.open("rb") as file:
+        return file.read(count)
+
+
 def check_archive(archive: zipfile.ZipFile, name: str, limit: int) -> None:
     """Refuse an archive that declares more than `limit` bytes; zipfile never unpacks past that."""
     _check_bytes(name, "the file unpacks to", sum(e.file_size for e in archive.infolist()), limit)

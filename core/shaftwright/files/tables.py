@@ -5,23 +5,20 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date, time
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from shaftwright.errors import InputError
 from shaftwright.files import limits
-from shaftwright.files.dates import iso_times, parse_times
 from shaftwright.files.grids import workbook
 from shaftwright.files.grids.cells import (
-    Block,
-    Cell,
     CellError,
     Floats,
+    RowBlock,
+    as_cell,
     cells_of,
     is_blank,
     is_number,
@@ -30,7 +27,8 @@ from shaftwright.files.grids.cells import (
     text_of,
 )
 from shaftwright.files.grids.delimited import DelimitedText
-from shaftwright.files.grids.layout import numbered, refuse_bare_totals, unit_in_cells
+from shaftwright.files.grids.footer import refuse_bare_totals
+from shaftwright.files.grids.layout import numbered, unit_in_cells
 from shaftwright.files.grids.options import TableRequest
 from shaftwright.files.numbers import MISSING, Notation
 from shaftwright.files.text import listed, maybe_garbled, name_key, quoted
@@ -40,7 +38,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _CELLS_SAMPLED = 50
-_MANY_TIMES = 1000
 
 
 @dataclass(frozen=True)
@@ -62,14 +59,14 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Named columns. A cell is judged when its column is asked for, so remarks do no harm.
+    """Named columns. A cell is checked only when its column is read, so remarks do no harm.
 
     Names match whatever their letter case and spacing, with or without their unit.
     """
 
     name: str
     columns: tuple[Column, ...]
-    blocks: tuple[Block, ...] = field(repr=False)
+    blocks: tuple[RowBlock, ...] = field(repr=False)
     notation: Notation
     details: tuple[str, ...] = ()  # the lines above and beside the table
     notes: tuple[str, ...] = ()  # for the user to see, such as what was left out
@@ -80,8 +77,8 @@ class Table:
     def from_frame(cls, frame: pd.DataFrame, name: str) -> Table:
         """An edited or computed table with `Name [unit]` headers. Its rows count from 1."""
         values = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
-        rows = numbered([[c if type(c) is float else _as_cell(c) for c in row] for row in values])
-        block = Block.of(rows, frame.shape[1])
+        rows = numbered([[c if type(c) is float else as_cell(c) for c in row] for row in values])
+        block = RowBlock.of(rows, frame.shape[1])
         headers = [split_header(str(header)) for header in frame.columns]
         notation = notation_of([row for _, row in rows[:400]])
         return cls(name, _columns(headers, block), (block,), notation)
@@ -138,17 +135,6 @@ class Table:
             raise InputError(f"{self.place(texts.index(''), column)}: It is empty. Fill it in.")
         return texts
 
-    def times(self, name: str | Column) -> NDArray[np.datetime64]:
-        """The column's dates and times as `datetime64[ns]`; in UTC if they carry a zone."""
-        column = self.column(name)
-        runs = [block.runs[column.place] for block in self.blocks]
-        if len(self) > _MANY_TIMES and (moments := iso_times(runs)) is not None:
-            return moments
-        try:
-            return parse_times(self.texts(column))
-        except CellError as error:
-            raise InputError(f"{self.place(error.index, column)}: {error}") from None
-
     def place(self, index: int, name: str | Column | None = None) -> str:
         """For a message: the file, the spreadsheet row of entry `index`, and the column."""
         for block in self.blocks:
@@ -170,7 +156,7 @@ class Table:
     def head(self, rows: int) -> Table:
         """The table's first rows, at most those of its first block."""
         first = self.blocks[0]
-        return replace(self, blocks=(Block(first.rows[:rows], [r[:rows] for r in first.runs]),))
+        return replace(self, blocks=(RowBlock(first.rows[:rows], [r[:rows] for r in first.runs]),))
 
     def to_frame(self) -> pd.DataFrame:
         """With `Name [unit]` headers. A column that is not all numbers comes as text."""
@@ -204,15 +190,13 @@ class Table:
                 return found
         return []
 
-    def _numbers(self, block: Block, column: Column) -> Floats:
+    def _numbers(self, block: RowBlock, column: Column) -> Floats:
         run = block.runs[column.place]
         try:
             return numbers_of(run, self.notation, column.unit)
         except CellError as error:
-            cause = str(error)
-            if name_key(split_header(text_of(cells_of(run)[error.index]))[0]) == name_key(
-                column.name
-            ):
+            cause, (written, _) = str(error), split_header(text_of(cells_of(run)[error.index]))
+            if name_key(written) == name_key(column.name):
                 cause = "The header comes again, so the file holds two records. Split it in two."
             place = replace(self, blocks=(block,)).place(error.index, column)
             raise InputError(f"{place}: {cause}") from None
@@ -228,7 +212,35 @@ def read_table(
     columns: str | None = None,
     decimal_mark: Literal[".", ","] | None = None,
 ) -> Table:
-    """Read a table. `expect` names columns that help to find the header of an all-text table."""
+    """Read a table from CSV, other delimited text, xlsx or xls. Headers are `Name [unit]`.
+
+    Parameters
+    ----------
+    path
+        The file. Its content shows its format, delimiter and header row.
+    expect
+        Names of columns, which help to find the header of a table without numbers.
+    sheet
+        The worksheet, if several hold a table.
+    encoding
+        The code page, such as "gbk", of a file that is not Unicode. By default this computer's.
+    first_row, columns
+        The header's row, from 1, and the only columns to read, such as "A, D-E".
+    decimal_mark
+        "." or ",", where the numbers do not show it.
+
+    Returns
+    -------
+    Table
+        With `columns`, `notes`, `numbers(name, unit)`, `texts(name)` and `to_frame()`.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("loads.csv").write_text("Bearing;Load [t]\\nAft;25,5\\n")
+    >>> sw.read_table("loads.csv").numbers("load", "kg").tolist()
+    [25500.0]
+    """
     request = TableRequest(
         expect=expect,
         sheet=sheet,
@@ -241,7 +253,21 @@ def read_table(
 
 
 def table_chunks(path: str | Path, *, growing: bool = False, **options: Any) -> Iterator[Table]:
-    """A long log as consecutive tables of about 2 MB, so that it is never in memory whole."""
+    """Read a long log as consecutive tables of about 2 MB, so that it is never in memory whole.
+
+    Parameters
+    ----------
+    path, options
+        As for `read_table`.
+    growing
+        A logger may still be writing the file, so leave out a half-written last row.
+
+    Examples
+    --------
+    >>> np.savetxt("log.csv", [0.5, 0.75], header="V1 [MPa]")
+    >>> max(float(part.numbers("V1", "kPa").max()) for part in sw.table_chunks("log.csv"))
+    750.0
+    """
     parts = _parts(Path(path), TableRequest(growing=growing, **options))
     return (part for part in parts if len(part))
 
@@ -257,9 +283,8 @@ def read_whole(path: Path, request: TableRequest) -> Table:
 
 def _parts(path: Path, request: TableRequest) -> Iterator[Table]:
     limits.check_file(path)
-    with limits.refusing_damage(path.name, "a table"), path.open("rb") as file:
-        is_workbook = file.read(4) in workbook.SIGNATURES
-    source = workbook.Workbook(path, request) if is_workbook else DelimitedText(path, request)
+    is_workbook = limits.first_bytes(path, 4) in workbook.SIGNATURES
+    source = workbook.ExcelSheet(path, request) if is_workbook else DelimitedText(path, request)
     layout, columns = source.layout, None
     if not (layout.has_header or request.is_recording):
         raise InputError(
@@ -288,7 +313,7 @@ def _parts(path: Path, request: TableRequest) -> Iterator[Table]:
         )
 
 
-def _columns(headers: Sequence[tuple[str, str | None]], block: Block) -> tuple[Column, ...]:
+def _columns(headers: Sequence[tuple[str, str | None]], block: RowBlock) -> tuple[Column, ...]:
     columns = []
     for place, ((name, unit), run) in enumerate(zip(headers, block.runs, strict=True)):
         if name or not all(map(is_blank, run)):
@@ -298,9 +323,3 @@ def _columns(headers: Sequence[tuple[str, str | None]], block: Block) -> tuple[C
             unit = unit or (unit_in_cells(sample) if holds_numbers else None)
             columns.append(Column(name or f"Column {place + 1}", unit, place, holds_numbers))
     return tuple(columns)
-
-
-def _as_cell(value: object) -> Cell:
-    if isinstance(value, int | float | np.number) and not isinstance(value, bool):
-        return float(value)
-    return value if isinstance(value, str | date | time) else str(value)

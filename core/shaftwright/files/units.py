@@ -61,7 +61,7 @@ _SIZES: dict[str, dict[str, float]] = {
         "m": 1,
         "cm": 1e-2,
         "1/100 mm|0.01 mm|0,01 mm|mm/100": 1e-5,
-        "µm|micron|microns|1/1000 mm|0.001 mm|mm/1000": 1e-6,
+        "µm|1/1000 mm|0.001 mm|mm/1000": 1e-6,
         "in": _INCH,
         "mil|mils|thou": _INCH / 1e3,
         "ft|feet": 12 * _INCH,
@@ -112,47 +112,22 @@ class Unit:
     size: float  # in SI units
 
 
-def _word_forms(spelt_out: dict[str, str]) -> dict[str, str]:
-    """Each word for a unit, in the plural and with each prefix too, and its symbol."""
-    prefixes = {
-        "": "",
-        "nano": "n",
-        "micro": "u",
-        "milli": "m",
-        "m": "m",
-        "u": "u",
-        "centi": "c",
-        "kilo": "k",
-        "k": "k",
-    }
-    return {
-        prefix + word + plural: short + symbol
-        for symbol, words in spelt_out.items()
-        for word in words.split()
-        for prefix, short in prefixes.items()
-        for plural in ("", "s")
-    }
-
-
-_WORDS = {"per": "/", "megapascal": "mpa"} | _word_forms(
-    {
-        "s": "sec second",
-        "min": "minute",
-        "h": "hr hour",
-        "m": "metre meter",
-        "in": "inch inches",
-        "v": "volt",
-        "pa": "pascal",
-        "n": "newton",
-        "hz": "hertz",
-    }
-)
+# Each symbol and its words, which may be in the plural.
+_SPELT_OUT = {
+    "s": "sec second", "ms": "msec millisecond", "us": "usec microsecond", "ns": "nanosecond",
+    "min": "minute", "h": "hr hour", "/": "per", "in": "inch inches",
+    "m": "metre meter", "mm": "millimetre millimeter", "um": "micrometre micrometer micron",
+    "v": "volt", "mv": "millivolt", "uv": "microvolt", "n": "newton", "kn": "kilonewton",
+    "pa": "pascal", "kpa": "kilopascal", "mpa": "megapascal", "hz": "hertz",
+}  # fmt: skip
+_WORDS = {word: symbol for symbol, words in _SPELT_OUT.items() for word in words.split()}
 
 
 def _key(spelling: str) -> str:
     """What all ways of writing a unit share. Its words may be spelt out, as in `inches/sec2`."""
-    key = re.sub(r"[a-z]+", lambda word: _WORDS.get(word[0], word[0]), name_key(spelling))
-    return re.sub(r"[\s·⋅*^]", "", key).replace("μ", "u")
+    parts = re.split(r"([a-z]+)", name_key(spelling).replace("μ", "u"))
+    key = "".join(_WORDS.get(part) or _WORDS.get(part.removesuffix("s"), part) for part in parts)
+    return re.sub(r"[\s·⋅*^]", "", key)
 
 
 _UNITS = {

@@ -17,29 +17,28 @@ import numpy as np
 
 from shaftwright.errors import InputError
 from shaftwright.files import limits
-from shaftwright.files.formats.traces import Contents, Trace
+from shaftwright.files.formats.traces import FileContents, Trace
 from shaftwright.files.text import listed
 from shaftwright.files.units import symbol_of
 
-_SETTING_LENGTH = 16  # beside a long signal, so short a vector holds settings
+_SETTING_LENGTH = 16  # a vector this short holds settings, if the file also has a long one
 _COMPRESSED = 15
 _AXIS = re.compile(r"(?:^|\.)(?:x|t|time)[.(]", re.IGNORECASE)  # a struct of x axes
 
 
-def read_matlab(path: Path) -> Contents:
+def read_matlab(path: Path) -> FileContents:
     from pymatreader import read_mat
 
     _check_matlab_size(path)
     with warnings.catch_warnings(action="ignore"):
         variables = read_mat(path)
-    with path.open("rb") as stream:
-        if _is_hdf5(stream.read(128)):
-            # pymatreader walks a set, so the first channel would change from run to run.
-            variables = _by_name(variables)
+    if _is_hdf5(limits.first_bytes(path)):
+        # pymatreader walks a set, so the first channel would change from run to run.
+        variables = _by_name(variables)
     return _contents({k: v for k, v in variables.items() if not k.startswith(("__", "#"))}, path)
 
 
-def read_numpy(path: Path) -> Contents:
+def read_numpy(path: Path) -> FileContents:
     if not zipfile.is_zipfile(path):
         with path.open("rb") as stream:
             return _contents({"": _read_array(stream, path.name)}, path)
@@ -118,7 +117,7 @@ def _hdf5_size(path: Path) -> int:
     return sum(sizes)
 
 
-def _contents(variables: dict[str, object], path: Path) -> Contents:
+def _contents(variables: dict[str, object], path: Path) -> FileContents:
     found = list(_arrays("", variables, path.name, 0))
     longest = max((max(each.samples.shape) for each in found), default=0)
     traces, skipped = [], []
@@ -136,7 +135,7 @@ def _contents(variables: dict[str, object], path: Path) -> Contents:
                 for number, row in enumerate(rows[: limits.CHANNELS + 1], 1)
             ]
     note = f"Left out, as too short, complex or of over two dimensions: {listed(skipped)}."
-    return Contents(traces, [note] if skipped else [])
+    return FileContents(traces, [note] if skipped else [])
 
 
 def _arrays(name: str, value: object, file: str, depth: int) -> Iterator[Trace]:

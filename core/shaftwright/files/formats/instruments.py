@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from shaftwright.files import limits
-from shaftwright.files.formats.traces import Contents, Trace, is_time_axis, rate_of_interval
+from shaftwright.files.formats.traces import FileContents, Trace, is_time_axis, rate_of_interval
 from shaftwright.files.text import quoted, tidy
 from shaftwright.files.units import convert, kind_of, symbol_of
 
@@ -21,7 +21,7 @@ _UFF_TIME_AXES = (0, 1, 17)  # unknown, general and time
 _OPEN_LENGTH = b"\xff" * 8  # of a TDMS segment that runs to the end of the file
 
 
-def read_wav(path: Path) -> Contents:
+def read_wav(path: Path) -> FileContents:
     """Integer samples come as fractions of full scale, since WAV states no unit."""
     import soundfile
 
@@ -36,10 +36,10 @@ def read_wav(path: Path) -> Contents:
         limits.check_samples(path.name, sound.frames * sound.channels)
         rows = sound.read(dtype="float64", always_2d=True).T
         rate_hz = float(sound.samplerate)
-    return Contents([Trace(f"Channel {n}", row, "", rate_hz) for n, row in enumerate(rows, 1)])
+    return FileContents([Trace(f"Channel {n}", row, "", rate_hz) for n, row in enumerate(rows, 1)])
 
 
-def read_tdms(path: Path) -> Contents:
+def read_tdms(path: Path) -> FileContents:
     from nptdms import TdmsFile, log
 
     log.log_manager.set_level(logging.ERROR)  # It would call a file with an open length incomplete.
@@ -55,7 +55,7 @@ def read_tdms(path: Path) -> Contents:
             for c in channels
             if c.dtype.kind in "fiubM"
         ]
-    return Contents(traces)
+    return FileContents(traces)
 
 
 def _has_stray_end(path: Path) -> bool:
@@ -83,7 +83,7 @@ def _tdms_trace(channel: Any, name: str) -> Trace:
     return Trace(name, samples, unit, rate_of_interval(interval))
 
 
-def read_uff(path: Path) -> Contents:
+def read_uff(path: Path) -> FileContents:
     import pyuff
 
     with path.open("rb") as stream:
@@ -115,7 +115,7 @@ def read_uff(path: Path) -> Contents:
                 Trace("Time", signal["x"][:count], axis),
                 Trace(name, signal["data"][:count], unit),
             ]
-    return Contents(traces)
+    return FileContents(traces)
 
 
 def _is_time_signal(function: dict[str, Any]) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 
 from shaftwright.errors import InputError
 from shaftwright.files import limits
-from shaftwright.files.formats.traces import Contents, Trace, is_time_axis, rate_of_interval
+from shaftwright.files.formats.traces import FileContents, Trace, is_time_axis, rate_of_interval
 from shaftwright.files.grids.options import ReadOptions
 from shaftwright.files.text import decode, quoted
 from shaftwright.files.units import symbol_of
@@ -19,7 +19,7 @@ from shaftwright.files.units import symbol_of
 SIGNATURE = b"LabVIEW Measurement"
 
 
-def read_labview(path: Path, options: ReadOptions) -> Contents:
+def read_labview(path: Path, options: ReadOptions) -> FileContents:
     # lvm_read.read would load a pickle that lies beside the file, and drop a unit's µ.
     from lvm_read import read_str
 
@@ -66,7 +66,7 @@ def read_labview(path: Path, options: ReadOptions) -> Contents:
                     None if has_times else rate_of_interval(interval, digits),
                 )
             )
-    return Contents(traces)
+    return FileContents(traces)
 
 
 def _samples(path: Path, name: str, column: Any, stated: dict[str, Any]) -> Any:

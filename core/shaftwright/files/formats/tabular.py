@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from shaftwright.errors import InputError
-from shaftwright.files.formats.traces import Contents, Trace, rate_of_interval
+from shaftwright.files.formats.traces import FileContents, Trace, rate_of_interval
 from shaftwright.files.grids.options import ReadOptions, TableRequest
 from shaftwright.files.numbers import Notation, read_numeral, value_of
 from shaftwright.files.tables import Table, read_whole
@@ -31,7 +31,7 @@ _COUNT = re.compile(
 _MOMENT = re.compile(r"(?:.*[ T])?\d{1,2}:\d\d:\d\d.{0,20}")
 
 
-def read_tabular(path: Path, options: ReadOptions) -> Contents:
+def read_tabular(path: Path, options: ReadOptions) -> FileContents:
     table = read_whole(path, TableRequest(**options.keywords, is_recording=True))
     details = "\n".join(table.details)
     if (count := _COUNT.search(details)) and int(count[1]) != len(table):
@@ -70,7 +70,7 @@ def read_tabular(path: Path, options: ReadOptions) -> Contents:
             warnings.append(f"The column {quoted(column.name)} holds no signal and was left out.")
     if not table.has_header:
         traces = _with_clock_joined(traces)
-    return Contents(traces, warnings, table.place)
+    return FileContents(traces, warnings, table.place)
 
 
 def _stated_rate(table: Table) -> tuple[float | None, list[str]]:

@@ -1,4 +1,4 @@
-"""What a format's reader hands over, before its clock and its samples are checked."""
+"""What a format's reader hands over, before its time axis and its samples are checked."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Trace:
 
 
 @dataclass(frozen=True)
-class Contents:
+class FileContents:
     traces: list[Trace]
     warnings: list[str] = field(default_factory=list)
     place: Callable[[int], str] | None = None  # names the file and the row of a sample
@@ -41,11 +41,11 @@ def is_time_axis(name: str, unit: str) -> bool:
     return kind_of(unit) == "time" if kind_of(unit) else not _NOT_TIME.search(f"{name} {unit}")
 
 
-def round_rate(rate_hz: float, doubt: float) -> float:
-    """The roundest rate within a relative `doubt`: an interval of 1.52588e-5 s means 65,536 Hz."""
+def round_rate(rate_hz: float, tolerance: float) -> float:
+    """The roundest rate within a relative `tolerance`: steps of 1.52588e-5 s mean 65,536 Hz."""
     for digits in range(1, 13):
         rounded = float(f"{rate_hz:.{digits}g}")
-        if math.isclose(rounded, rate_hz, rel_tol=max(doubt, 1e-11)):
+        if math.isclose(rounded, rate_hz, rel_tol=max(tolerance, 1e-11)):
             return rounded
     return rate_hz
 

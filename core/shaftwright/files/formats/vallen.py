@@ -12,7 +12,7 @@ import numpy as np
 
 from shaftwright.errors import InputError
 from shaftwright.files import limits
-from shaftwright.files.formats.traces import Contents, Trace
+from shaftwright.files.formats.traces import FileContents, Trace
 
 _RECORDS = """
     SELECT d.Chan, d.TRAI, d.Time, d.Pretrigger, d.SampleRate, d.Samples, d.DataFormat, p.TR_mV,
@@ -21,7 +21,7 @@ _RECORDS = """
 """
 
 
-class _Record(NamedTuple):
+class _VallenRecord(NamedTuple):
     channel: int
     number: int
     ticks: int
@@ -33,7 +33,7 @@ class _Record(NamedTuple):
     blob: bytes
 
 
-def read_vallen(path: Path) -> Contents:
+def read_vallen(path: Path) -> FileContents:
     # Unless the recorder left a journal, open it so that SQLite writes nothing beside it.
     mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
     with closing(sqlite3.connect(f"{sqlite_uri(path.resolve())}?{mode}", uri=True)) as database:
@@ -46,7 +46,7 @@ def read_vallen(path: Path) -> Contents:
         (total,) = database.execute("SELECT TOTAL(Samples) FROM tr_data").fetchone()
         limits.check_samples(path.name, int(total))
         settings = dict(database.execute("SELECT Key, Value FROM tr_globalinfo"))
-        records = [_Record(*row) for row in database.execute(_RECORDS)]
+        records = [_VallenRecord(*row) for row in database.execute(_RECORDS)]
     traces = []
     for channel, group in groupby(records, lambda record: record.channel):
         own = list(group)
@@ -58,7 +58,7 @@ def read_vallen(path: Path) -> Contents:
                 Trace(f"Channel {channel}, hit {hit.number}", _volts(hit), "V", hit.rate_hz)
                 for hit in own
             ]
-    return Contents(traces)
+    return FileContents(traces)
 
 
 def sqlite_uri(path: PurePath) -> str:
@@ -70,7 +70,7 @@ def sqlite_uri(path: PurePath) -> str:
     )
 
 
-def _is_continuous(records: list[_Record], ticks_per_second: float, name: str) -> bool:
+def _is_continuous(records: list[_VallenRecord], ticks_per_second: float, name: str) -> bool:
     """Whether each record starts where the one before it ends. Hits have pauses between them."""
     pauses = [
         (later.ticks - earlier.ticks) / ticks_per_second
@@ -90,7 +90,7 @@ def _is_continuous(records: list[_Record], ticks_per_second: float, name: str) -
     return not breaks
 
 
-def _volts(record: _Record) -> Any:
+def _volts(record: _VallenRecord) -> Any:
     from vallenae.io import decode_data_blob
 
     samples = decode_data_blob(record.blob, record.compression, record.millivolts)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, time
 from itertools import chain, zip_longest
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,17 +34,23 @@ class CellError(InputError):
 
 
 @dataclass(frozen=True)
-class Block:
+class RowBlock:
     """Consecutive rows of a table, column by column, with their row numbers in the file."""
 
     rows: Sequence[int]
     runs: list[Run]
 
     @classmethod
-    def of(cls, rows: Sequence[tuple[int, Row]], width: int) -> Block:
+    def of(cls, rows: Sequence[tuple[int, Row]], width: int) -> RowBlock:
         padded = (row if len(row) == width else (row + [""] * width)[:width] for _, row in rows)
         runs = [list(run) for run in zip(*padded, strict=True)] or [[] for _ in range(width)]
         return cls([number for number, _ in rows], runs)
+
+
+def as_cell(value: object) -> Cell:
+    if isinstance(value, float | int | np.number) and not isinstance(value, bool):
+        return float(value)
+    return value if isinstance(value, str | date | time) else str(value)
 
 
 def is_blank(cell: Cell) -> bool:
@@ -65,12 +71,9 @@ def text_of(cell: Cell) -> str:
 
 
 def cells_of(run: Run) -> list[Cell]:
-    cells: list[Cell] = run if isinstance(run, list) else _as_list(run)
-    return cells
-
-
-def _as_list(run: Run) -> Any:
-    return run.tolist() if isinstance(run, np.ndarray) else run.to_pylist()
+    if not isinstance(run, list):
+        run = run.tolist() if isinstance(run, np.ndarray) else run.to_pylist()
+    return cast(list[Cell], run)
 
 
 def notation_of(rows: Sequence[Row], delimiter: str | None = None) -> Notation:

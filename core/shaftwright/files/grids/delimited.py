@@ -1,13 +1,12 @@
 """CSV and other delimited text, read in blocks.
 
 The first block shows the layout. Arrow parses each later block in one go, and only a block
-that it balks at is taken apart cell by cell, so one odd line does not slow a long file.
+that it refuses is read cell by cell, so one odd line does not slow a long file.
 """
 
 from __future__ import annotations
 
 import codecs
-import csv
 import io
 import os
 import re
@@ -22,15 +21,16 @@ import numpy as np
 
 from shaftwright.errors import InputError
 from shaftwright.files import limits
-from shaftwright.files.grids.cells import Block, Row, Run, is_blank, is_number
+from shaftwright.files.grids.cells import RowBlock, Run, is_blank, is_number
+from shaftwright.files.grids.delimiters import WHITESPACE, find_delimiter, split_rows
+from shaftwright.files.grids.footer import without_footer
 from shaftwright.files.grids.layout import (
-    Layout,
     Numbered,
+    TableLayout,
     find_layout,
     most_common,
     numbered,
     only_columns,
-    without_footer,
 )
 from shaftwright.files.grids.options import TableRequest
 from shaftwright.files.text import decode
@@ -42,9 +42,7 @@ _FIRST_BYTES = 64_000
 _BLOCK_BYTES = 2_000_000
 _LAST_BYTES = 8_000
 _THREADS = min(os.cpu_count() or 1, 8)
-_WHITESPACE = " "
 _LINE_END = re.compile(rb"\r\n?|\n")
-_DECIMAL_COMMA = re.compile(r"\s*[-+]?\d+(?:,\d+)?(?:[eE][-+]?\d+)?\s*")
 
 
 class DelimitedText:
@@ -61,23 +59,24 @@ class DelimitedText:
             raise InputError(f"{self.name}: this is no text table. Save it as UTF-8 CSV or xlsx.")
         stated = re.match(r'"?sep=(.)"?[ \t,;]*(?=[\r\n])', text)
         lines = text.splitlines()[(request.first_row or 1) - 1 :]
-        self._delimiter = stated[1] if stated else _find_delimiter(lines)
-        rows = self._split(text[stated.end() :] if stated else text, 1)
+        self._delimiter = stated[1] if stated else find_delimiter(lines)
+        rows = split_rows(text[stated.end() :] if stated else text, self._delimiter, self.name)
         filled = numbered(rows)
-        self.layout: Layout = find_layout(filled, self.name, request, self._delimiter)
+        self.layout: TableLayout = find_layout(filled, self.name, request, self._delimiter)
         self._next_row = len(rows) + 1
         if not self._is_whole:  # numbers grow longer down a file, so this guesses high
             cells = len(filled) * len(self.layout.headers) * path.stat().st_size // len(first)
             limits.check_samples(self.name, cells // 2)
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[RowBlock]:
         yield self._block(self.layout.body, self._first_piece, self._is_whole)
         for piece, is_last, parsed in self._parsed_pieces():
             if runs := parsed.result() if parsed else None:
                 count = len(runs[0])
-                yield Block(range(self._next_row, self._next_row + count), runs)
+                yield RowBlock(range(self._next_row, self._next_row + count), runs)
             else:
-                rows = self._split(decode(piece, self.name, self._request.encoding), self._next_row)
+                text = decode(piece, self.name, self._request.encoding)
+                rows = split_rows(text, self._delimiter, self.name, self._next_row)
                 count = len(rows)
                 filled = only_columns(numbered(rows, self._next_row), self.layout.chosen)
                 yield self._block(filled, piece, is_last)
@@ -85,17 +84,17 @@ class DelimitedText:
 
     def _opener(self, path: Path) -> Opener:
         """A way to open the text, with one byte for a line end and one sample to a row."""
-        with path.open("rb") as file:
-            start = file.read(_FIRST_BYTES)
-        content, size = None, path.stat().st_size
+        start, content, size = limits.first_bytes(path, _FIRST_BYTES), None, path.stat().st_size
         if start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
             content = decode(path.read_bytes(), self.name).encode()
             start, size = content[:_FIRST_BYTES], len(content)
         if self._request.is_recording and _runs_along_rows(start, size):
             limits.check_file(path, limits.WHOLE_TEXT_BYTES)
             text = decode(path.read_bytes(), self.name, self._request.encoding)
-            self._delimiter = next((each for each in "\t;," if each in text[:200]), _WHITESPACE)
-            samples = zip_longest(*filter(None, self._split(text, 1)), fillvalue="")
+            self._delimiter = next((each for each in "\t;," if each in text[:200]), WHITESPACE)
+            samples = zip_longest(
+                *filter(None, split_rows(text, self._delimiter, self.name)), fillvalue=""
+            )
             lines = (self._delimiter.join(map(str, cells)) for cells in samples)
             content = "\n".join([f"sep={self._delimiter}", *lines, ""]).encode()
             self.notes.append("The rows are longer than the columns, so each row is a channel.")
@@ -121,11 +120,11 @@ class DelimitedText:
             yield from waiting
 
     def _parse(self, piece: bytes) -> list[Run]:
-        """The piece's columns, or none if any line needs a closer look."""
+        """The piece's columns, or none if any line has to be read cell by cell."""
         import pyarrow as pa
         from pyarrow import csv as arrow
 
-        if self._delimiter == _WHITESPACE:
+        if self._delimiter == WHITESPACE:
             piece = b"\n".join(b" ".join(line.split()) for line in piece.splitlines())
         types = {
             str(place): pa.float64() if place in self.layout.numeric else pa.string()
@@ -151,16 +150,7 @@ class DelimitedText:
             return []  # there may be empty rows
         return [_floats(c.chunk(0)) if c.type == pa.float64() else c for c in table.columns]
 
-    def _split(self, text: str, first_row: int) -> list[Row]:
-        try:
-            return _split(text, self._delimiter)
-        except _QuoteError as error:
-            raise InputError(
-                f"{self.name}, row {first_row + error.rows_read}: a quotation mark opens a cell "
-                "and does not close it. Remove it, or export the file again."
-            ) from None
-
-    def _block(self, rows: list[Numbered], piece: bytes, is_last: bool) -> Block:
+    def _block(self, rows: list[Numbered], piece: bytes, is_last: bool) -> RowBlock:
         if is_last and piece[-1:].isdigit() and _ends_mid_number(rows):
             raise InputError(
                 f"{self.name}, row {rows[-1][0]}: the file is truncated in the middle of a "
@@ -181,7 +171,7 @@ class DelimitedText:
                     "are no data, choose the columns to read.",
                     option="--columns" * self._request.is_recording,
                 )
-        return Block.of(rows, width)
+        return RowBlock.of(rows, width)
 
 
 def _ends_mid_number(rows: list[Numbered]) -> bool:
@@ -196,7 +186,7 @@ def _ends_mid_number(rows: list[Numbered]) -> bool:
 def _unfinished_row(piece: bytes) -> bytes:
     """A last row with no line end, unless it has all its cells, and its last number all digits."""
     *above, last = (line.decode("latin-1") for line in piece.splitlines()[-50:])
-    delimiter = _find_delimiter(above)
+    delimiter = find_delimiter(above)
     *rows, cells = (line.split(delimiter.strip(" ") or None) for line in (*above, last))
     rows = [row for row in rows if any(map(is_number, row))]
     if piece.endswith((b"\n", b"\r")) or not rows or not cells:
@@ -229,87 +219,6 @@ def _floats(array: Run) -> Run:
     if array.null_count:
         return array.to_numpy(zero_copy_only=False)
     return np.frombuffer(array.buffers()[1], np.float64, len(array))
-
-
-class _QuoteError(Exception):
-    def __init__(self, rows_read: int) -> None:
-        self.rows_read = rows_read
-
-
-def _split(text: str, delimiter: str) -> list[Row]:
-    if delimiter == _WHITESPACE:
-        return [_words(line) for line in text.splitlines()]
-    rows: list[Row] = []
-    # A line of our own at the end shows whether an open quote has swallowed the rest.
-    closed = text + ("end" if text.endswith(("\n", "\r")) else "\nend")
-    try:
-        reader = csv.reader(
-            io.StringIO(closed, newline=""), delimiter=delimiter, skipinitialspace=True
-        )
-        rows.extend(reader)  # type: ignore[arg-type]
-    except csv.Error:
-        raise _QuoteError(len(rows)) from None
-    if rows.pop() != ["end"]:
-        raise _QuoteError(len(rows))
-    return rows
-
-
-def _words(line: str) -> Row:
-    """Cells between spaces, with a bracketed unit kept beside its name."""
-    if "[" not in line and "(" not in line and "#" not in line:
-        return list(line.split())
-    line = line.lstrip("# ")
-    return re.findall(r"[^\s\[(]+(?: ?(?:\[[^\]]*\]|\([^)]*\)))?|\S+", line)
-
-
-def _find_delimiter(lines: list[str]) -> str:
-    lines = [line for line in lines[:400] if line.strip(" \t,;")]
-    body = lines[len(lines) // 2 :]
-    if _is_one_column(lines, body):
-        return ";"
-    for delimiter in "\t;,|":
-        if (width := _usual_width(body, delimiter)) > 1 and (
-            delimiter == "," or _has_row_like_header(lines, delimiter, width)
-        ):
-            if delimiter == "," and _is_spaced(body):
-                break
-            return delimiter
-    if _is_spaced(body):
-        return _WHITESPACE
-    return max(";,\t", key="".join(lines).count)
-
-
-def _widths(lines: list[str], delimiter: str) -> list[int]:
-    return [re.sub(r'"[^"]*"', "", line).count(delimiter) + 1 for line in lines]
-
-
-def _usual_width(lines: list[str], delimiter: str) -> int:
-    return most_common(_widths(lines, delimiter))
-
-
-def _has_row_like_header(lines: list[str], delimiter: str, width: int) -> bool:
-    """A semicolon in the remarks of a comma-separated table is missing from its header."""
-    first = next(i for i, found in enumerate(_widths(lines, delimiter)) if found >= width)
-    commas, usual = _widths(lines, ","), _usual_width(lines[first:], ",")
-    return not (1 < usual == commas[first] and usual in commas[:first])
-
-
-def _is_spaced(body: list[str]) -> bool:
-    def is_value(word: str) -> bool:
-        return word.lower() == "nan" or (is_number(word) and not word.endswith(","))
-
-    rows = [line.split() for line in body[:40]]
-    return 2 * sum(len(words) > 1 and all(map(is_value, words)) for words in rows) > len(rows)
-
-
-def _is_one_column(lines: list[str], body: list[str]) -> bool:
-    """Whether lines such as 0,125 are one number each, and not two."""
-    if 2 * sum(bool(_DECIMAL_COMMA.fullmatch(line)) for line in body) <= len(body):
-        return False
-    first = next(i for i, line in enumerate(lines) if _DECIMAL_COMMA.fullmatch(line))
-    if first:
-        return "," not in lines[first - 1]
-    return any(re.search(r"-0,|,0\d", line) for line in lines)
 
 
 def _pieces(opener: Opener, name: str) -> Iterator[tuple[bytes, bool]]:

@@ -7,19 +7,15 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from shaftwright.errors import InputError
 from shaftwright.files import limits
 from shaftwright.files.dates import looks_like_time
 from shaftwright.files.grids.cells import (
-    Block,
     Cell,
     Row,
     is_blank,
     is_number,
     notation_of,
-    numbers_of,
     text_of,
 )
 from shaftwright.files.grids.options import TableRequest
@@ -30,18 +26,14 @@ from shaftwright.files.units import find_unit, split_header, symbol_of
 Numbered = tuple[int, Row]  # a row that is not empty, and its number as a spreadsheet shows it
 
 _ROWS_SEARCHED = 400
-_DETAIL = re.compile(
+DETAIL = re.compile(
     r"\W?\W?\w[^\[(]{0,80}(?:\([^)]*\))? ?(?::$|: | ?= ?\S)"
 )  # "Vessel:", "Gain = 20"
 _COMMENT_MARK = re.compile(r"^(?!#\d)[#% ]+")  # "#1 bearing" is a name
-_SUMMARY = re.compile(
-    r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|mean|average|avg|mittelwert|median|min|max"
-    r"|minimum|maximum|std|stdev|count|合计|总计|平均|平均值|合計|합계|평균)[.:]?"
-)
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     headers: list[tuple[str, str | None]]  # name and unit; the name is "" where there is none
     details: list[str]  # the lines above and beside the table
     body: list[Numbered]  # those of the rows given
@@ -57,7 +49,7 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class _Shape:
+class _RowShape:
     """Which columns of a row are filled, which with numbers, and which with numbers or dates."""
 
     filled: frozenset[int]
@@ -65,7 +57,7 @@ class _Shape:
     values: frozenset[int]
 
     @classmethod
-    def of(cls, row: Row) -> _Shape:
+    def of(cls, row: Row) -> _RowShape:
         filled = frozenset(i for i, cell in enumerate(row) if not is_blank(cell))
         numbers = frozenset(i for i in filled if is_number(row[i]))
         return cls(filled, numbers, numbers | {i for i in filled - numbers if _is_value(row[i])})
@@ -95,7 +87,7 @@ def find_layout(
     request: TableRequest,
     delimiter: str | None = None,
     first_column: int = 0,
-) -> Layout:
+) -> TableLayout:
     """Understand the first rows of a table. `first_column` is where they start in their sheet."""
     chosen = frozenset(place - first_column for place in request.chosen_columns())
     rows = only_columns([row for row in given if row[0] >= (request.first_row or 0)], chosen)
@@ -109,7 +101,7 @@ def find_layout(
             "Put each sample or measurement on a row of its own."
         )
     top = [row for _, row in rows[: max(30, min(_ROWS_SEARCHED, 4_000 // widest))]]
-    shapes = [_Shape.of(row) for row in top]
+    shapes = [_RowShape.of(row) for row in top]
     lower = _lower_half(shapes)
     used, filled = _usual([s.filled for s in lower]), Counter(i for s in lower for i in s.filled)
     counts = Counter(i for shape in lower for i in shape.numbers)
@@ -120,7 +112,7 @@ def find_layout(
             ["" if (r, c) in beside else cell for c, cell in enumerate(row)]
             for r, row in enumerate(top)
         ]
-        shapes = [_Shape.of(row) for row in top]
+        shapes = [_RowShape.of(row) for row in top]
     if request.first_row:
         header = None if request.is_recording and shapes[0].values >= numeric & used else 0
     else:
@@ -142,7 +134,7 @@ def find_layout(
     mark, notes = request.decimal_mark, _note_on(beside, first_column)
     if header is None and start and shapes[start - 1].numbers & numeric:
         notes.append(f"Row {rows[start - 1][0]} was taken for a title and left out.")
-    return Layout(
+    return TableLayout(
         headers,
         [(delimiter or " ").join(map(text_of, line)) for line in lines],
         [*zip((number for number, _ in rows), top, strict=False), *rows[len(top) :]][start:],
@@ -155,25 +147,18 @@ def find_layout(
 
 
 def _beside_block(
-    top: list[Row], shapes: list[_Shape], used: frozenset[int]
+    top: list[Row], shapes: list[_RowShape], used: frozenset[int]
 ) -> dict[tuple[int, int], Cell]:
     """A recording is the largest block of numbers. These cells, by row and column, lie beside it.
 
     Their columns start with the block and end early. A cell too many further down is a fault.
     """
     inside = [r for r, s in enumerate(shapes) if (s.filled if len(used) > 1 else s.values) >= used]
-    first = next(
-        (
-            r
-            for r in inside
-            if shapes[r].values & used and shapes[r].values >= shapes[inside[-1]].values & used
-        ),
-        0,
-    )
-    side = {c for r in inside if first - 2 <= r <= first for c in shapes[r].filled - used}
-    return {
-        (r, c): top[r][c] for r in inside if r >= first - 2 for c in sorted(shapes[r].filled & side)
-    }
+    values = shapes[inside[-1]].values & used if inside else frozenset()
+    first = next((r for r in inside if shapes[r].values >= values), 0)
+    inside = [r for r in inside if r >= first - 2]  # with a header and a row of units
+    side = {c for r in inside if r <= first for c in shapes[r].filled - used}
+    return {(r, c): top[r][c] for r in inside for c in sorted(shapes[r].filled & side)}
 
 
 def _settings(beside: dict[tuple[int, int], Cell]) -> list[Row]:
@@ -200,8 +185,8 @@ def most_common(values: list[int]) -> int:
     return max(counts, key=lambda value: (counts[value], value), default=1)
 
 
-def _lower_half(shapes: list[_Shape]) -> list[_Shape]:
-    """Rows that are surely body: below any titles, and above any closing words."""
+def _lower_half(shapes: list[_RowShape]) -> list[_RowShape]:
+    """The rows that surely hold data: below any titles, and above any closing remarks."""
     with_values = [index for index, shape in enumerate(shapes) if shape.values]
     if with_values and len(shapes) - 1 - with_values[-1] <= len(with_values):
         shapes = shapes[: with_values[-1] + 1]
@@ -209,11 +194,12 @@ def _lower_half(shapes: list[_Shape]) -> list[_Shape]:
 
 
 def _usual(columns: list[frozenset[int]]) -> frozenset[int]:
+    """The columns that at least half of the rows have."""
     counts = Counter(i for each in columns for i in each)
     return frozenset(i for i, count in counts.items() if 2 * count >= len(columns))
 
 
-def _first_data_row(shapes: list[_Shape], used: frozenset[int], numeric: frozenset[int]) -> int:
+def _first_data_row(shapes: list[_RowShape], used: frozenset[int], numeric: frozenset[int]) -> int:
     """The first row that has most of the body's columns, and no words where it has numbers."""
     for index, shape in enumerate(shapes):
         has_words = (numeric & shape.filled) - shape.values
@@ -228,11 +214,12 @@ def _first_data_row(shapes: list[_Shape], used: frozenset[int], numeric: frozens
 
 def _header_row(
     top: list[Row],
-    shapes: list[_Shape],
+    shapes: list[_RowShape],
     used: frozenset[int],
     numeric: frozenset[int],
     expect: Sequence[str],
 ) -> int | None:
+    """The row with the expected names, or else the fullest row of words above the data."""
     wanted = {name_key(split_header(name)[0]) for name in expect}
     for index, row in enumerate(top if wanted else []):
         if wanted <= {name_key(split_header(text_of(cell))[0]) for cell in row}:
@@ -269,13 +256,13 @@ def _has_units(row: Row) -> bool:
     return any(find_unit(split_header(text_of(cell))[1]) for cell in row)
 
 
-def _is_detail(row: Row, shape: _Shape) -> bool:
-    is_labelled = bool(_DETAIL.match(text_of(row[min(shape.filled)])))
+def _is_detail(row: Row, shape: _RowShape) -> bool:
+    is_labelled = bool(DETAIL.match(text_of(row[min(shape.filled)])))
     return is_labelled and not (len(shape.filled) > 1 and _has_units(row))
 
 
 def _header_with_numbers(
-    shapes: list[_Shape], numeric: frozenset[int], used: frozenset[int]
+    shapes: list[_RowShape], numeric: frozenset[int], used: frozenset[int]
 ) -> int | None:
     """A header such as `Time, 1, 2, 3` has a word above a column of numbers."""
     start = _first_data_row(shapes, used, numeric)
@@ -301,55 +288,6 @@ def _is_unit_row(row: Row, numeric: frozenset[int]) -> bool:
 def _with_units(headers: list[tuple[str, str | None]], row: Row) -> list[tuple[str, str | None]]:
     units = [symbol_of(_bare_unit(cell)) or None for cell in row] + [None] * len(headers)
     return [(name, unit or below) for (name, unit), below in zip(headers, units, strict=False)]
-
-
-def without_footer(rows: list[Numbered], layout: Layout) -> tuple[list[Numbered], list[str]]:
-    """The body without its closing totals and remarks, and a note on each row left out."""
-    end = len(rows)
-    for index in range(len(rows) - 1, max(0, len(rows) - 30), -1):
-        number, row = rows[index]
-        filled = [i for i, cell in enumerate(row) if not is_blank(cell)]
-        label = text_of(row[filled[0]])
-        # "# 2 bearing" beside its numbers is a name, not a comment.
-        named = filled[0] not in layout.numeric and any(is_number(row[i]) for i in filled)
-        if _SUMMARY.fullmatch(label.casefold()) or (label.startswith(("```", "# ")) and not named):
-            end = index
-        elif len(layout.headers) < 2 or any(is_number(row[i]) for i in filled):
-            break
-        elif number > rows[index - 1][0] + 1 and (len(filled) == 1 or _DETAIL.match(label)):
-            # Words below an empty row are a remark only where they cannot be an unfinished row.
-            if filled[0] in layout.numeric or _DETAIL.match(label) or label.count(" ") > 2:
-                end = index
-        elif len(filled) == 1 and filled[0] in layout.numeric and len(layout.numeric) > 1:
-            end = index
-    notes = [
-        f"Row {number} ({quoted(' '.join(map(text_of, row)))}) is a footer and was left out."
-        for number, row in rows[end:]
-    ]
-    return rows[:end], notes
-
-
-def refuse_bare_totals(block: Block, layout: Layout, name: str) -> None:
-    """A last row that sums every column would pass for a measurement."""
-    if len(block.rows) < 4 or not layout.has_header:
-        return
-    summed = 0
-    for place in layout.numeric & set(range(len(block.runs))):
-        try:
-            values = numbers_of(block.runs[place], layout.notation, layout.headers[place][1])
-        except InputError:
-            return
-        if np.isnan(values[-1]) or np.count_nonzero(values[:-1]) < 3:
-            continue
-        with np.errstate(all="ignore"):
-            if not np.isclose(values[-1], np.nansum(values[:-1]), rtol=1e-4):
-                return
-        summed += 1
-    if summed >= 2:
-        raise InputError(
-            f"{name}, row {block.rows[-1]}: it holds the sums of the rows above. Delete it, or "
-            "write 'Total' in its first cell."
-        )
 
 
 def unit_in_cells(cells: Sequence[Cell]) -> str | None:

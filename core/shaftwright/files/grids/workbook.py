@@ -6,16 +6,16 @@ import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
-from datetime import date, time
 from pathlib import Path
 from typing import NamedTuple
 
 from shaftwright.errors import InputError
 from shaftwright.files import limits
-from shaftwright.files.grids.cells import Block, Cell
-from shaftwright.files.grids.layout import Layout, Numbered, find_layout, numbered, without_footer
+from shaftwright.files.grids.cells import RowBlock, as_cell
+from shaftwright.files.grids.footer import without_footer
+from shaftwright.files.grids.layout import Numbered, TableLayout, find_layout, numbered
 from shaftwright.files.grids.options import TableRequest, column_number
-from shaftwright.files.grids.workbook_display import Display, display_of
+from shaftwright.files.grids.workbook_display import CellDisplay, display_of
 from shaftwright.files.text import counted, listed, name_key, quoted
 from shaftwright.files.units import split_header
 
@@ -30,7 +30,7 @@ class SheetChoiceError(InputError):
         self.sheets = list(sheets)
 
 
-class Workbook:
+class ExcelSheet:
     """The layout and body of the one sheet that holds the table."""
 
     def __init__(self, path: Path, request: TableRequest) -> None:
@@ -62,14 +62,14 @@ class Workbook:
         }
         self.warnings = [_hidden(path.name, noun, at) for noun, at in hidden.items() if at]
 
-    def blocks(self) -> Iterator[Block]:
-        yield Block.of(self._rows, len(self.layout.headers))
+    def blocks(self) -> Iterator[RowBlock]:
+        yield RowBlock.of(self._rows, len(self.layout.headers))
 
 
 class _Worksheet(NamedTuple):
     rows: list[Numbered]
     left: int  # the empty columns before the first cell of each row
-    display: Display
+    display: CellDisplay
 
 
 def _hidden(name: str, noun: str, numbers: set[int]) -> str:
@@ -80,7 +80,7 @@ def _hidden(name: str, noun: str, numbers: set[int]) -> str:
     )
 
 
-def _rank(layout: Layout, expect: Sequence[str]) -> tuple[bool, ...]:
+def _rank(layout: TableLayout, expect: Sequence[str]) -> tuple[bool, ...]:
     """How much a sheet looks like the table, and not like a cover or notes."""
     names = {name_key(name) for name, _ in layout.headers}
     return (
@@ -95,10 +95,9 @@ def _read_sheets(path: Path, chosen: str | None) -> dict[str, _Worksheet]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     limits.check_file(path, limits.WORKBOOK_BYTES)
+    if limits.first_bytes(path, 4) == SIGNATURES[0]:
+        _check_extent(path)
     with path.open("rb") as file:
-        if file.read(4) == SIGNATURES[0]:
-            _check_extent(path)
-        file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
     if chosen is not None and chosen not in book.sheet_names:
         raise InputError(
@@ -113,7 +112,9 @@ def _read_sheets(path: Path, chosen: str | None) -> dict[str, _Worksheet]:
     for title in titles if chosen is None else [chosen]:
         sheet = book.get_sheet_by_name(title, load_merged_cells=False)
         if sheet.start is not None:
-            rows = [[c if type(c) is float else _cell(c) for c in row] for row in sheet.to_python()]
+            rows = [
+                [c if type(c) is float else as_cell(c) for c in row] for row in sheet.to_python()
+            ]
             (top, left), display = sheet.start, display_of(path, title)
             for row, column in display.percentages:
                 cells, at = (
@@ -124,12 +125,6 @@ def _read_sheets(path: Path, chosen: str | None) -> dict[str, _Worksheet]:
                     cells[at] = f"{100 * share:.12g}%"
             sheets[title] = _Worksheet(numbered(rows, top + 1), left, display)
     return {title: sheet for title, sheet in sheets.items() if sheet.rows}
-
-
-def _cell(value: object) -> Cell:
-    if type(value) is int:
-        return float(value)
-    return value if isinstance(value, str | date | time) else str(value)
 
 
 def _check_extent(path: Path) -> None:

@@ -19,7 +19,7 @@ from shaftwright.files.grids.options import column_number
 _PERCENT_FORMATS = {"9", "10"}  # built in: ECMA-376 part 1, 18.8.30
 
 
-class Display(NamedTuple):
+class CellDisplay(NamedTuple):
     """Rows and columns count from 1."""
 
     percentages: list[tuple[int, int]]
@@ -27,7 +27,7 @@ class Display(NamedTuple):
     hidden_columns: set[int]
 
 
-def display_of(path: Path, title: str) -> Display:
+def display_of(path: Path, title: str) -> CellDisplay:
     return _of_xlsx(path, title) if zipfile.is_zipfile(path) else _of_xls(path, title)
 
 
@@ -36,7 +36,7 @@ def _is_percentage(number_format: str) -> bool:
     return "%" in re.sub(r'"[^"]*"|[\\_*].', "", number_format)
 
 
-def _of_xlsx(path: Path, title: str) -> Display:
+def _of_xlsx(path: Path, title: str) -> CellDisplay:
     with zipfile.ZipFile(path) as archive:
         sheets = fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
         entry = next(sheet.attrib for sheet in sheets if sheet.get("name") == title)
@@ -57,7 +57,7 @@ def _of_xlsx(path: Path, title: str) -> Display:
         [re.split(r"(\d+)", cell["r"]) for cell in _tags(xml, "c", "s", percent)] if percent else []
     )
     spans = _tags(xml, "col", "hidden", "1|true")
-    return Display(
+    return CellDisplay(
         [(int(row), column_number(letters)) for letters, row, _ in cells],
         {int(row["r"]) for row in _tags(xml, "row", "hidden", "1|true")},
         {n for span in spans for n in range(int(span["min"]), min(int(span["max"]), 2**14) + 1)},
@@ -74,7 +74,7 @@ def _tags(xml: bytes, tag: str, key: str, values: str) -> list[dict[str, str]]:
     return [dict(re.findall(r"""(\w+)=["']([^"']*)""", each.decode())) for each in found]
 
 
-def _of_xls(path: Path, title: str) -> Display:
+def _of_xls(path: Path, title: str) -> CellDisplay:
     import xlrd
 
     with xlrd.open_workbook(path, io.StringIO(), formatting_info=True, on_demand=True) as book:
@@ -84,7 +84,7 @@ def _of_xls(path: Path, title: str) -> Display:
         }
         percent = {style.xf_index for style in book.xf_list if style.format_key in formats}
         cells = product(range(sheet.nrows), range(sheet.ncols)) if percent else ()
-        return Display(
+        return CellDisplay(
             [(r + 1, c + 1) for r, c in cells if sheet.cell_xf_index(r, c) in percent],
             {r + 1 for r, row in sheet.rowinfo_map.items() if row.hidden},
             {c + 1 for c, column in sheet.colinfo_map.items() if column.hidden},

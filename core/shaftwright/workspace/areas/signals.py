@@ -13,11 +13,12 @@ from shaftwright.files.export import csv_bytes
 from shaftwright.files.grids.options import ReadOptions
 from shaftwright.files.recordings import Channel, Recording, read_recording, recording_bytes
 from shaftwright.files.tables import Table, read_table, table_chunks
-from shaftwright.files.text import counted, listed, name_key, quoted
+from shaftwright.files.text import listed, name_key, quoted
 from shaftwright.files.units import symbol_of
+from shaftwright.results import Verdict
 from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
-from shaftwright.workspace.status import Status
+from shaftwright.workspace.status import Topic
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -217,10 +218,9 @@ def add_example(project: Project) -> None:
         save_recording(project, name, Recording(name, channels), synthetic=True)
 
 
-def status(project: Project) -> Status | None:
-    stored = project.items(RECORDING)
-    if not stored:
-        return None
-    headline = counted(len(stored), "recording")
-    detail = f"Newest: {stored[0].name}"
-    return Status("Signals", headline, detail, "neutral", "signals", stored[0].synthetic)
+def _describe(project: Project, item: Item) -> Verdict:
+    """The recording is not read, so that the overview stays quick."""
+    return Verdict("Recorded", not_checked=("the condition that it shows",))
+
+
+TOPICS = (Topic("Signals", "signals", RECORDINGS, _describe),)

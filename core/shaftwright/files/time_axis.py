@@ -1,4 +1,4 @@
-"""Telling a recording's time column from its channels, and what it shows of rate and gaps."""
+"""A recording's time axis: which trace it is, and what it shows of the rate and of gaps."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _SAMPLED = 50_000
 
 
 @dataclass(frozen=True)
-class Clock:
+class TimeAxis:
     """What a time or sample-number column shows."""
 
     name: str
@@ -45,8 +45,8 @@ class Clock:
         return round_rate(self.per_unit / convert(1.0, self.unit, "s"), 0)
 
 
-def is_clock(trace: Trace) -> bool:
-    """Whether a trace counts time or samples. Without a unit, a name alone does not make it so."""
+def is_axis(trace: Trace) -> bool:
+    """Whether a trace counts time or samples. One that only has such a name must also rise."""
     key = name_key(trace.name)
     if kind_of(trace.unit) == "time":
         return trace.may_be_time or bool(_TIME.fullmatch(key)) or _share_rising(trace) > 0.9
@@ -77,7 +77,7 @@ def _is_steady(trace: Trace) -> bool:
     return bool(usual > 0 and np.mean(np.abs(steps - usual) <= 0.51 * usual) > 0.9)
 
 
-def read_clock(trace: Trace, place: Callable[[int], str], *, units_in_names: bool) -> Clock:
+def read_axis(trace: Trace, place: Callable[[int], str], *, units_in_names: bool) -> TimeAxis:
     """Check that the samples are evenly spaced. Jitter is a warning, and all else is refused."""
     named = _TIME.fullmatch(name_key(trace.name))
     unit = trace.unit or (named["unit"] or named["bare"] if named and units_in_names else None)
@@ -95,7 +95,7 @@ def read_clock(trace: Trace, place: Callable[[int], str], *, units_in_names: boo
         cause = f"runs back from {times[at - 1]:.9g} to {times[at]:.9g}"
         raise refuse(at, cause, "If the file holds two records, split it there.")
     if step < 1e-18:
-        return Clock(trace.name, math.nan, None, is_time=False)
+        return TimeAxis(trace.name, math.nan, None, is_time=False)
     kept = np.linspace(0, len(times) - 1, min(len(times), _SAMPLED)).astype(np.int64)
     drift = np.abs(times[kept] - times[0] - step * kept)
     tick = step
@@ -116,14 +116,14 @@ def read_clock(trace: Trace, place: Callable[[int], str], *, units_in_names: boo
         f"{quoted(trace.name)} has jitter or is rounded: its steps differ by up to "
         f"{jitter:.0%}. The samples are taken as evenly spaced."
     )
-    doubt = 2 * float(drift.max()) / (step * (len(times) - 1))
-    if tick > step and doubt > 0.01:  # too coarse to show the rate
-        return Clock(trace.name, math.nan, None, is_time=False)
+    tolerance = 2 * float(drift.max()) / (step * (len(times) - 1))
+    if tick > step and tolerance > 0.01:  # too coarse to show the rate
+        return TimeAxis(trace.name, math.nan, None, is_time=False)
     centred = kept - kept.mean()
     slope = float(centred @ (times[kept] - times[0]) / (centred @ centred))
-    per_unit = round_rate(1 / slope, min(doubt, 0.002))
+    per_unit = round_rate(1 / slope, min(tolerance, 0.002))
     is_time = bool(unit or named or (trace.may_be_time and per_unit != 1))
-    return Clock(trace.name, per_unit, unit, is_time, warning if jitter > 0.01 else None)
+    return TimeAxis(trace.name, per_unit, unit, is_time, warning if jitter > 0.01 else None)
 
 
 def _tick_or_fault(
