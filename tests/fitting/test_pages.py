@@ -70,7 +70,7 @@ def test_every_tab_opens_on_its_answer(vessel, open_page):
     assert "The readings determine" in said(on_tab(page, "sheet", "Reverse calculation"))
     page = open_page("shaft_fitting", vessel)
     assert "meet every limit" in said(page)
-    assert "Intermediate shaft to engine:** sag" in said(on_tab(page, "fitting", "Gap and sag"))
+    assert "Intermediate shaft to engine: sag" in said(on_tab(page, "fitting", "Gap and sag"))
     assert "The largest move" in said(on_tab(page, "fitting", "Flange readings"))
 
 
