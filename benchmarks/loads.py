@@ -20,7 +20,8 @@ from shaftwright.learning.population import PopulationData, initial_layers, reci
 from shaftwright.learning.training import fit
 from shaftwright.loads.campaign import Campaign
 from shaftwright.loads.methods import open_model, train
-from shaftwright.loads.twin import Twin, paper_rig
+from shaftwright.loads.twin import Twin
+from shaftwright.mechanics.raft import Raft
 from shaftwright.workspace.areas import loads
 from shaftwright.workspace.project import Item
 from shaftwright.workspace.store import Workspace
@@ -119,7 +120,7 @@ def _move(page: AppTest, values: Iterator[int]) -> None:
 
 
 def _features(folder: Path) -> Iterator[Row]:
-    twin, times = Twin.build(paper_rig(), 1), {}
+    twin, times = Twin.build(Raft.example(), 1), {}
     project = Workspace(folder / "workspace").create_project("Benchmark")
     model_file = folder / "model"
     for size in (10, 1):

@@ -17,7 +17,7 @@ from shaftwright.files.export import write_table
 from shaftwright.loads.advice import advise
 from shaftwright.loads.limits import Limits
 from shaftwright.loads.trials import Commissioning
-from shaftwright.loads.twin import Twin, paper_rig
+from shaftwright.loads.twin import Twin
 from shaftwright.loads.twin_log import service_log
 from shaftwright.mechanics.raft import Raft
 from shaftwright.progress import silent
@@ -35,7 +35,7 @@ _SIMULATED = "Raft levelled, and 340 trials simulated"
 
 def large_raft() -> Raft:
     """The paper's rig on ten times as many springs, each a tenth of the size."""
-    raft = paper_rig()
+    raft = Raft.example()
     kind = dict(raft.spring_types[0]) | {"area_cm2": 11.5, "stiffness_N_mm": (50, 72)}
     springs = [
         {"name": f"V{at}", "x_mm": at // 2 * 9000 / 84, "y_mm": 1600 if at % 2 else -1600}
@@ -72,7 +72,7 @@ def peak_megabytes(*arguments: object) -> float:
 
 
 def _service(folder: Path) -> Iterator[Row]:
-    twin = Twin.build(paper_rig())
+    twin = Twin.build(Raft.example())
     model, raft, model_file = trained(twin), twin.design.raft, folder / "auto.model"
     model.save(model_file)
     level = twin.levelled.load_kg
@@ -115,7 +115,7 @@ def _service(folder: Path) -> Iterator[Row]:
     # The job runs the same code, so the million rows are not watched twice.
     times, size = [], f"{JOB_ROWS:,} rows"
     for path in logs[:2]:
-        project.save(signals.TABLE, path.name, {"purpose": LOG}, file=path)
+        signals.TABLES.save(project, path.name, signals.StoredTable(LOG), file=path)
         times.append(
             best_of(lambda at=path: watch_log(project, silent, model="auto", log=at.name), 1)
         )
@@ -129,7 +129,7 @@ def measure() -> Iterator[Row]:
         name = f"{TRIALS} trials of the paper's raft, with end stops"
         yield Race(name, race["seconds"], "OpenSeesPy", race["peer_seconds"], 2)
     with TemporaryDirectory() as folder:
-        usual = _model_seconds(paper_rig(), Path(folder, "usual"))
+        usual = _model_seconds(Raft.example(), Path(folder, "usual"))
         large = _model_seconds(large_raft(), Path(folder, "large"))
         for (name, through), seconds in usual.items():
             yield Feature(name, through, "17 springs", seconds, large[name, through])

@@ -11,8 +11,8 @@ import numpy as np
 
 from benchmarks.timing import best_of
 from shaftwright.loads.trials import Commissioning
-from shaftwright.loads.twin import paper_rig
 from shaftwright.mechanics.line.sections import KN_PER_KG, cowper
+from shaftwright.mechanics.raft import Raft
 from shaftwright.mechanics.raft.frame import Frame
 from shaftwright.mechanics.raft.model import RaftModel
 
@@ -124,7 +124,7 @@ class Peer:
 
 
 def main():
-    raft = paper_rig()
+    raft = Raft.example()
     trials = Commissioning.of(raft).mixed_trials(TRIALS, np.random.default_rng(0))
     found = []
     peer_seconds = best_of(lambda: found.extend(Peer(raft).solve(trials)), repeats=1)

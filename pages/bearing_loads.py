@@ -20,7 +20,8 @@ from pages.widgets.uploads import table_of
 from shaftwright.loads.batch import BatchPrediction
 from shaftwright.loads.method_table import METHODS, obstacles
 from shaftwright.loads.predictions import Validation
-from shaftwright.workspace.areas import loads, raft
+from shaftwright.workspace.areas import loads
+from shaftwright.workspace.areas.load_limits import limits_item, load_limits
 from shaftwright.workspace.areas.loads import model_of
 from shaftwright.workspace.project import Item
 
@@ -48,7 +49,7 @@ def show_training() -> None:
 
 
 def try_pressures(item: Item) -> None:
-    limits = raft.load_limits(project.latest(raft.LIMITS), model_of(item).rig)
+    limits = load_limits(limits_item(project), model_of(item).rig)
     show_sliders(panel_of(item), limits)
     link("pressure_advice", "Change the limits" if limits.are_set else "Enter the loads' limits")
 

@@ -32,7 +32,7 @@ from shaftwright.files.units import convert
 from shaftwright.loads.advice import PressureAdvice
 from shaftwright.loads.campaign import Rig
 from shaftwright.loads.limits import Limits, check_pressures
-from shaftwright.loads.model import LoadModel
+from shaftwright.loads.methods import LoadModel
 from shaftwright.workspace.areas import pressure_advice as area
 from shaftwright.workspace.areas.load_limits import (
     limits_item,

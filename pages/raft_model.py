@@ -1,20 +1,23 @@
 """A raft on air springs: enter it, level it, see it deform, and prepare its commissioning."""
 
+from functools import partial
+
 import streamlit as st
 
 from pages.widgets.charts import show_chart
 from pages.widgets.raft_commissioning import show_commissioning
-from pages.widgets.raft_editor import EDITOR, show_verdict
-from pages.widgets.raft_limits import commissioning_downloads
+from pages.widgets.raft_editor import EDITOR
+from pages.widgets.raft_limits import raft_report_downloads
 from pages.widgets.session import current_project
 from pages.widgets.tables import show_table
-from pages.widgets.text import page_header, plain_label, shown_errors
+from pages.widgets.text import page_header, plain_label, show_verdict, shown_errors
 from pages.widgets.toml_editor import edit_as_text, edit_in_tables, open_item
 from shaftwright.charts.raft_drawing import raft_drawing
 from shaftwright.charts.raft_shape import shape_in_3d, side_view
 from shaftwright.loads.trials import Commissioning
 from shaftwright.mechanics.raft import EXAMPLES, example_text
-from shaftwright.reports import raft_results as results
+from shaftwright.reports.raft_results import RaftResult
+from shaftwright.workspace.areas import raft_report
 from shaftwright.workspace.areas.raft import RAFTS, design_of
 
 VIEWS = ("Plan", "Deformed shape", "Bending alone", "From the side")
@@ -36,8 +39,9 @@ def show_results(design: Commissioning, revision: int) -> None:
             for zone in dict.fromkeys(design.zones)
         }
     state = design.with_zones_changed(changes)
+    result = RaftResult(design, state)
     with verdict:
-        show_verdict(state)
+        show_verdict(result.conclusion)
     with picture:
         if view == "Plan":
             show_chart(raft_drawing(design.zoned_raft, state), key="plan")
@@ -46,16 +50,9 @@ def show_results(design: Commissioning, revision: int) -> None:
             show_chart(side_view(state), key="side")
         else:
             show_chart(shape_in_3d(state, bending_only=view == "Bending alone"), key="shape")
-    tables = {
-        "Bearings": results.bearing_table(design, state),
-        "Springs": results.spring_table(design, state),
-        "Gauges": results.gauge_table(design, state),
-        "Change of load for 0.1 MPa more in one spring": results.influence_table(design),
-    }
-    for title, table in tables.items():
-        if len(table):
-            with st.expander(title, expanded=title == "Bearings"):
-                show_table(table, title, decimals=results.DECIMALS)
+    for place, table in enumerate(result.tables()):
+        with st.expander(table.caption, expanded=place == 0):
+            show_table(table.frame, table.caption, decimals=table.decimals)
 
 
 project = current_project()
@@ -65,7 +62,7 @@ item = open_item(project, RAFTS, "Raft", EXAMPLES, example_text)
 tabs = st.tabs(["Results", "Commissioning", "Edit in tables", "Edit as TOML"])
 with tabs[0], shown_errors():
     show_results(design_of(item), item.revision)
-    commissioning_downloads(project, None, item)
+    raft_report_downloads(project, partial(raft_report.report, project, item))
 with tabs[1], shown_errors():
     show_commissioning(project, item, design_of(item))
 with tabs[2]:

@@ -17,7 +17,8 @@ from shaftwright.learning.parallel import parallel_map
 from shaftwright.loads.campaign import Campaign, Trials
 from shaftwright.loads.method_table import METHODS
 from shaftwright.loads.methods import train
-from shaftwright.loads.twin import Twin, paper_rig
+from shaftwright.loads.twin import Twin
+from shaftwright.mechanics.raft import Raft
 from tests.loads.formula_rigs import campaign_of, trials_of
 
 SAMPLE = ROOT / "tests" / "data" / "raft"
@@ -71,7 +72,7 @@ def main() -> None:
     options = parser.parse_args()
     cases = [("sample", *sample_campaign())]
     for seed in range(options.first_seed, options.first_seed + 6):
-        tables = Twin.build(paper_rig(), seed).campaign(seed)
+        tables = Twin.build(Raft.example(), seed).campaign(seed)
         campaign = campaign_of(tables)
         cases.append((f"twin {seed}", campaign, trials_of(campaign.rig, tables.test)))
     columns = ["Rig", "Method", "MAE [kg]", "In the band [%]"]

@@ -12,7 +12,8 @@ import pandas as pd
 from benchmarks.accuracy.load_methods import ridge_error, without_strain
 from shaftwright.learning.parallel import parallel_map
 from shaftwright.loads.methods import train
-from shaftwright.loads.twin import Twin, paper_rig, small_rig
+from shaftwright.loads.twin import Twin
+from shaftwright.mechanics.raft import Raft
 from tests.loads.formula_rigs import LAWS, campaign_of, formula_rig, trials_of
 
 ALL = ("simulated", "calibration", "training", "zones")
@@ -32,7 +33,7 @@ CASES = {
 def figures(case: tuple[str, int]) -> dict[str, object]:
     name, seed = case
     rig, roles, heights = CASES[name]
-    twin = None if rig in LAWS else Twin.build(paper_rig() if rig == "paper" else small_rig(), seed)
+    twin = None if rig in LAWS else Twin.build(Raft.example(rig), seed)
     tables = twin.campaign(seed, test=1000) if twin else formula_rig(rig, seed)
     campaign = campaign_of(tables, *roles)
     campaign = campaign if heights else replace(campaign, heights_mm=None)

@@ -13,8 +13,9 @@ from shaftwright.loads.limits import Limits
 from shaftwright.loads.methods import train
 from shaftwright.loads.monitoring import monitor
 from shaftwright.loads.pressure_constraints import PressureConstraints
-from shaftwright.loads.twin import Twin, paper_rig, small_rig
+from shaftwright.loads.twin import Twin
 from shaftwright.loads.twin_log import service_log
+from shaftwright.mechanics.raft import Raft
 
 
 def trained(twin, seed=0):
@@ -95,7 +96,7 @@ def main():
             f"{peer['load_kg']:.0e} kg and heights by {peer['height_mm']:.0e} mm"
         )
     tally = Counter()
-    for raft in (paper_rig(), small_rig()):
+    for raft in (Raft.example(), Raft.example("small")):
         results = {True: [], False: []}
         for seed in seeds:
             twin, rng = Twin.build(raft, seed), np.random.default_rng(seed)

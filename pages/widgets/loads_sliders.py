@@ -16,7 +16,7 @@ from shaftwright.errors import InputError
 from shaftwright.files.numbers import Notation, not_a_number, read_numeral, value_of
 from shaftwright.files.units import convert
 from shaftwright.loads.batch import prediction_frame
-from shaftwright.loads.limits import Limits
+from shaftwright.loads.limits import Limits, are_pressures
 from shaftwright.loads.methods import LoadModel
 from shaftwright.loads.predictions import Prediction
 from shaftwright.results import State
@@ -27,6 +27,7 @@ _BEYOND = 0.25
 """A slider runs past the trained range by this share of it."""
 _ZONE_PERCENT = 60
 _SPRINGS_IN_A_CARD = 4
+_LIMIT_STATES: dict[str, State] = {"Inside": "good", "Near a limit": "caution"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,17 +55,12 @@ class Panel:
         return st.session_state[self.key]
 
     @property
-    def allowed(self) -> tuple[float, float]:
-        """Wider than the sliders, so that only a wrong sign or unit is refused."""
-        return min(0.0, 2 * self.lowest.min()), 2 * self.highest.max()
-
-    @property
     def address(self) -> str:
         return " ".join(f"{value:.10g}" for value in self.pressures)
 
-    def allows(self, pressures: Any) -> Any:
-        low, high = self.allowed
-        return (low <= pressures) & (pressures <= high)
+    def allows(self, pressures: np.ndarray) -> np.ndarray:
+        mpa = convert(pressures, self.model.rig.pressure_unit, "MPa")
+        return are_pressures(mpa, self.model.highest_mpa.max())
 
     def set(self, springs: Any, values: Any) -> None:
         pressures = self.pressures.copy()
@@ -78,10 +74,10 @@ class Panel:
         if numeral is None:
             raise InputError(not_a_number(text))
         meanings = [value_of(numeral, Notation(mark, grouped=True), unit) for mark in numeral.marks]
-        if allowed := list(filter(self.allows, meanings)):
-            return min(allowed, key=lambda value: abs(value - self.levelled[spring]))
-        low, high = self.allowed
-        raise InputError(f"Enter a pressure from {low:g} to {high:g} {unit}.")
+        value = min(meanings, key=lambda value: abs(value - self.levelled[spring]))
+        if not self.allows(np.array(value)):
+            raise InputError(f"No air spring of this raft can hold {value:g} {unit}.")
+        return value
 
 
 @st.cache_resource(max_entries=16, show_spinner=False, hash_funcs={Item: lambda item: item.path})
@@ -170,15 +166,8 @@ def _limits_line(limits: Limits, load: int, predicted: Prediction) -> str:
     if not low and not high:
         return "No limits"
     span = f"Limits {low} to {high}" if low and high else f"At least {low}" if low else ""
-    state: State
-    if limits.hold(predicted.low[0], predicted.high[0])[load]:
-        words, state = "Within", "good"
-    elif limits.hold(predicted.loads[0])[load]:
-        words, state = "Band crosses", "caution"
-    else:
-        is_low = predicted.loads[0, load] < limits.low[load]
-        words, state = "Too low" if is_low else "Too high", "bad"
-    _, icon, colour = VERDICTS[state]
+    words = limits.states(predicted.loads[0], predicted.low[0], predicted.high[0])[load]
+    _, icon, colour = VERDICTS[_LIMIT_STATES.get(words, "bad")]
     return f"{span or f'At most {high}'} :{colour}-badge[{icon} {words}]"
 
 
@@ -229,7 +218,7 @@ def _zone_slider(panel: Panel, zone: str, springs: np.ndarray) -> None:
 
     def move(wanted: int) -> None:
         moved = panel.pressures[springs] + np.abs(levelled) * (wanted - percent()) / 100
-        panel.set(springs, moved.round(panel.decimals).clip(*panel.allowed))
+        panel.set(springs, moved.round(panel.decimals).clip(min(0, panel.lowest.min())))
 
     now = max(-_ZONE_PERCENT, min(round(percent()), _ZONE_PERCENT))
     control = _control(f"{panel.key} zone {zone}", lambda shown: shown == now, now, move)

@@ -5,7 +5,7 @@ from pages.widgets.toml_editor import Editor
 from shaftwright.charts.raft_drawing import raft_drawing
 from shaftwright.loads.trials import Commissioning
 from shaftwright.mechanics.line.tables import CHOICES
-from shaftwright.mechanics.raft.model import RaftState
+from shaftwright.mechanics.raft import Raft
 from shaftwright.mechanics.raft.tables import raft_from_tables, raft_tables
 from shaftwright.reports.raft_results import verdict
 from shaftwright.workspace.areas.raft import RAFTS
@@ -43,8 +43,8 @@ TABS = {
 }
 
 
-def show_verdict(state: RaftState, lead: str = "") -> None:
-    said = verdict(state)
+def _show_levelled(raft: Raft, lead: str) -> None:
+    said = verdict(Commissioning.of(raft).levelled)
     answer(lead + plain(said.text), said.state)
 
 
@@ -55,5 +55,5 @@ EDITOR = Editor(
     raft_from_tables,
     {**CHOICES, "Shape": ("box", "I")},
     raft_drawing,
-    lambda raft, lead: show_verdict(Commissioning.of(raft).levelled, lead),
+    _show_levelled,
 )

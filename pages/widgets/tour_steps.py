@@ -62,7 +62,7 @@ def align(project: Project) -> None:
 
 
 def predict(project: Project) -> None:
-    show_sliders(panel_of(_newest(project, loads.MODEL)))
+    show_sliders(panel_of(_newest(project, loads.MODELS.key)))
 
 
 def watch(project: Project) -> None:
@@ -70,7 +70,7 @@ def watch(project: Project) -> None:
     answer(f"**{plain(watched.headline)}.** {plain(watched.detail)}", watched.verdict)
     for series in watched.series[:2]:
         show_chart(log_chart(watched, series))
-    model = loads.model_of(_newest(project, loads.MODEL))
+    model = loads.model_of(_newest(project, loads.MODELS.key))
     limits, present = project.latest(raft.LIMITS), project.latest(raft.PRESENT)
     advice = raft.advice_of(model, limits, present, raft.raft_of(project, model.rig))
     answer(f"**{advice.headline}.** {plain(advice.reason)}", advice.state)

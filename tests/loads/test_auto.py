@@ -7,7 +7,8 @@ import pytest
 from benchmarks.accuracy.load_methods import ridge_error, without_strain
 from shaftwright.errors import InputError
 from shaftwright.loads.methods import open_model, train
-from shaftwright.loads.twin import Twin, paper_rig
+from shaftwright.loads.twin import Twin
+from shaftwright.mechanics.raft import Raft
 from tests.loads.formula_rigs import NOISE_KG, campaign_of, formula_rig, trials_of
 
 SMALL = {"springs": 8, "gauges": 3, "loads": 2}
@@ -80,7 +81,7 @@ def test_a_saved_model_predicts_the_same(sample_model, sample_model_file, sample
 
 @pytest.mark.parametrize("source", ["positions", "the simulation's heights"])
 def test_it_finds_the_end_stops_of_a_finite_element_twin(source):
-    twin = Twin.build(paper_rig(), 101)
+    twin = Twin.build(Raft.example(), 101)
     tables = twin.campaign(101)
     campaign = campaign_of(tables)
     campaign = replace(campaign, **{"heights_mm" if source == "positions" else "layout": None})

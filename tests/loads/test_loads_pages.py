@@ -8,7 +8,8 @@ import pytest
 from shaftwright.loads.limits import Limits
 from shaftwright.loads.methods import train
 from shaftwright.progress import silent
-from shaftwright.workspace.areas import loads, raft
+from shaftwright.workspace.areas import loads
+from shaftwright.workspace.areas.load_limits import save_limits
 from tests.loads.formula_rigs import campaign_of, formula_rig
 
 
@@ -68,7 +69,7 @@ def test_pressures_can_be_typed(project, open_page, sample_model, unit, per_mpa,
         labelled(page.button, "Back to level").click().run()
         labelled(page.text_input, "V1 ").set_value(text).run()
         assert shown_loads(page) == pytest.approx(sample_model.predict(pressures).loads[0], abs=1.5)
-    for text in ("-0,5", "one", str(891 * per_mpa)):
+    for text in ("-0,5 MPa", "one", str(891 * per_mpa)):
         labelled(page.text_input, "V1 ").set_value(text).run()
         assert "V1 was not changed" in page.warning[0].value
     page.toggle[0].set_value(False).run()
@@ -79,11 +80,11 @@ def test_the_limits_stand_beside_the_loads(project, open_page, sample_model):
     loads.save_model(project, "auto", sample_model)
     rig, level = sample_model.rig, sample_model.predict(sample_model.reference_mpa).loads[0]
     low, high = np.array([2500, level[1] - 1, -np.inf]), np.array([2850, np.inf, 3900])
-    raft.save_limits(project, None, loads=Limits(rig.loads, rig.load_units, low, high))
+    save_limits(project, None, loads=Limits(rig.loads, rig.load_units, low, high))
     page = open_page("bearing_loads", project)
     aft, forward, thrust = (each.value for each in page.caption if "from level" in each.value)
-    assert "Limits 2,500 to 2,850" in aft and "Within" in aft
-    assert "At least" in forward and "Band crosses" in forward
+    assert "Limits 2,500 to 2,850" in aft and "Inside" in aft
+    assert "At least" in forward and "Near a limit" in forward
     assert "At most 3,900" in thrust and "Too high" in thrust
 
 

@@ -1,17 +1,18 @@
 import pytest
 
 from benchmarks.accuracy.raft import trained
-from shaftwright.loads.twin import Twin, paper_rig, small_rig
+from shaftwright.loads.twin import Twin
+from shaftwright.mechanics.raft import Raft
 
 
 @pytest.fixture(scope="session")
 def paper():
-    return paper_rig()
+    return Raft.example()
 
 
 @pytest.fixture(scope="session")
 def small():
-    return small_rig()
+    return Raft.example("small")
 
 
 @pytest.fixture(scope="session")

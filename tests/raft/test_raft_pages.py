@@ -97,7 +97,7 @@ def test_a_raft_is_started_deformed_zoned_and_handed_to_bearing_loads(project, o
     assert any("Expected on a stop" in frame.value for frame in page.dataframe)
     page.segmented_control[1].set_value("Twin").run()
     click(page, "Generate its campaign")
-    campaign = loads.campaign_from(loads.newest_tables(project))
+    campaign = loads.campaign_from(loads.chosen_tables(project))
     assert campaign.synthetic and campaign.rig.loads == ("Aft", "Middle")
 
 

@@ -153,7 +153,7 @@ def test_a_report_prints_and_charts_names_as_typed(vessel, area, charted):
 def test_a_trend_and_advice_are_charted_under_their_names(vessel, tmp_path):
     header = f"{BACKSLASH} [g]"
     write_table(pd.DataFrame({"Time [h]": range(20), header: 1.5}), tmp_path / "trend.csv")
-    model = loads.model_of(vessel.latest(loads.MODEL))
+    model = loads.model_of(vessel.latest(loads.MODELS.key))
     advice = raft.advice_of(model, vessel.latest(raft.LIMITS), None, None)
     charts = [trend_chart(assess(read_history(tmp_path / "trend.csv"))), advice_chart(advice, 1)]
     figures = Section("Charts", [Figure("Chart", chart) for chart in charts])

@@ -27,7 +27,7 @@ def train_until_leave(project, progress):
     """Real training, for as long as a test needs some going on."""
     from shaftwright.workspace.areas import loads
 
-    tables = {role: item.name for role, item in loads.newest_tables(project).items()}
+    tables = {role: item.name for role, item in loads.chosen_tables(project).items()}
     deadline = time.monotonic() + 600
     while not project.get("leave", "granted") and time.monotonic() < deadline:
         loads.train(project, progress, tables=tables)

@@ -19,7 +19,7 @@ from shaftwright.files.text import listed
 from shaftwright.files.units import convert
 from shaftwright.loads.limits import Limits, check_pressures, in_unit
 from shaftwright.loads.load_bounds import LoadBounds
-from shaftwright.loads.model import LoadModel
+from shaftwright.loads.methods import LoadModel
 from shaftwright.loads.pressure_constraints import PressureConstraints
 from shaftwright.loads.pressure_search import ExpectedLoads, PressureSearch
 from shaftwright.mechanics.beam import Array

@@ -13,7 +13,7 @@ from typing import Literal
 
 import numpy as np
 
-from shaftwright.loads.model import LoadModel
+from shaftwright.loads.methods import LoadModel
 from shaftwright.mechanics.beam import Array
 
 # A fault must hold over most of a window, at this many standard deviations.

@@ -22,7 +22,7 @@ from shaftwright.files.times import TimeColumn, Times, TimeScale, has_time
 from shaftwright.loads.campaign import Trials
 from shaftwright.loads.frozen import FrozenCheck, frozen_error
 from shaftwright.loads.limits import are_pressures
-from shaftwright.loads.model import LoadModel
+from shaftwright.loads.methods import LoadModel
 from shaftwright.mechanics.beam import Array
 
 Pieces = Callable[[], Iterable[Table]]

@@ -24,8 +24,9 @@ from shaftwright.loads.campaign import Trials
 from shaftwright.loads.gauge_check import SensorFault, find_faults
 from shaftwright.loads.limits import Limits
 from shaftwright.loads.log import LogReader, LogScan, Pieces, last_of
-from shaftwright.loads.model import LoadModel, Prediction
+from shaftwright.loads.methods import LoadModel
 from shaftwright.loads.monitor_result import LoadSeries, MonitorResult, NewestRow
+from shaftwright.loads.predictions import Prediction
 from shaftwright.mechanics.beam import Array
 from shaftwright.progress import Progress, silent
 

@@ -12,7 +12,7 @@ from shaftwright.errors import InputError
 from shaftwright.files.text import listed, name_key
 from shaftwright.loads.default_limits import DefaultLoadLimits
 from shaftwright.loads.limits import Limits
-from shaftwright.loads.model import LoadModel
+from shaftwright.loads.methods import LoadModel
 from shaftwright.mechanics.beam import Array
 from shaftwright.mechanics.raft import Raft
 from shaftwright.mechanics.raft.levelling import heights_and_slopes

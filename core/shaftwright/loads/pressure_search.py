@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from shaftwright.loads.limits import Limits
-from shaftwright.loads.model import LoadModel
+from shaftwright.loads.methods import LoadModel
 from shaftwright.loads.pressure_constraints import PressureConstraints
 from shaftwright.mechanics.beam import Array
 

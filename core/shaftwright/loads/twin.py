@@ -17,7 +17,7 @@ from shaftwright.files.export import write_table
 from shaftwright.loads.trials import Commissioning
 from shaftwright.mechanics.beam import Array
 from shaftwright.mechanics.parts import Part
-from shaftwright.mechanics.raft import Raft, example_text
+from shaftwright.mechanics.raft import Raft
 from shaftwright.mechanics.raft.model import RaftModel, RaftState
 
 AnyPart = TypeVar("AnyPart", bound=Part)
@@ -26,14 +26,6 @@ AnyPart = TypeVar("AnyPart", bound=Part)
 PRESSURE_NOISE_MPA = 0.001
 STRAIN_NOISE_UE = 0.1
 LOAD_NOISE_KG = 2.0
-
-
-def paper_rig() -> Raft:
-    return Raft.from_toml(example_text("paper"))
-
-
-def small_rig() -> Raft:
-    return Raft.from_toml(example_text("small"))
 
 
 @dataclass(frozen=True, eq=False)

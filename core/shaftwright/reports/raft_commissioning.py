@@ -11,8 +11,8 @@ from shaftwright.charts.raft_drawing import raft_drawing
 from shaftwright.charts.raft_shape import side_view
 from shaftwright.loads.advice import PressureAdvice
 from shaftwright.loads.limits import Limits
-from shaftwright.loads.methods import METHODS
-from shaftwright.loads.model import LoadModel
+from shaftwright.loads.method_table import METHODS
+from shaftwright.loads.methods import LoadModel
 from shaftwright.loads.monitor_result import MonitorResult
 from shaftwright.loads.trials import Commissioning
 from shaftwright.mechanics.raft.tables import raft_tables

@@ -32,7 +32,6 @@ class StoredLoadModel:
 
 
 MODELS = Kind("load model", StoredLoadModel)
-MODEL = MODELS.key
 COMPARISONS = Kind("load comparison", comparison.LoadComparison)
 
 
@@ -51,9 +50,6 @@ def save_table(
 
 def chosen_tables(project: Project) -> dict[str, Item]:
     return {role: at for role in ROLES if (at := signals.chosen_table(project, purpose(role)))}
-
-
-newest_tables = chosen_tables
 
 
 def campaign_from(

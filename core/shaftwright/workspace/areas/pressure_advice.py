@@ -9,7 +9,7 @@ from shaftwright.files.text import name_key
 from shaftwright.loads.advice import PressureAdvice, advise
 from shaftwright.loads.campaign import Rig
 from shaftwright.loads.frozen import frozen_error
-from shaftwright.loads.model import LoadModel
+from shaftwright.loads.methods import LoadModel
 from shaftwright.workspace.areas import signals
 from shaftwright.workspace.areas.load_limits import load_limits, spring_ranges
 from shaftwright.workspace.areas.load_logs import WATCHED_LOGS, result_of
