@@ -1,67 +1,80 @@
 """The project's four reports, in one place."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import streamlit as st
 
+from pages.widgets.items import pick_item
 from pages.widgets.navigation import link
 from pages.widgets.reports import report_downloads
 from pages.widgets.session import current_project
-from pages.widgets.text import page_header, plain, shown_errors, synthetic_mark
+from pages.widgets.text import answer, page_header, plain, shown_errors, synthetic_mark
 from shaftwright.reports.document import Report
-from shaftwright.workspace.areas import alignment, health, raft, shaft
-from shaftwright.workspace.project import Project
+from shaftwright.workspace.areas import alignment, loads, raft, raft_report, shaft, survey
+from shaftwright.workspace.kinds import Kind
+from shaftwright.workspace.project import Item, Project
 
-Build = Callable[[Project], Report | None]
+Build = Callable[[Project, Any], Report | None]
 
-# Title, what it holds, who builds it, and the page that has its inputs.
-REPORTS: tuple[tuple[str, str, Build, str], ...] = (
+# Title, what it holds, who builds it, the page that has its inputs, and the kinds that it can
+# be of. The first kind that the project has is offered.
+REPORTS: tuple[tuple[str, str, Build, str, Sequence[Kind[Any]]], ...] = (
     (
         "Shaft-line calculation",
         "The model, its loads and curves in each condition, and every check with its source.",
-        lambda at: next((shaft.report(at, item) for item in shaft.LINES.items(at)), None),
+        shaft.report,
         "shaft_line",
+        [shaft.LINES],
     ),
     (
         "Alignment record",
         "For the surveyor: every reading, move and correction, the limits, and lines to sign.",
-        alignment.report,
+        lambda project, _: alignment.report(project),
         "engine_alignment",
+        [],
     ),
     (
         "Raft commissioning",
         "The raft, its load model with measured errors, the loads in service, and pressure advice.",
-        raft.report,
+        raft_report.report,
         "pressure_advice",
+        [loads.MODELS, raft.RAFTS],
     ),
     (
         "Condition survey",
-        "The health trend, the evidence for a bearing defect, and the last diagnosis.",
-        health.report,
+        "Every health trend, defect check and diagnosis, worst first.",
+        lambda project, _: survey.report(project),
         "health_trend",
+        [],
     ),
 )
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)
-def _built(_build: Build, _project: Project, title: str, state: object) -> Report | None:
-    return _build(_project)
+def _built(_build: Build, _project: Project, _item: Item | None, key: object) -> Report | None:
+    return _build(_project, _item)
 
 
-def _card(project: Project, title: str, contents: str, build: Build, page: str) -> None:
+def _card(title: str, contents: str, build: Build, page: str, kinds: Sequence[Kind[Any]]) -> None:
+    project = current_project()
     st.subheader(title, anchor=False)
     st.write(contents)
-    report = _built(build, project, title, project.state())
+    kind = next((kind for kind in kinds if kind.items(project)), None)
+    item = pick_item(project, kind, f"Of the {kind.noun}") if kind else None
+    key = title, item and item.revision, project.state()
+    report = _built(build, project, item, key) if item or not kinds else None
     if report is None:
         link(page, "There is nothing to report yet. Start here.")
         return
+    if report.out_of_date:
+        answer(plain("\n".join(report.out_of_date)), "caution")
     st.caption(plain("\n".join(report.inputs)))
     synthetic_mark(report.synthetic)
-    report_downloads(lambda: report, f"{project.name}, {title.lower()}")
-    link(page, "Report on other inputs")
+    report_downloads(lambda: report, f"{item.name if item else project.name}, {title.lower()}")
 
 
-page_header("Reports", "Documents for owners and surveyors, from this project's newest results.")
+page_header("Reports", "Documents for owners and surveyors. Each holds what its page shows.")
 for entry in REPORTS:
     with st.container(border=True), shown_errors():
-        _card(current_project(), *entry)
+        _card(*entry)

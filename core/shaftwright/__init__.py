@@ -44,6 +44,8 @@ _PUBLIC = {
     "read_trend_history": "forecasting.trend.reading:read_history",
     "assess_trend": "forecasting.trend.assessment:assess",
     "DiagnosisModel": "diagnosis.model:DiagnosisModel",
+    "evaluate_diagnosis": "diagnosis.evaluation:evaluate",
+    "Specimen": "diagnosis.specimen:Specimen",
     "Manifest": "diagnosis.manifest:Manifest",
     "find_defects": "signals.defects:find_defects",
     "DefectOrders": "signals.orders:DefectOrders",

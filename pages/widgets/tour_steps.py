@@ -6,9 +6,9 @@ from pages.widgets.charts import ink, show_chart
 from pages.widgets.diagnosis_results import show_diagnosis
 from pages.widgets.health_results import show_replay
 from pages.widgets.loads_sliders import panel_of, show_sliders
-from pages.widgets.shaft_results import drawing_of, show_verdict
+from pages.widgets.shaft_results import drawing_of
 from pages.widgets.tables import show_table
-from pages.widgets.text import answer, plain
+from pages.widgets.text import answer, plain, plain_label, show_verdict
 from shaftwright.alignment.session.guide import Standing, readings_table
 from shaftwright.alignment.session.practice import gauge_readings
 from shaftwright.charts.alignment_session import convergence, engine_plan
@@ -17,19 +17,30 @@ from shaftwright.charts.load_limits import change_chart, log_chart
 from shaftwright.charts.shaft_line import load_chart
 from shaftwright.mechanics.line.calculation import Calculation
 from shaftwright.reports.alignment_record import VERDICT_STATES
-from shaftwright.workspace.areas import alignment, diagnosis, health, loads, raft, shaft
-from shaftwright.workspace.project import Item, Project
+from shaftwright.workspace.areas import (
+    alignment,
+    defects,
+    diagnosis,
+    load_logs,
+    loads,
+    raft,
+    shaft,
+    trends,
+)
+from shaftwright.workspace.areas.load_limits import limits_item, load_limits
+from shaftwright.workspace.areas.pressure_advice import advice_of, present_item
+from shaftwright.workspace.project import Project
 
 
 @st.fragment
 def calculate(project: Project) -> None:
-    line = shaft.load_line(project.require(shaft.KIND, shaft.EXAMPLE_NAME))
+    line = shaft.LINES.load(shaft.LINES.require(project, shaft.EXAMPLE_NAME))
     bearing, verdict = line.bearings[1].name, st.container()
     show_chart(drawing_of(line))
-    raised_mm = st.slider(f"Raise the bearing '{plain(bearing)}' [mm]", -2.0, 2.0, 0.0, 0.05)
+    raised_mm = st.slider(f"Raise the bearing '{plain_label(bearing)}' [mm]", -2.0, 2.0, 0.0, 0.05)
     calculation = Calculation.of(line.with_bearings_moved({bearing: raised_mm}, {}))
     with verdict:
-        show_verdict(calculation)
+        show_verdict(calculation.conclusion)
     show_chart(load_chart(calculation))
 
 
@@ -62,34 +73,32 @@ def align(project: Project) -> None:
 
 
 def predict(project: Project) -> None:
-    show_sliders(panel_of(_newest(project, loads.MODELS.key)))
+    model = loads.MODELS.items(project)[0]
+    show_sliders(panel_of(model), load_limits(limits_item(project), loads.model_of(model).rig))
 
 
 def watch(project: Project) -> None:
-    watched = raft.watch_of(_newest(project, raft.WATCH))
-    answer(f"**{plain(watched.headline)}.** {plain(watched.detail)}", watched.verdict)
+    watched = load_logs.result_of(load_logs.WATCHED_LOGS.items(project)[0])
+    show_verdict(watched.conclusion)
     for series in watched.series[:2]:
         show_chart(log_chart(watched, series))
-    model = loads.model_of(_newest(project, loads.MODELS.key))
-    limits, present = project.latest(raft.LIMITS), project.latest(raft.PRESENT)
-    advice = raft.advice_of(model, limits, present, raft.raft_of(project, model.rig))
-    answer(f"**{advice.headline}.** {plain(advice.reason)}", advice.state)
-    show_chart(change_chart(advice, model.rig.pressure_unit))
+    model = loads.model_of(loads.MODELS.items(project)[0])
+    rig = raft.raft_of(project, model.rig)
+    advice = advice_of(model, limits_item(project), present_item(project), rig)
+    show_verdict(advice.conclusion)
+    show_chart(change_chart(advice))
 
 
+@st.fragment
 def foresee(project: Project) -> None:
-    item = project.require(health.TREND, health.EXAMPLE_TREND)
-    show_replay(health.load_trend(item), item.revision)
+    item = trends.TRENDS.require(project, trends.EXAMPLE_TREND)
+    show_replay(trends.load_trend(item), item.revision)
 
 
 def diagnose(project: Project) -> None:
-    check = health.load_check(_newest(project, health.CHECK))
-    answer(f"**{check.headline}.** {plain(check.reason)}", check.state)
+    check = defects.load_check(defects.CHECKS.items(project)[0])
+    show_verdict(check.conclusion)
     show_chart(envelope_chart(check, check.leading))
     st.write("A model trained on a sister bearing's known faults gives a second opinion.")
-    found = diagnosis.load_diagnoses(_newest(project, diagnosis.VERDICTS))[0]
-    show_diagnosis(found, synthetic=False)
-
-
-def _newest(project: Project, kind: str) -> Item:
-    return project.latest(kind) or project.require(kind, "of the example")
+    found = diagnosis.DIAGNOSES.load(diagnosis.DIAGNOSES.items(project)[0])
+    show_diagnosis(found.diagnoses[0], synthetic=False)

@@ -5,12 +5,13 @@ import io
 import pypdf
 import pytest
 
+from pages.widgets import reports
 from pages.widgets.navigation import PAGES
 from shaftwright.reports.output import report_bytes
 from shaftwright.workspace.archive import export_project, import_project
-from shaftwright.workspace.areas import alignment, health, raft, shaft
+from shaftwright.workspace.areas import load_limits, signals
 from shaftwright.workspace.store import Workspace
-from shaftwright.workspace.vessel import statuses
+from shaftwright.workspace.vessel import overview
 
 NAMES = [name for group in PAGES.values() for name, _, _ in group]
 RESULTS = ("dataframe", "metric", "plotly_chart", "vega_lite_chart", "download_button", "subheader")
@@ -19,6 +20,10 @@ RESULTS = ("dataframe", "metric", "plotly_chart", "vega_lite_chart", "download_b
 def messages(page):
     boxes = [*page.success, *page.info, *page.warning, *page.error]
     return " ".join(box.value for box in boxes).replace("\\", "")
+
+
+def verdicts(project):
+    return [(at.item.name, at.verdict) for found in overview(project).values() for at in found]
 
 
 def button(page, label):
@@ -40,9 +45,9 @@ def test_every_page_opens_in_an_empty_project(name, project, open_page):
 
 
 def test_the_example_is_all_marked_as_synthetic(example):
-    typed_by_the_user = {raft.LIMITS}
+    typed_by_the_user = {load_limits.LIMITS.key, signals.TABLE_CHOICES.key}
     assert {item.kind for item in example.items() if not item.synthetic} <= typed_by_the_user
-    assert len(statuses(example)) == 9 and all(status.synthetic for status in statuses(example))
+    assert all(at.item.synthetic for found in overview(example).values() for at in found)
 
 
 def test_the_tour_runs_live_to_its_end_whatever_was_done_to_the_example(example, open_page):
@@ -66,14 +71,21 @@ def test_the_example_travels_whole_to_another_machine(example, tmp_path):
     archive = io.BytesIO()
     export_project(example, archive)
     arrived = import_project(Workspace(tmp_path / "another machine"), archive, "hull.zip")
-    assert statuses(arrived) == statuses(example)
+    assert verdicts(arrived) == verdicts(example)
 
 
-@pytest.mark.parametrize("area", [shaft, alignment, raft, health], ids=lambda area: area.__name__)
-def test_each_report_prints_its_particulars(example, area):
-    report = area.report(example)
-    first = pypdf.PdfReader(io.BytesIO(report_bytes(report, ".pdf"))).pages[0].extract_text()
-    assert all(word in first for word in (report.title, "Inputs", "Method", "Synthetic data"))
+def test_the_reports_page_offers_each_report_of_the_chosen_item(example, open_page, monkeypatch):
+    offered = []
+    monkeypatch.setattr(reports, "report_downloads", lambda build, name: offered.append(build()))
+    page = open_page("reports", example)
+    assert len(offered) == 4
+    for report in offered:
+        first = pypdf.PdfReader(io.BytesIO(report_bytes(report, ".pdf"))).pages[0].extract_text()
+        assert all(word in first for word in (report.title, "Inputs", "Method", "Synthetic data"))
+    lines = page.main.selectbox[0]
+    (other,) = set(lines.options) - {lines.value}
+    lines.set_value(other).run()
+    assert (offered[0].subject, offered[4].subject) == (lines.options[0], other)
 
 
 def test_a_deleted_project_gives_way_to_no_other(project, open_page):

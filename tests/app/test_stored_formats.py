@@ -31,7 +31,7 @@ def test_a_stored_workspace_opens_whole(tmp_path, open_page):
 def test_a_stored_archive_imports(project):
     with (STORED / "format_1" / "project.zip").open("rb") as stream:
         imported = import_project(project.workspace, stream, "project.zip")
-    assert len(shaft.load_line(imported.latest(shaft.KIND)).bearings) == 10
+    assert len(shaft.LINES.load(shaft.LINES.items(imported)[0]).bearings) == 10
     assert imported.latest("table").path.read_text().startswith("spring,zone")
 
 

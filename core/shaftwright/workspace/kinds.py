@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from shaftwright.errors import InputError
 from shaftwright.files.text import quoted
 from shaftwright.workspace.file_store import Source
-from shaftwright.workspace.project import NEW, PROVENANCE, Item, Project
+from shaftwright.workspace.project import NEW, PROVENANCE, Item, Project, noun_of
 from shaftwright.workspace.provenance import (
     FORMAT_1_INPUTS,
     Aspect,
@@ -31,7 +31,7 @@ class Kind(Generic[Content]):
     """
 
     def __init__(self, key: str, content: type[Content]) -> None:
-        self.key, self.content = key, content
+        self.key, self.noun, self.content = key, noun_of(key), content
         self.load: Callable[[Item], Content] = lru_cache(maxsize=32)(self._load)
         self.whole = Aspect(key, "whole", lambda item: item.digest)
         """An input of which a result uses all: its data and its file."""

@@ -10,9 +10,13 @@ NAMES = (
     "alignment",
     "loads",
     "raft",
+    "load_limits",
+    "load_logs",
+    "pressure_advice",
     "signals",
     "forecasts",
-    "health",
+    "trends",
+    "defects",
     "diagnosis",
 )
 """In the order of a vessel's life. An area may have `TOPICS` and `add_example`."""
