@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.timing import Feature, Race, Row, best_of, command_seconds
 from shaftwright.files.recordings import Channel, Recording, write_recording
 from shaftwright.forecasting.model import ForecastModel
-from shaftwright.forecasting.networks.settings import Design
+from shaftwright.forecasting.networks.settings import Hyperparameters
 from shaftwright.progress import silent
 from shaftwright.signals.synthetic import BearingRig, bearing_vibration
 from shaftwright.workspace.areas import forecasts, signals
@@ -25,7 +25,7 @@ def encoder_steps() -> tuple[Callable[[], None], Callable[[], None]]:
     from shaftwright.forecasting.networks.attention import DenseAttention
     from shaftwright.forecasting.networks.layers import AttentionMaker, encoder
 
-    design = Design(heads=8)
+    design = Hyperparameters(heads=8)
     tokens = torch.randn(8, 768, design.width)
 
     def stepper(attention: AttentionMaker) -> Callable[[], None]:

@@ -7,14 +7,16 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets import forecast_options as options
+from pages.widgets.channel_results import CHOSEN_RESULT, pick_signal
 from pages.widgets.charts import show_chart
-from pages.widgets.items import confirm_deletion, model_download
+from pages.widgets.items import delete_button, model_download, pick_item, show_if_out_of_date
 from pages.widgets.jobs import job_panel
+from pages.widgets.methods import can_train, method_options, pick_method
 from pages.widgets.navigation import link
 from pages.widgets.session import current_project
-from pages.widgets.tables import show_table, table_downloads
+from pages.widgets.tables import show_result_table, show_table, table_downloads
 from pages.widgets.tabs import show_views
-from pages.widgets.text import answer, page_header, plain, shown_errors, synthetic_mark
+from pages.widgets.text import answer, page_header, show_verdict, shown_errors, synthetic_mark
 from pages.widgets.uploads import recording_of
 from shaftwright.charts import forecasts as charts
 from shaftwright.files.recordings import Channel
@@ -22,48 +24,40 @@ from shaftwright.files.units import join_header
 from shaftwright.forecasting.alarm import FALSE_ALARM_RATE
 from shaftwright.forecasting.methods import METHODS
 from shaftwright.forecasting.model import ForecastModel
-from shaftwright.forecasting.outcome import Outcome
-from shaftwright.workspace.areas import forecasts
-from shaftwright.workspace.areas.forecasts import ForecastTest
+from shaftwright.forecasting.outcome import ForecastTest
+from shaftwright.workspace.areas import forecasts, signals
+from shaftwright.workspace.areas.forecasts import MODELS, TESTS, StoredTest
 from shaftwright.workspace.project import Item
+from shaftwright.workspace.provenance import changes
 
 project = current_project()
 
 
 def offer_training(recording: Item, channel: Channel, is_first: bool) -> None:
     with st.container(horizontal=True):
-        pressed = st.button("Train and forecast", type="primary" if is_first else "secondary")
+        button = st.container(width="content")
         with st.popover("Method and horizon", icon=":material/tune:"):
-            method = st.selectbox("Method", list(METHODS), format_func=options.method_title)
-            chosen: dict[str, Any] = {"method": method, **options.common_options()}
-            if METHODS[method].reads_further_channels:
+            method = METHODS[name := pick_method(METHODS)]
+            chosen: dict[str, Any] = {"method": name, **options.common_options()}
+            if method.reads_further_channels:
                 others = [
-                    one.name for one in recording_of(recording).channels if one is not channel
+                    one.name for one in recording_of(recording).channels if one.name != channel.name
                 ]
                 chosen["further_channels"] = st.multiselect("Further channels to read", others)
-            if METHODS[method].architecture:
-                chosen |= options.network_options()
-                chosen["tune"] = method != "pso-informer" and st.toggle("Tune with the swarm")
+            chosen |= method_options(method)
+    pressed = button.button(
+        "Train and forecast",
+        type="primary" if is_first else "secondary",
+        disabled=not can_train(method),
+    )
     if pressed:
         with shown_errors():
-            options.submit_training(recording, channel, **chosen)
+            options.submit_trainings(recording, channel, [chosen])
 
 
-def show_answer(test: ForecastTest) -> None:
-    outcome, result = test.outcome, test.outcome.evaluation
-    unit = f" {plain(result.unit)}".rstrip()
-    ahead = f"{outcome.horizon:,} samples ({1000 * outcome.horizon_s:,.4g} ms)"
-    quality = (
-        f"Its squared error is {100 * outcome.skill:.0f} % below the best naive rule's."
-        if test.state == "good"
-        else "It is little or no better than a naive rule."
-    )
-    answer(
-        f"**The next {ahead} are forecast to ±{outcome.coming.half_width:.3g}{unit}.** "
-        f"Such a 90 % band held {100 * result.coverage:.1f} % of the samples at the recording's "
-        f"end, which the model had not learnt. {quality}",
-        test.state,
-    )
+def show_answer(outcome: ForecastTest) -> None:
+    result = outcome.evaluation
+    show_verdict(outcome.conclusion)
     show_chart(charts.forecast_chart(outcome.coming, outcome.rate_hz, result.unit), "coming")
     coming = outcome.coming
     columns = {"Forecast": coming.forecast, "Low": coming.low, "High": coming.high}
@@ -73,20 +67,19 @@ def show_answer(test: ForecastTest) -> None:
 
 
 @st.fragment
-def show_backtest(outcome: Outcome) -> None:
+def show_backtest(outcome: ForecastTest) -> None:
     result = outcome.evaluation
     window = outcome.windows[options.pick_origin(outcome)]
     show_chart(charts.forecast_chart(window, outcome.rate_hz, result.unit), "backtest")
-    show_table(result.table(outcome.title), "Forecast errors")
+    show_result_table(outcome.tables()[0])
     st.caption(
-        f"Errors against the raw signal, from {result.origins:,} origins and over all steps. The "
-        "first three are z-scored, so forecasting the mean has an MSE near 1. Scored the paper's "
-        f"way, with both sides denoised, the MSE is {result.paper_score.mse:.4g}."
+        "Errors against the raw signal, over all steps. Forecasting the mean has a z-scored MSE "
+        "near 1."
     )
     show_chart(charts.horizon_chart({outcome.title: result.mse_by_step}), "horizon")
 
 
-def show_rolling(outcome: Outcome) -> None:
+def show_rolling(outcome: ForecastTest) -> None:
     if outcome.rolling is None or outcome.rolling_score is None:
         st.caption("The rolling test needs a model that reads one channel.")
         return
@@ -98,14 +91,16 @@ def show_rolling(outcome: Outcome) -> None:
     )
 
 
-@st.cache_resource(max_entries=8, show_spinner=False)
-def model_at(path: str) -> ForecastModel:
-    return ForecastModel.load(path)
+@st.cache_resource(
+    max_entries=8, show_spinner=False, hash_funcs={Item: lambda item: item.file_digest}
+)
+def model_at(item: Item) -> ForecastModel:
+    return ForecastModel.load(item.file)
 
 
 @st.fragment
 def show_alarm(own: str | None, recording: Item, channel: Channel) -> None:
-    models = {item.name: item for item in project.items(forecasts.MODEL)}
+    models = {item.name: item for item in MODELS.items(project)}
     if not models:
         st.caption("Train a model on a recording of the normal state first.")
         return
@@ -122,53 +117,64 @@ def show_alarm(own: str | None, recording: Item, channel: Channel) -> None:
         FALSE_ALARM_RATE,
         format_func=lambda share: f"1 in {1 / share:,.0f}",
     )
+    # A model outlives its recording. But after a correction, it has learnt the wrong values.
+    is_corrected = signals.RECORDINGS.get(project, MODELS.load(models[name]).recording)
+    cure = "Train it again." if is_corrected else "The model still judges as it was trained."
+    if show_if_out_of_date(project, models[name], cure) and is_corrected:
+        return
     with shown_errors():
-        model = model_at(str(models[name].file))
+        model = model_at(models[name])
         watch = model.watch(model.read(recording_of(recording), channel.name), rate)
-        answer(watch.verdict, "caution" if watch.changed else "good")
+        show_verdict(watch.conclusion)
         show_chart(charts.alarm_chart(watch, channel.samples, channel.unit), "alarm")
         st.caption(
             f"A block is {watch.block:,} samples. Its score says how many standard deviations its "
             "loudness or its prediction errors lie from those of the training recording."
         )
-        if watch.raised.any():
-            show_table(watch.stretches(), "Alarms")
+        for table in watch.tables():
+            show_result_table(table)
 
 
-def show_model(test: ForecastTest) -> None:
+def show_model(test: StoredTest) -> None:
     st.caption(
         f"{test.outcome.title}: {test.outcome.parameters:,} fitted numbers, trained in "
-        f"{test.item.data['seconds']:,.1f} s."
+        f"{test.seconds:,.1f} s."
     )
     if members := test.notes.get("members"):
         headers = ["Member", "Validation MSE alone", "Weight"]
         show_table(pd.DataFrame(members).set_axis(headers, axis="columns"), "Members")
-    with st.container(horizontal=True):
-        if item := project.get(forecasts.MODEL, test.model):
-            model_download(item)
-        if st.button("Delete", icon=":material/delete:"):
-            delete = partial(forecasts.delete_model, project, test.model)
-            confirm_deletion(f"the model '{test.model}' and its tests", delete)
+    offer_model(test)
+
+
+def offer_model(test: StoredTest) -> None:
+    if model := MODELS.get(project, test.model):
+        with st.container(horizontal=True):
+            model_download(model)
+            parts = forecasts.tests(project, model=model.name)
+            delete_button(project, model, "Delete the model", parts=parts)
 
 
 def show_signal(recording: Item, channel: Channel) -> None:
-    found = forecasts.tests(project, recording=recording.name)
-    tests = {test.item.name: test for test in found if test.outcome.channel == channel.name}
-    offer_training(recording, channel, is_first=not tests)
+    tests = forecasts.tests(project, recording=recording.name, channel=channel.name)
+    offer_training(recording, channel, is_first=all(changes(project, test) for test in tests))
     working = job_panel(project, forecasts.train)
-    if not tests:
+    item = pick_item(project, TESTS, "Model", key=CHOSEN_RESULT, among=tests)
+    if item is None:
         if not working:
             answer(
                 "This channel has no forecast yet. Training learns from the first 85 % of the "
                 "recording and tests on the rest. It takes a few seconds."
             )
-        if project.latest(forecasts.MODEL):
+        if MODELS.items(project):
             st.subheader("Change alarm", anchor=False)
             show_alarm(None, recording, channel)
         return
-    test = tests[st.selectbox("Model", list(tests)) if len(tests) > 1 else next(iter(tests))]
-    synthetic_mark(test.item.synthetic and not recording.synthetic)
-    show_answer(test)
+    test = TESTS.load(item)
+    if show_if_out_of_date(project, item, "Train again."):
+        offer_model(test)
+        return
+    synthetic_mark(item.synthetic and not recording.synthetic)
+    show_answer(test.outcome)
     views = {
         "Backtest": partial(show_backtest, test.outcome),
         "Rolling test": partial(show_rolling, test.outcome),
@@ -180,5 +186,5 @@ def show_signal(recording: Item, channel: Channel) -> None:
 
 
 page_header("Forecast", "Forecast a vibration signal, and see where it leaves what is expected.")
-if signal := options.choose_signal():
+if signal := pick_signal(project, TESTS):
     show_signal(*signal)

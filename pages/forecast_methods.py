@@ -1,57 +1,70 @@
 """The default forecaster beside the paper's network and its baselines, on one recording."""
 
+from itertools import product
+
 import pandas as pd
 import streamlit as st
 
 from pages.widgets import forecast_options as options
+from pages.widgets.channel_results import pick_signal
 from pages.widgets.charts import show_chart
 from pages.widgets.jobs import job_panel
+from pages.widgets.methods import can_train, method_options, pick_methods
 from pages.widgets.session import current_project
 from pages.widgets.tables import show_table
 from pages.widgets.tabs import show_views
 from pages.widgets.text import answer, page_header, plain, shown_errors
 from shaftwright.charts import forecasts as charts
 from shaftwright.files.recordings import Channel
-from shaftwright.forecasting.methods import METHODS
+from shaftwright.files.text import counted
+from shaftwright.forecasting.methods import METHODS, USUAL_RIVALS
 from shaftwright.workspace.areas import forecasts, signals
-from shaftwright.workspace.areas.forecasts import ForecastTest
+from shaftwright.workspace.areas.forecasts import TESTS, StoredTest
 from shaftwright.workspace.project import Item, unused_name
+from shaftwright.workspace.provenance import changes
 
-Tests = dict[str, ForecastTest]
-
-SWARM = {"Without": (False,), "With": (True,), "Both": (False, True)}
+Tests = dict[str, StoredTest]
 
 project = current_project()
 
 
 def offer_training(recording: Item, channel: Channel, is_first: bool) -> None:
     with st.expander("Train methods on this recording", expanded=is_first):
-        usual = ["auto"] * is_first + ["mosa-informer", "lstm"]
-        methods = st.multiselect("Methods", list(METHODS), usual, format_func=options.method_title)
-        swarm = st.radio("Networks' tuning by the particle swarm", list(SWARM), horizontal=True)
-        common, network = options.common_options(), options.network_options()
-        if st.button("Train and compare", type="primary", disabled=not methods):
+        names = pick_methods(METHODS, list(METHODS)[:1] * is_first + list(USUAL_RIVALS))
+        methods = [METHODS[name] for name in names]
+        common, chosen = options.common_options(), method_options(*methods)
+        variants = [chosen]
+        if chosen.get("tune") and st.toggle("Also train each without the swarm"):
+            variants.append(chosen | {"tune": False})
+        is_ready = can_train(*methods) and bool(methods)
+        if st.button("Train and compare", type="primary", disabled=not is_ready):
             with shown_errors():
-                for method in methods:
-                    chosen = common | (network if METHODS[method].architecture else {})
-                    can_tune = METHODS[method].architecture and method != "pso-informer"
-                    for tune in SWARM[swarm] if can_tune else (False,):
-                        options.submit_training(
-                            recording, channel, method=method, tune=tune, **chosen
-                        )
+                runs = []
+                for (name, method), values in product(zip(names, methods, strict=True), variants):
+                    own = {key: values[key] for key in method.options.offered() if key in values}
+                    if (run := {"method": name, **common, **own}) not in runs:
+                        runs.append(run)
+                options.submit_trainings(recording, channel, runs)
+
+
+def current_tests(**wanted: str) -> list[StoredTest]:
+    items = forecasts.tests(project, **wanted)
+    current = [TESTS.load(item) for item in items if not changes(project, item)]
+    if left_out := len(items) - len(current):
+        st.caption(f"Left out as out of date: {counted(left_out, 'test')}. See the page Forecast.")
+    return current
 
 
 def comparable(recording: Item, channel: Channel) -> Tests:
     """The tests on this channel that share a horizon, best first."""
-    found = forecasts.tests(project, recording=recording.name)
-    found = [test for test in found if test.outcome.channel == channel.name]
+    found = current_tests(recording=recording.name, channel=channel.name)
     horizons = list(dict.fromkeys(test.outcome.horizon for test in found))
     if len(horizons) > 1:
         horizon = st.radio("Horizon compared [samples]", horizons, horizontal=True)
         found = [test for test in found if test.outcome.horizon == horizon]
     tests: Tests = {}
     for test in reversed(found):
-        name = test.outcome.title if test.item.data["trained_here"] else test.model
+        name = test.outcome.title if test.trained_here else test.model
         tests[unused_name(name, tests)] = test
     return dict(sorted(tests.items(), key=lambda pair: pair[1].outcome.evaluation.score.mse))
 
@@ -66,7 +79,7 @@ def error_table(tests: Tests, heading: str) -> pd.DataFrame:
             "MSE, the paper's way": test.outcome.evaluation.paper_score.mse,
             "In the 90 % band [%]": 100 * test.outcome.evaluation.coverage,
             "Parameters": test.outcome.parameters,
-            "Training [s]": test.item.data["seconds"],
+            "Training [s]": test.seconds,
         }
         for name, test in tests.items()
     )
@@ -122,7 +135,7 @@ def show_swarm(tests: Tests) -> None:
 def show_routers(tests: Tests) -> None:
     routed = {name: test.outcome for name, test in tests.items() if test.outcome.routing}
     if not routed:
-        st.caption("Train MoSA-Informer or PSO-Informer to see which tokens its routers choose.")
+        st.caption("Train the paper's network to see which tokens its routers choose.")
         return
     outcome = routed[st.selectbox("Network", list(routed))]
     assert outcome.routing
@@ -135,8 +148,8 @@ def show_routers(tests: Tests) -> None:
 
 def show_other_states(tests: Tests) -> None:
     model = tests[st.selectbox("Trained model", list(tests))].model
-    tried = {test.recording: test for test in reversed(forecasts.tests(project, model=model))}
-    names = [item.name for item in project.items(signals.RECORDING) if item.name not in tried]
+    tried = {test.recording: test for test in reversed(current_tests(model=model))}
+    names = [item.name for item in signals.RECORDINGS.items(project) if item.name not in tried]
     chosen = st.multiselect("Recordings of other bearing states", names, names[:3])
     if st.button("Apply the model", disabled=not chosen):
         project.submit(forecasts.apply, f"Applying {model}", model=model, recordings=chosen)
@@ -181,5 +194,5 @@ page_header(
     "Forecast methods",
     "Compare the default forecaster with the paper's MoSA-Informer and its five baselines.",
 )
-if signal := options.choose_signal():
+if signal := pick_signal(project, TESTS):
     show_signal(*signal)

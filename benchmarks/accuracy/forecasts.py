@@ -7,7 +7,7 @@ import pandas as pd
 
 from benchmarks.timing import SHARED_DATA
 from shaftwright.files.recordings import Channel, Recording, read_recording
-from shaftwright.forecasting.evaluation import Evaluation, evaluate, held_out_start
+from shaftwright.forecasting.evaluation import BacktestScores, evaluate, held_out_start
 from shaftwright.forecasting.methods import Training
 from shaftwright.forecasting.model import ForecastModel
 from shaftwright.signals.synthetic import FAULTS, BearingRig, bearing_vibration
@@ -24,7 +24,7 @@ def trained(recording: Recording, training: Training) -> tuple[ForecastModel, in
     return ForecastModel.train(recording, training, samples=start), start
 
 
-def tested(recording: Recording, training: Training) -> Evaluation:
+def tested(recording: Recording, training: Training) -> BacktestScores:
     model, start = trained(recording, training)
     step = max(64, training.horizon // 4)
     return evaluate(model.read(recording), model.backtest(recording, start, step))

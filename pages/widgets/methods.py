@@ -36,12 +36,7 @@ def can_train(*methods: Method) -> bool:
 
 def method_options(*methods: Method, key: str = "option") -> dict[str, Any]:
     """A control for each option of these methods, and the values for `checked_options`."""
-    fields = {
-        name: field
-        for method in methods
-        for name, field in method.options.model_fields.items()
-        if field.title
-    }
+    fields = {name: at for method in methods for name, at in method.options.offered().items()}
     values: dict[str, Any] = {}
     for place, (name, field) in enumerate(fields.items()):
         if place % _COLUMNS == 0:
@@ -61,8 +56,8 @@ def _control(field: FieldInfo, key: str) -> Any:
 
     if kind is bool:
         return st.toggle(label, field.default, **shared)
-    if get_origin(kind) is Literal:
-        choices = get_args(kind)
+    if get_origin(kind) is Literal or kind is str:
+        choices = get_args(kind) or tuple(labels)
         return st.selectbox(label, choices, choices.index(field.default), label_of, **shared)
     if get_origin(kind) is tuple:
         return st.multiselect(label, get_args(get_args(kind)[0]), field.default, label_of, **shared)

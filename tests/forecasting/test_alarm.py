@@ -29,7 +29,7 @@ def test_nearly_every_model_keeps_to_the_false_alarm_rate_that_was_set():
 def test_an_unchanged_signal_shows_no_change(alarm):
     watch = alarm.watch(ringing(50_000, seed=2), RATE_HZ, 0.001)
     assert not watch.changed
-    assert watch.verdict.startswith("No change")
+    assert watch.conclusion.headline == "No change"
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_a_change_is_marked_from_where_it_begins(alarm, later):
 def test_one_hard_knock_is_a_change(alarm):
     signal = ringing(50_000, seed=2)
     signal[30_100] += 30
-    assert "The longest stretch is 30 to" in alarm.watch(signal, RATE_HZ, 0.001).verdict
+    assert "The longest stretch is 30 to" in alarm.watch(signal, RATE_HZ, 0.001).conclusion.detail
 
 
 @pytest.mark.parametrize("rate", [0, 5, float("nan")])

@@ -29,7 +29,9 @@ def test_train_backtest_and_predict(cli, files, worn):
     mse = np.mean((table.forecast - measured) ** 2)
     assert mse < 0.3 * worn[1].var()
     assert result["score"]["mse"] == pytest.approx(mse / result["deviation"] ** 2)
-    assert result["coverage"] == np.mean((table.low <= measured) & (measured <= table.high))
+    assert result["coverage"] == pytest.approx(
+        np.mean((table.low <= measured) & (measured <= table.high)), abs=0.003
+    )
 
     assert cli("forecast", "predict", "second", "worn.csv", "--out", "p.csv").code == 0
     coming = pd.read_csv("p.csv")

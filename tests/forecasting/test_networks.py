@@ -5,7 +5,7 @@ import torch
 from shaftwright.forecasting.evaluation import evaluate
 from shaftwright.forecasting.methods import Training
 from shaftwright.forecasting.model import ForecastModel
-from shaftwright.forecasting.networks.architectures import ARCHITECTURES, Shape
+from shaftwright.forecasting.networks.architectures import ARCHITECTURES, InputShape
 from shaftwright.forecasting.networks.attention import (
     DenseAttention,
     FlowAttention,
@@ -13,7 +13,7 @@ from shaftwright.forecasting.networks.attention import (
     ProbSparseAttention,
 )
 from shaftwright.forecasting.networks.pipeline import FittedPipeline
-from shaftwright.forecasting.networks.settings import Design, Pipeline, plan_for
+from shaftwright.forecasting.networks.settings import Hyperparameters, NetworkOptions, Pipeline
 
 
 @pytest.fixture
@@ -72,7 +72,9 @@ def test_a_sparse_head_reads_and_writes_only_its_routers_tokens(tokens):
 
 def test_every_router_receives_gradients():
     torch.manual_seed(0)
-    network = ARCHITECTURES["mosa-informer"](Shape(64, 5, 16), Design(width=16, patch=4))
+    network = ARCHITECTURES["mosa-informer"](
+        InputShape(64, 5, 16), Hyperparameters(width=16, patch=4)
+    )
     network(torch.randn(4, 64, 5)).square().mean().backward()
     gradients = [one.grad for name, one in network.named_parameters() if "routers" in name]
     assert len(gradients) == 8
@@ -92,10 +94,10 @@ def test_flow_attention_equals_its_quadratic_form(tokens):
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_any_window_and_horizon_fit_on_any_device(architecture):
-    design = plan_for(architecture, "full", {"width": 16}).design
+    design = NetworkOptions(preset="full", width=16)
     with torch.device("meta"):
         network, windows = (
-            ARCHITECTURES[architecture](Shape(75, 2, 13), design),
+            ARCHITECTURES[architecture](InputShape(75, 2, 13), design),
             torch.empty(3, 75, 2),
         )
     assert network(windows).shape == (3, 13)

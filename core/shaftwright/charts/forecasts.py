@@ -11,7 +11,7 @@ from plotly.subplots import make_subplots
 from shaftwright.charts.signals import with_peaks_kept
 from shaftwright.charts.style import BAD, BAND, MEASURED, NEUTRAL, PRIMARY, SERIES, plotly_text
 from shaftwright.files.units import join_header
-from shaftwright.forecasting.alarm import Watch
+from shaftwright.forecasting.alarm import ChangeCheck
 from shaftwright.forecasting.outcome import Routing, Window
 
 _FROM_ORIGIN = "Time from the forecast's origin [ms]"
@@ -90,7 +90,7 @@ def routing_chart(routing: Routing, unit: str) -> go.Figure:
     return figure.update_layout(showlegend=False)
 
 
-def alarm_chart(watch: Watch, samples: np.ndarray, unit: str) -> go.Figure:
+def alarm_chart(watch: ChangeCheck, samples: np.ndarray, unit: str) -> go.Figure:
     figure = make_subplots(2, 1, shared_xaxes=True, vertical_spacing=0.05)
     drawn = with_peaks_kept(samples)
     figure.add_trace(_line(drawn / watch.rate_hz, samples[drawn], "Signal", NEUTRAL, width=1))

@@ -14,9 +14,11 @@ from shaftwright.cli.output import (
     SeedOption,
     progress_bar,
     show,
+    show_result,
     warn,
 )
-from shaftwright.errors import InputError, validated
+from shaftwright.errors import InputError
+from shaftwright.forecasting.methods import METHODS, Training
 
 if TYPE_CHECKING:
     from shaftwright.forecasting.inputs import Signals
@@ -36,10 +38,7 @@ Further = Annotated[
 ]
 Start = Annotated[int, typer.Option(metavar="N", help="The first sample to forecast, from 0.")]
 Step = Annotated[int, typer.Option(help="Samples from one origin to the next.")]
-_METHODS = (
-    "auto, ridge, neighbours, pso-informer (the paper's), mosa-informer, informer, transformer, "
-    "itransformer, flowformer or lstm."
-)
+_METHODS = f"One of {', '.join(METHODS)}. The paper's is pso-informer."
 
 
 @app.command()
@@ -66,13 +65,11 @@ def train(
     """Train a forecaster. Run an interrupted swarm's command again, and it goes on."""
     from shaftwright.files.recordings import read_recording
     from shaftwright.forecasting.journal import FileJournal
-    from shaftwright.forecasting.methods import Training
     from shaftwright.forecasting.model import ForecastModel
 
     options = {"method": method, "horizon": horizon, "channel": channel, "seed": seed}
     options |= {"further_channels": further or (), "preset": preset, "tune": tune}
-    training = validated(Training, options | {"settings": _pairs(settings or [])}, "Options")
-    training.checked_method()
+    training = Training.of(options | {"settings": _pairs(settings or [])})
     recording = read_recording(file, rate)
     warn(recording.warnings)
     journal = FileJournal(Path(f"{out}.swarm.json"))
@@ -133,8 +130,6 @@ def backtest(
     as_json: JsonOption = False,
 ) -> None:
     """Forecast from many origins, each from its own past, and score against what came."""
-    from dataclasses import asdict
-
     from shaftwright.files.export import write_table
     from shaftwright.forecasting.evaluation import evaluate
 
@@ -143,15 +138,9 @@ def backtest(
         forecasts = model.backtest(signals, start, step, progress)
     result = evaluate(signals, forecasts)
     write_table(forecasts.to_frame(), out)
-    show(
-        as_json,
-        {"out": out, **asdict(result)},
-        Rows.of(
-            f"Errors from {result.origins:,} origins, z-scored", result.table(model.training.title)
-        ),
-        f"The 90 % band held {100 * result.coverage:.1f} % of the samples.",
-        f"Scored the paper's way, with both sides denoised: MSE {result.paper_score.mse:.4g}.",
-    )
+    (table,) = result.tables()
+    rows = Rows.of(table.caption, table.frame)
+    show(as_json, {"out": out, **result.to_dict()}, rows, result.conclusion.text)
 
 
 @app.command()
@@ -208,23 +197,7 @@ def alarm(
 ) -> None:
     """Mark where a recording leaves what the model expects."""
     model, signals = _open(model_path, file, rate, channel, further)
-    watch = model.watch(signals, false_alarm_rate)
-    stretches = watch.stretches()
-    keyed = stretches.set_axis(["from_s", "to_s", "score", "cause"], axis="columns")
-    show(
-        as_json,
-        {
-            "changed": watch.changed,
-            "alarms": int(watch.raised.sum()),
-            "blocks": len(watch.scores),
-            "block_samples": watch.block,
-            "expected_false_alarms": watch.expected,
-            "threshold": watch.threshold,
-            "stretches": keyed.to_dict("records"),
-        },
-        watch.verdict,
-        *([Rows.of("", stretches)] if len(stretches) else []),
-    )
+    show_result(as_json, model.watch(signals, false_alarm_rate))
 
 
 def _open(

@@ -6,6 +6,7 @@ alarm watches the errors of linear predictors that stay as they were trained.
 
 import math
 from dataclasses import dataclass
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,9 @@ from scipy.signal import oaconvolve
 from scipy.stats import beta, binom
 
 from shaftwright.errors import InputError
-from shaftwright.forecasting.forecaster import Arrays
 from shaftwright.forecasting.linear import autocorrelation, error_filter, prediction_weights
+from shaftwright.learning.arrays import StoredAs
+from shaftwright.results import ResultTable, Verdict
 
 FALSE_ALARM_RATE = 0.001
 
@@ -30,7 +32,7 @@ _CHANCE = 1e-3
 
 
 @dataclass(frozen=True)
-class Watch:
+class ChangeCheck:
     """A recording judged block by block."""
 
     block: int
@@ -58,15 +60,31 @@ class Watch:
         return bool(chance < _CHANCE or self.scores.max() > max(self.threshold, self.beyond_chance))
 
     @property
-    def verdict(self) -> str:
+    def conclusion(self) -> Verdict:
         counted = (
             f"{self.raised.sum():,} of {len(self.scores):,} blocks raise the alarm, and the "
             f"false-alarm rate allows {self.expected:,.1f} on average."
         )
         if not self.changed:
-            return f"No change: {counted}"
+            return Verdict("No change", "good", counted, ("whether the learnt state was sound",))
         start, end, _, cause = max(self.stretches().to_numpy(), key=lambda row: row[1] - row[0])
-        return f"Changed: {counted} The longest stretch is {start:.4g} to {end:.4g} s ({cause})."
+        detail = f"{counted} The longest stretch is {start:.4g} to {end:.4g} s ({cause})."
+        return Verdict("Changed", "caution", detail, ("whether speed or load caused the change",))
+
+    def tables(self) -> list[ResultTable]:
+        return [ResultTable("Alarms", self.stretches())] if self.raised.any() else []
+
+    def to_dict(self) -> dict[str, Any]:
+        keyed = self.stretches().set_axis(["from_s", "to_s", "score", "cause"], axis="columns")
+        return {
+            "changed": self.changed,
+            "alarms": int(self.raised.sum()),
+            "blocks": len(self.scores),
+            "block_samples": self.block,
+            "expected_false_alarms": self.expected,
+            "threshold": self.threshold,
+            "stretches": keyed.to_dict("records"),
+        }
 
     def stretches(self) -> pd.DataFrame:
         """Each unbroken run of alarms."""
@@ -79,15 +97,15 @@ class Watch:
 
 @dataclass(frozen=True)
 class ChangeAlarm:
-    block: int
-    filters: tuple[np.ndarray, ...]
+    block_array: Annotated[np.ndarray, StoredAs("block")]
+    filters: Annotated[tuple[np.ndarray, ...], StoredAs("filter")]
     """Error filters: none, one step from a short past, and a horizon ahead from a long past."""
     usual: np.ndarray
     """(block, view): the logarithm of the error power over the training recording."""
 
     @classmethod
     def fit(cls, signal: np.ndarray, horizon: int) -> "ChangeAlarm":
-        """Each half is scored by the other half's predictors, so no score is a fitted one."""
+        """Each half is scored by the other half's predictors, which did not train on it."""
         block = int(np.clip(len(signal) // 100, 16, 4096))
         middle = len(signal) // block // 2
         early = _filters(signal[: middle * block], horizon)
@@ -96,16 +114,20 @@ class ChangeAlarm:
             _log_powers(signal, late, block)[:middle],
             _log_powers(signal, early, block)[middle:],
         )
-        return cls(block, late, np.concatenate(halves))
+        return cls(np.array([block]), late, np.concatenate(halves))
 
-    def watch(self, signal: np.ndarray, rate_hz: float, false_alarm_rate: float) -> Watch:
+    @property
+    def block(self) -> int:
+        return int(self.block_array[0])
+
+    def watch(self, signal: np.ndarray, rate_hz: float, false_alarm_rate: float) -> ChangeCheck:
         deviations = self._deviations(_log_powers(signal, self.filters, self.block))
         scores, view = np.abs(deviations).max(1), np.abs(deviations).argmax(1)
         is_low = deviations[np.arange(len(view)), view] < 0
         causes = np.array(_CAUSES)[view, is_low.astype(int)]
         threshold = self.threshold(false_alarm_rate)
         beyond_chance = self.threshold(max(_CHANCE / len(scores), 1e-9))
-        return Watch(
+        return ChangeCheck(
             self.block, rate_hz, scores, causes, threshold, false_alarm_rate, beyond_chance
         )
 
@@ -132,15 +154,6 @@ class ChangeAlarm:
         """Standard scores. A view that lacks the history for a block says nothing on it."""
         spread = np.maximum(np.nanstd(self.usual, 0), 0.01)
         return np.asarray(np.nan_to_num((log_powers - np.nanmean(self.usual, 0)) / spread))
-
-    def arrays(self) -> Arrays:
-        filters = {f"alarm.filter.{view}": taps for view, taps in enumerate(self.filters)}
-        return {"alarm.block": np.array([self.block]), "alarm.usual": self.usual, **filters}
-
-    @classmethod
-    def restore(cls, arrays: Arrays) -> "ChangeAlarm":
-        filters = tuple(arrays[f"alarm.filter.{view}"] for view in range(len(_CAUSES)))
-        return cls(int(arrays["alarm.block"][0]), filters, arrays["alarm.usual"])
 
 
 def _filters(signal: np.ndarray, horizon: int) -> tuple[np.ndarray, ...]:

@@ -1,12 +1,14 @@
 """The 90 % band of any forecaster. It follows the forecaster's own most recent errors."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.optimize import isotonic_regression
 
 from shaftwright.forecasting.windows import spacing
+from shaftwright.learning.arrays import NOT_STORED, StoredAs
 from shaftwright.learning.metrics import BAND, conformal_quantile
 
 _RECENT_WINDOWS = 16
@@ -37,25 +39,25 @@ def recent_error(
 
 
 @dataclass(frozen=True)
-class Band:
-    by_step: np.ndarray
+class ErrorBand:
+    by_step: Annotated[np.ndarray, StoredAs("")]
     """The half-width at each step, in units of the recent error."""
-    envelope_share: float
+    envelope_share: Annotated[float, NOT_STORED]
     """How much of the error's variance follows the forecast's envelope, as at an impact."""
 
     @classmethod
-    def fit(cls, origins: np.ndarray, forecasts: np.ndarray, targets: np.ndarray) -> "Band":
+    def fit(cls, origins: np.ndarray, forecasts: np.ndarray, targets: np.ndarray) -> "ErrorBand":
         """Conformal widths from the validation part, in the shape with the best interval score."""
         errors = np.abs(forecasts - targets)
         recent = recent_error(origins, errors, origins, forecasts.shape[1])
         recent = np.nan_to_num(recent, nan=np.sqrt(np.mean(errors**2) + _TINY))
 
-        def calibrated(share: float) -> Band:
+        def calibrated(share: float) -> ErrorBand:
             scaled = errors / cls(np.ones(1), share).half_widths(forecasts, recent)
             growth = isotonic_regression(scaled.mean(0)).x + _TINY
             return cls(growth * conformal_quantile((scaled / growth).ravel()), share)
 
-        def interval_score(band: Band) -> float:
+        def interval_score(band: ErrorBand) -> float:
             widths = band.half_widths(forecasts, recent)
             return float(np.mean(widths + (errors - widths).clip(0) / (1 - BAND)))
 

@@ -1,19 +1,18 @@
-"""What a forecaster has to beat: naive rules, ridge regression and nearest neighbours."""
+"""What a forecaster has to beat: naive rules and nearest neighbours."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from shaftwright.forecasting.forecaster import Arrays, Course, Fitted
+from shaftwright.forecasting.forecaster import Fitted, Forecaster, ForecastTrainingData
 from shaftwright.forecasting.linear import autocorrelation
 from shaftwright.forecasting.repeats import REACH, similar_lags
-from shaftwright.forecasting.ridge import ridges
 from shaftwright.forecasting.windows import after, before
+from shaftwright.learning.arrays import NOT_STORED, Arrays
 
 _LONGEST_CYCLE = 2**14
-_RIDGE_INPUTS = (256, 768, 2048)
 _NEIGHBOURS = (1, 2, 5, 10, 20)
 
 
@@ -36,31 +35,21 @@ def _cycle(past: np.ndarray) -> int:
     return max(1, fallen + int(correlation[fallen:].argmax()))
 
 
-def fit_ridge(course: Course) -> Fitted:
-    """The window and the penalty that validate best, then fitted to the whole course."""
-    channels, horizon = len(course.signals), course.horizon
-    windows = sorted({max(1, min(size, course.split // 4) // channels) for size in _RIDGE_INPUTS})
-    penalties = (1e-4, 1e-2, 1.0)
-    tried = [
-        ridge.forecast(course.signals, course.validation_origins)
-        for window in windows
-        for ridge in ridges(course.signals[:, : course.split], window, horizon, penalties)
-    ]
-    best = _best(tried, course)
-    window, penalty = divmod(best, len(penalties))
-    chosen = ridges(course.signals, windows[window], horizon, [penalties[penalty]])[0]
-    return Fitted(chosen, tried[best])
-
-
 @dataclass(frozen=True)
-class Neighbours:
+class Neighbours(Forecaster):
     """The mean continuation of the past windows that are most like the present one."""
 
-    memory: int
-    count: int
-    horizon: int
+    memory: Annotated[int, NOT_STORED]
+    count: Annotated[int, NOT_STORED]
+    horizon: Annotated[int, NOT_STORED]
 
-    parameters = 0
+    @classmethod
+    def train(cls, data: ForecastTrainingData, *_: object) -> Fitted:
+        """The number of neighbours that validates best."""
+        search = cls(min(2048, data.split // 16), max(_NEIGHBOURS), data.horizon)
+        tried = search.means(data.signal, data.validation_origins, _NEIGHBOURS)
+        best = data.best(list(tried))
+        return Fitted(cls(search.memory, _NEIGHBOURS[best], data.horizon), tried[best])
 
     def forecast(self, signals: np.ndarray, origins: np.ndarray) -> np.ndarray:
         return self.means(signals[0], origins, [self.count])[0]
@@ -75,19 +64,6 @@ class Neighbours:
                 means[:, row] = [continuations[:count].mean(0) for count in counts]
         return means
 
-    def stored(self) -> tuple[dict[str, Any], Arrays]:
-        return asdict(self), {}
-
-
-def fit_neighbours(course: Course) -> Fitted:
-    """The number of neighbours that validates best."""
-    memory = min(2048, course.split // 16)
-    search = Neighbours(memory, max(_NEIGHBOURS), course.horizon)
-    tried = search.means(course.signal, course.validation_origins, _NEIGHBOURS)
-    best = _best(list(tried), course)
-    return Fitted(Neighbours(memory, _NEIGHBOURS[best], course.horizon), tried[best])
-
-
-def _best(tried: Sequence[np.ndarray], course: Course) -> int:
-    targets = course.validation_targets
-    return int(np.argmin([np.mean((forecasts - targets) ** 2) for forecasts in tried]))
+    @property
+    def settings(self) -> dict[str, Any]:
+        return asdict(self)

@@ -1,6 +1,7 @@
 """The one evaluation of every forecasting method: a backtest beside the naive rules."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,13 +9,33 @@ import pandas as pd
 from shaftwright.files.units import join_header
 from shaftwright.forecasting.baselines import naive_forecasts
 from shaftwright.forecasting.inputs import Signals
-from shaftwright.forecasting.model import Forecasts
 from shaftwright.forecasting.windows import after, before
 from shaftwright.learning.metrics import coverage, errors_of
+from shaftwright.results import ResultTable, Verdict
 from shaftwright.signals.denoising import denoise, universal_threshold
 
 _TRAINING_PERCENT = 85
 _LEAD = 64
+_USEFUL_SKILL = 0.1
+_NOT_CHECKED = ("the bearing's condition", "other speeds and loads")
+
+
+@dataclass(frozen=True)
+class Forecasts:
+    """Forecasts and their 90 % band as (origin, step), in the signal's own unit."""
+
+    title: str
+    origins: np.ndarray
+    values: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+    def to_frame(self) -> pd.DataFrame:
+        count, horizon = self.values.shape
+        origin, step = self.origins.repeat(horizon), np.tile(np.arange(horizon), count)
+        values = {"forecast": self.values, "low": self.low, "high": self.high}
+        columns = {name: array.ravel() for name, array in values.items()}
+        return pd.DataFrame({"origin": origin, "step": step, **columns})
 
 
 def held_out_start(samples: int, horizon: int) -> int:
@@ -38,7 +59,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class BacktestScores:
     score: Score
     """Against the raw signal."""
     paper_score: Score
@@ -50,10 +71,31 @@ class Evaluation:
     """One z-score, in the signal's unit."""
     unit: str
     origins: int
+    title: str = "The model"
 
-    def table(self, title: str) -> pd.DataFrame:
+    @property
+    def skill(self) -> float:
+        """The share of the best naive rule's squared error that the model removes."""
+        best = min(score.mse for score in self.naive.values())
+        return 1 - self.score.mse / best if best else 0.0
+
+    @property
+    def conclusion(self) -> Verdict:
+        detail = (
+            f"The 90 % band held {100 * self.coverage:.1f} % of the samples tested. Scored the "
+            f"paper's way, both sides denoised, the z-scored MSE is {self.paper_score.mse:.4g}."
+        )
+        if self.skill < _USEFUL_SKILL:
+            return Verdict("Little or no better than a naive rule", "caution", detail, _NOT_CHECKED)
+        headline = f"{100 * self.skill:.0f} % less squared error than the best naive rule"
+        return Verdict(headline, "good", detail, _NOT_CHECKED)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def tables(self) -> list[ResultTable]:
         """The method's errors, then the naive rules'."""
-        return pd.DataFrame(
+        frame = pd.DataFrame(
             {
                 "Forecast": name,
                 "MSE": score.mse,
@@ -62,16 +104,18 @@ class Evaluation:
                 join_header("RMSE", self.unit or "signal's unit"): score.rmse * self.deviation,
                 join_header("MAE", self.unit or "signal's unit"): score.mae * self.deviation,
             }
-            for name, score in {title: self.score, **self.naive}.items()
+            for name, score in {self.title: self.score, **self.naive}.items()
         )
+        caption = f"Errors from {self.origins:,} origins, z-scored where no unit is shown"
+        return [ResultTable(caption, frame)]
 
 
-def evaluate(signals: Signals, forecasts: Forecasts) -> Evaluation:
+def evaluate(signals: Signals, forecasts: Forecasts) -> BacktestScores:
     samples, origins, deviation = signals.channel.samples, forecasts.origins, signals.deviation
     horizon = forecasts.values.shape[1]
     measured = after(samples, origins, horizon)
     naive = naive_forecasts(samples, origins, horizon)
-    return Evaluation(
+    return BacktestScores(
         score=Score.of(measured, forecasts.values, deviation),
         paper_score=_paper_score(samples, forecasts, deviation),
         naive={name: Score.of(measured, values, deviation) for name, values in naive.items()},
@@ -80,6 +124,7 @@ def evaluate(signals: Signals, forecasts: Forecasts) -> Evaluation:
         deviation=deviation,
         unit=signals.channel.unit,
         origins=len(origins),
+        title=forecasts.title,
     )
 
 

@@ -1,6 +1,7 @@
 """Linear prediction from tens of thousands of past samples, by Toeplitz systems and the FFT."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from scipy import fft, linalg
@@ -9,6 +10,7 @@ from scipy.signal.windows import tukey
 from scipy.sparse.linalg import LinearOperator, cg
 
 from shaftwright.forecasting.windows import batches, before
+from shaftwright.learning.arrays import NOT_STORED, StoredAs
 
 _DIRECT_ORDER = 2048
 
@@ -65,8 +67,8 @@ def continued(weights: np.ndarray, pasts: np.ndarray, horizon: int) -> np.ndarra
 
 @dataclass(frozen=True)
 class LinearPredictor:
-    weights: np.ndarray
-    horizon: int
+    weights: Annotated[np.ndarray, StoredAs("")]
+    horizon: Annotated[int, NOT_STORED]
 
     @property
     def history(self) -> int:

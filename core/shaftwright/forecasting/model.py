@@ -2,26 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
-from pathlib import Path
+from typing import Annotated, Any, Self
 
 import numpy as np
-import pandas as pd
 
 from shaftwright.errors import InputError
 from shaftwright.files.recordings import Recording
-from shaftwright.forecasting.alarm import FALSE_ALARM_RATE, ChangeAlarm, Watch
-from shaftwright.forecasting.band import Band, checkpoints, recent_error
-from shaftwright.forecasting.forecaster import Arrays, Course, Forecaster, validation_start
+from shaftwright.forecasting.alarm import FALSE_ALARM_RATE, ChangeAlarm, ChangeCheck
+from shaftwright.forecasting.band import ErrorBand, checkpoints, recent_error
+from shaftwright.forecasting.evaluation import BacktestScores, Forecasts, Score, evaluate
+from shaftwright.forecasting.forecaster import Forecaster, ForecastTrainingData, validation_start
 from shaftwright.forecasting.inputs import Inputs, Signals, channels_of
 from shaftwright.forecasting.journal import Journal
-from shaftwright.forecasting.methods import Training, method_named
+from shaftwright.forecasting.methods import METHODS, Training
 from shaftwright.forecasting.windows import after, batches, origins_from
-from shaftwright.learning.metrics import errors_of
-from shaftwright.learning.model_file import ModelCard, model_bytes, read_model, write_model
+from shaftwright.learning.arrays import NOT_STORED, Arrays, StoredAs, from_arrays
+from shaftwright.learning.model_file import ModelCard
+from shaftwright.learning.trained_model import TrainedModel
 from shaftwright.progress import Progress, part, silent
 
-JOB = "forecast"
 STEP = 64
 MAX_ROWS = 50_000_000
 
@@ -31,29 +30,27 @@ _MOST_TRAINING_SAMPLES = 2**20
 _BATCH = 256
 
 
-@dataclass(frozen=True)
-class Forecasts:
-    """Forecasts and their 90 % band as (origin, step), in the signal's own unit."""
-
-    origins: np.ndarray
-    values: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-
-    def to_frame(self) -> pd.DataFrame:
-        count, horizon = self.values.shape
-        places = {
-            "origin": self.origins.repeat(horizon),
-            "step": np.tile(np.arange(horizon), count),
-        }
-        values = {"forecast": self.values, "low": self.low, "high": self.high}
-        return pd.DataFrame(places | {name: array.ravel() for name, array in values.items()})
-
-
 @dataclass(frozen=True, eq=False)
-class ForecastModel:
-    card: ModelCard
-    arrays: Arrays
+class ForecastModel(TrainedModel):
+    """Forecasts a vibration signal with a 90 % band, and marks where a recording has changed.
+
+    Make one with `train` or `load`. `card`, `training` and `inputs` say what it learnt from, and
+    `forecaster`, `band` and `alarm` are its trained parts.
+
+    Examples
+    --------
+    >>> np.savetxt("run.csv", np.sin(np.arange(2000) / 5))
+    >>> recording = sw.read_recording("run.csv", 1000)
+    >>> sw.ForecastModel.train(recording, horizon=16).predict(recording).values.shape
+    (1, 16)
+    """
+
+    job = "forecast"
+    training: Annotated[Training, NOT_STORED]
+    inputs: Annotated[Inputs, NOT_STORED]
+    forecaster: Annotated[Forecaster, StoredAs("")]
+    band: ErrorBand
+    alarm: ChangeAlarm
 
     @classmethod
     def train(
@@ -65,10 +62,40 @@ class ForecastModel:
         synthetic: bool = False,
         journal: Journal | None = None,
         progress: Progress = silent,
-    ) -> "ForecastModel":
-        """Learn from the recording, or from its first `samples`. Their last part validates."""
-        training = training or Training()
-        method, horizon = training.checked_method(), training.horizon
+        **options: Any,
+    ) -> Self:
+        """Learn from a recording. The last part of its samples validates the model.
+
+        Parameters
+        ----------
+        recording
+            From `read_recording`.
+        training
+            The `options` as one object, such as another model's `training`.
+        samples
+            Learn from only this many samples at the start.
+        synthetic
+            Mark the model as trained on synthetic data.
+        journal
+            Where a swarm keeps its trials, so that it can go on after an interruption.
+        progress
+            Called with the share done and a few words.
+        options
+            `method` ("auto"), `horizon` (256 samples), `channel`, `further_channels` and `seed`.
+            For a network also `preset`, `tune` and each setting in the guide, such as `epochs`.
+
+        Returns
+        -------
+        The model, with `predict`, `backtest`, `score`, `rolling` and `watch`.
+
+        Examples
+        --------
+        >>> np.savetxt("run.csv", np.sin(np.arange(2000) / 5))
+        >>> sw.ForecastModel.train(sw.read_recording("run.csv", 1000), method="ridge").horizon
+        256
+        """
+        training = Training.of((training.model_dump() if training else {}) | options)
+        horizon = training.horizon
         channels = channels_of(recording, training.channel, training.further_channels)
         end = len(channels[0].samples[:samples])
         start = max(0, end - _MOST_TRAINING_SAMPLES)
@@ -80,20 +107,21 @@ class ForecastModel:
         split = validation_start(end - start, horizon)
         inputs = Inputs.fit(recording, channels, slice(start, start + split))
         signals = inputs.read(recording).scaled[:, start:end]
-        course = Course(signals, split, horizon, training.seed)
-        fitted = method.fit(course, training, journal, part(progress, 0, 0.95))
+        data = ForecastTrainingData(signals, split, training)
+        fitted = (
+            METHODS[training.method].implementation().train(data, journal, part(progress, 0, 0.95))
+        )
         progress(0.95, "Calibrating the band and the change alarm")
-        band = Band.fit(course.validation_origins, fitted.validation, course.validation_targets)
-        errors = errors_of(course.validation_targets, fitted.validation)
-        settings, arrays = fitted.forecaster.stored()
+        band = ErrorBand.fit(data.validation_origins, fitted.validation, data.validation_targets)
+        errors = Score.of(data.validation_targets, fitted.validation, deviation=1)
         seen = {one.name: one.samples[start:end] for one in channels}
         card = ModelCard(
-            job=JOB,
+            job=cls.job,
             method=training.method,
             inputs=inputs.names,
             units=dict(zip(inputs.names, inputs.units, strict=True)),
             training_range={name: (values.min(), values.max()) for name, values in seen.items()},
-            validation_errors={"mse": errors.mse, "rmse": errors.rmse, "mae": errors.mae},
+            validation_errors=asdict(errors),
             seed=training.seed,
             synthetic=synthetic,
             settings={
@@ -102,35 +130,21 @@ class ForecastModel:
                 "parameters": fitted.forecaster.parameters,
                 "inputs": asdict(inputs),
                 "envelope_share": band.envelope_share,
-                "forecaster": settings,
+                "forecaster": fitted.forecaster.settings,
                 "notes": fitted.notes,
             },
         )
-        alarm = ChangeAlarm.fit(course.signal, horizon)
-        return cls(card, arrays | alarm.arrays() | {"band": band.by_step})
+        alarm = ChangeAlarm.fit(data.signal, horizon)
+        return cls(card, training, inputs, fitted.forecaster, band, alarm)
 
     @classmethod
-    def load(cls, path: Path | str) -> "ForecastModel":
-        return cls(*read_model(path, JOB))
-
-    def save(self, path: Path | str) -> None:
-        write_model(path, self.card, self.arrays)
-
-    def to_bytes(self) -> bytes:
-        return model_bytes(self.card, self.arrays)
-
-    @cached_property
-    def training(self) -> Training:
-        return Training(**self.card.settings["training"])
-
-    @cached_property
-    def inputs(self) -> Inputs:
-        return Inputs(**self.card.settings["inputs"])
-
-    @cached_property
-    def forecaster(self) -> Forecaster:
-        restore = method_named(self.card.method).restore
-        return restore(self.horizon, self.card.settings["forecaster"], self.arrays)
+    def restore(cls, card: ModelCard, arrays: Arrays) -> Self:
+        settings, kind = card.settings, METHODS[card.method].implementation()
+        training, inputs = Training(**settings["training"]), Inputs(**settings["inputs"])
+        forecaster = kind.restore(training, settings["forecaster"], arrays)
+        band = ErrorBand(arrays["band"], settings["envelope_share"])
+        alarm = from_arrays(ChangeAlarm, arrays, "alarm")
+        return cls(card, training, inputs, forecaster, band, alarm)
 
     @property
     def horizon(self) -> int:
@@ -167,6 +181,10 @@ class ForecastModel:
             )
         return self.forecast(signals, origins, progress)
 
+    def score(self, recording: Recording, start: int, step: int = STEP) -> BacktestScores:
+        """The errors of `backtest`, beside those of the naive rules."""
+        return evaluate(signals := self.read(recording), self.backtest(signals, start, step))
+
     def forecast(
         self, signals: Signals, origins: np.ndarray, progress: Progress = silent
     ) -> Forecasts:
@@ -182,11 +200,9 @@ class ForecastModel:
             signals.scaled[0], checked, self.horizon
         )
         values = forecasts[every.searchsorted(origins)]
-        band = Band(self.arrays["band"], self.card.settings["envelope_share"])
-        widths = band.half_widths(values, recent_error(checked, errors, origins, self.horizon))
-        return Forecasts(
-            origins, *map(signals.restored, (values, values - widths, values + widths))
-        )
+        widths = self.band.half_widths(values, recent_error(checked, errors, origins, self.horizon))
+        restored = map(signals.restored, (values, values - widths, values + widths))
+        return Forecasts(self.training.title, origins, *restored)
 
     def rolling(
         self,
@@ -214,9 +230,9 @@ class ForecastModel:
 
     def watch(
         self, source: Recording | Signals, false_alarm_rate: float = FALSE_ALARM_RATE
-    ) -> Watch:
+    ) -> ChangeCheck:
         """Where the signal leaves what the model expects. The rate is a share of the blocks."""
-        signals, alarm = self._signals(source), ChangeAlarm.restore(self.arrays)
+        signals, alarm = self._signals(source), self.alarm
         if signals.scaled.shape[1] < alarm.block:
             raise InputError(
                 f"{signals.source}: the alarm judges blocks of {alarm.block:,} samples, and this "

@@ -1,38 +1,41 @@
 """A model tried on the end of a recording, with all that a page shows of it, as plain data."""
 
-import numpy as np
-from pydantic import BaseModel, ConfigDict
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
-from shaftwright.forecasting.evaluation import Evaluation, Score, evaluate, held_out_start
+import numpy as np
+
+from shaftwright.forecasting.evaluation import (
+    BacktestScores,
+    Forecasts,
+    Score,
+    evaluate,
+    held_out_start,
+)
 from shaftwright.forecasting.inputs import Signals
-from shaftwright.forecasting.model import STEP, ForecastModel, Forecasts
+from shaftwright.forecasting.model import STEP, ForecastModel
 from shaftwright.progress import Progress, part, silent
+from shaftwright.results import ResultTable, Verdict
 
 _WINDOWS_KEPT = 12
 _ROLLING_STEPS = 16
 
 
-class Window(BaseModel):
+@dataclass(frozen=True)
+class Window:
     """One forecast, in the signal's unit. `measured` begins `lead` samples before the origin."""
-
-    model_config = ConfigDict(frozen=True)
 
     origin: int
     lead: int
     measured: list[float]
     forecast: list[float]
-    low: list[float] = []
-    high: list[float] = []
-
-    @property
-    def half_width(self) -> float:
-        return float(np.subtract(self.high, self.low).mean() / 2)
+    low: list[float] = field(default_factory=list)
+    high: list[float] = field(default_factory=list)
 
 
-class Routing(BaseModel):
+@dataclass(frozen=True)
+class Routing:
     """The tokens that MoSA's first routers chose in one window."""
-
-    model_config = ConfigDict(frozen=True)
 
     window: list[float]
     patch: int
@@ -40,15 +43,14 @@ class Routing(BaseModel):
     """(sparse head, token), and zero where a token was not chosen."""
 
 
-class Outcome(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+@dataclass(frozen=True)
+class ForecastTest:
     title: str
     channel: str
     rate_hz: float
     horizon: int
     parameters: int
-    evaluation: Evaluation
+    evaluation: BacktestScores
     coming: Window
     """The forecast beyond the recording's end."""
     windows: list[Window]
@@ -58,19 +60,24 @@ class Outcome(BaseModel):
     routing: Routing | None
 
     @property
-    def horizon_s(self) -> float:
-        return self.horizon / self.rate_hz
+    def conclusion(self) -> Verdict:
+        scores, width = self.evaluation, np.subtract(self.coming.high, self.coming.low).mean() / 2
+        ahead = f"{self.horizon:,} samples ({1000 * self.horizon / self.rate_hz:,.4g} ms)"
+        tested = scores.conclusion
+        detail = f"{tested.headline}, on the recording's end, which the model had not learnt."
+        headline = f"The next {ahead} are forecast to ±{width:.3g} {scores.unit}".rstrip()
+        return replace(tested, headline=headline, detail=f"{detail} {tested.detail}")
 
-    @property
-    def skill(self) -> float:
-        """The share of the best naive rule's squared error that the model removes."""
-        best = min(score.mse for score in self.evaluation.naive.values())
-        return 1 - self.evaluation.score.mse / best if best else 0.0
+    def tables(self) -> list[ResultTable]:
+        return replace(self.evaluation, title=self.title).tables()
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
 
 
 def try_out(
     model: ForecastModel, signals: Signals, step: int | None = None, progress: Progress = silent
-) -> Outcome:
+) -> ForecastTest:
     samples, horizon = signals.channel.samples, model.horizon
     start = held_out_start(len(samples), horizon)
     step = step or max(STEP, horizon // 4)
@@ -83,7 +90,7 @@ def try_out(
         measured = samples[start : start + len(fed)]
         rolling = Window(origin=start, lead=0, measured=_short(measured), forecast=_short(fed))
         rolling_score = Score.of(measured, fed, signals.deviation)
-    return Outcome(
+    return ForecastTest(
         title=model.training.title,
         channel=signals.channel.name,
         rate_hz=signals.channel.rate_hz,
@@ -112,15 +119,10 @@ def _window(samples: np.ndarray, forecasts: Forecasts, row: int) -> Window:
 
 
 def _routing(model: ForecastModel, signals: Signals, origin: int) -> Routing | None:
-    if model.training.checked_method().architecture != "mosa-informer":
+    if (routing := model.forecaster.routing(signals.scaled[0], origin)) is None:
         return None
-    from shaftwright.forecasting.networks.forecaster import NetworkForecaster
-
-    network = model.forecaster
-    assert isinstance(network, NetworkForecaster)
-    scores = network.routed_tokens(signals.scaled[0], origin)
-    window = signals.channel.samples[:origin][-network.pipeline.pipeline.window :]
-    return Routing(window=_short(window), patch=network.design.patch, scores=scores.tolist())
+    window, patch, scores = routing
+    return Routing(_short(signals.channel.samples[:origin][-window:]), patch, scores.tolist())
 
 
 def _short(values: np.ndarray) -> list[float]:

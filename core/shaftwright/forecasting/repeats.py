@@ -1,10 +1,11 @@
-"""Forecasts from the moments when the signal last did what it is doing now.
+"""Forecasts from past windows that match the present one, called repeats.
 
 A bearing's vibration nearly repeats whenever the shaft and the cage return to the same angles.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -18,6 +19,7 @@ from shaftwright.forecasting.linear import (
     prediction_weights,
 )
 from shaftwright.forecasting.windows import before, spread_origins
+from shaftwright.learning.arrays import NOT_STORED
 
 REACH = 2**18
 """How many samples back a repeat is looked for."""
@@ -33,8 +35,8 @@ def similar_lags(
 ) -> Iterator[np.ndarray]:
     """For each end, the lags at which the past best matches the samples before it, best first.
 
-    The match is a normalised correlation whose weights fade over `memory` samples. Each search
-    reads no sample from its end on, so not even rounding carries the future in.
+    The match is a normalised correlation whose weights fade over `memory` samples. A search
+    reads nothing from its end on, so later samples cannot change it, not even by rounding.
     """
     fading = np.exp(-np.arange(4 * memory, dtype=np.float32) / memory)
     size = fft.next_fast_len(max(2 * len(fading), 8192), real=True)
@@ -74,8 +76,8 @@ class Repeats:
     What the repeats leave unexplained is continued by linear prediction.
     """
 
-    span: int
-    horizon: int
+    span: Annotated[int, NOT_STORED]
+    horizon: Annotated[int, NOT_STORED]
     whitening: np.ndarray
     """Flattens the spectrum a little, so that no single resonance decides the search."""
     loud_bands: np.ndarray
@@ -140,7 +142,9 @@ class Repeats:
         own, theirs = power[:, :1], power[:, 1:]
         # A repeat that is coherent in a band is penalised less there.
         coherence = (np.abs(wanted) ** 2 / (own * theirs)).clip(1e-3, 0.999)
-        trust = (coherence / (1 - coherence)) ** 1.5
+        signal_to_noise = (coherence / (1 - coherence)) ** 1.5
         diagonal = np.einsum("bii->bi", gram)
-        diagonal += _PENALTY * (own + theirs) / 2 * trust.mean(1, keepdims=True) / trust
+        diagonal += (
+            _PENALTY * (own + theirs) / 2 * signal_to_noise.mean(1, keepdims=True) / signal_to_noise
+        )
         return np.linalg.solve(gram, wanted[..., None])[..., 0].astype(np.complex64)

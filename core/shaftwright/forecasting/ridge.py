@@ -2,67 +2,79 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 from scipy import linalg
 from scipy.signal import correlate, fftconvolve, lfilter
 
-from shaftwright.forecasting.forecaster import Arrays
+from shaftwright.forecasting.forecaster import Fitted, Forecaster, ForecastTrainingData
 from shaftwright.forecasting.linear import LinearPredictor, error_filter
 from shaftwright.forecasting.windows import batches, before
+from shaftwright.learning.arrays import NOT_STORED, StoredAs
+
+_WINDOWS = (256, 768, 2048)
+_PENALTIES = (1e-4, 1e-2, 1.0)
 
 
 @dataclass(frozen=True)
-class Ridge:
-    weights: np.ndarray
+class RidgeForecaster(Forecaster):
+    weights: Annotated[np.ndarray, StoredAs("ridge")]
     """(channel, sample of the window, step)"""
+
+    @classmethod
+    def train(cls, data: ForecastTrainingData, *_: object) -> Fitted:
+        """The window and the penalty that validate best, then fitted to all the samples."""
+        signals, horizon = data.signals, data.horizon
+        windows = sorted({max(1, min(size, data.split // 4) // len(signals)) for size in _WINDOWS})
+        tried = [
+            ridge.forecast(signals, data.validation_origins)
+            for window in windows
+            for ridge in ridges(signals[:, : data.split], window, horizon, _PENALTIES)
+        ]
+        best = data.best(tried)
+        window, penalty = divmod(best, len(_PENALTIES))
+        (chosen,) = ridges(signals, windows[window], horizon, [_PENALTIES[penalty]])
+        return Fitted(chosen, tried[best])
 
     @property
     def history(self) -> int:
         return int(self.weights.shape[1])
 
-    @property
-    def parameters(self) -> int:
-        return self.weights.size
-
     def forecast(self, signals: np.ndarray, origins: np.ndarray) -> np.ndarray:
         pairs = zip(signals, self.weights, strict=True)
         return np.sum([before(one, origins, self.history) @ weights for one, weights in pairs], 0)
 
-    def stored(self) -> tuple[dict[str, Any], Arrays]:
-        return {}, {"ridge": self.weights}
-
 
 @dataclass(frozen=True)
 class InformedPredictor:
-    """A long linear predictor, told by the other channels which surprises are on their way.
+    """A long linear predictor, corrected with the help of the other channels.
 
-    Its error filter strips what repeats from every channel. Ridge then forecasts the first
-    channel's innovations from the recent innovations of all.
+    Its error filter gives each channel's innovations: the part that it cannot predict. Ridge
+    regression then forecasts the first channel's innovations from the recent ones of all channels.
     """
 
-    linear: LinearPredictor
-    ridge: Ridge
+    longest: Annotated[LinearPredictor, NOT_STORED]
+    weights: Annotated[np.ndarray, StoredAs("")]
 
     @classmethod
     def fit(cls, signals: np.ndarray, linear: LinearPredictor, window: int) -> "InformedPredictor":
         innovations = _innovations(signals, linear)
         penalty = 1e-3 * innovations[0].var() + 1e-12
-        return cls(linear, ridges(innovations, window, linear.horizon, [penalty])[0])
+        return cls(linear, ridges(innovations, window, linear.horizon, [penalty])[0].weights)
 
     @property
     def history(self) -> int:
-        return self.linear.history + self.ridge.history
+        return self.longest.history + self.weights.shape[1]
 
     def forecast(self, signals: np.ndarray, origins: np.ndarray) -> np.ndarray:
         coming = np.concatenate([self._coming(signals, batch) for batch in batches(origins, 64)])
-        response = lfilter([1.0], error_filter(self.linear.weights)[: coming.shape[1]], coming)
-        return self.linear.forecast(signals, origins) + response
+        response = lfilter([1.0], error_filter(self.longest.weights)[: coming.shape[1]], coming)
+        return self.longest.forecast(signals, origins) + response
 
     def _coming(self, signals: np.ndarray, origins: np.ndarray) -> np.ndarray:
-        recent = [_innovations(before(one, origins, self.history), self.linear) for one in signals]
-        return np.tensordot(np.stack(recent, 1), self.ridge.weights, 2)
+        recent = [_innovations(before(one, origins, self.history), self.longest) for one in signals]
+        return np.tensordot(np.stack(recent, 1), self.weights, 2)
 
 
 def _innovations(rows: np.ndarray, linear: LinearPredictor) -> np.ndarray:
@@ -71,7 +83,7 @@ def _innovations(rows: np.ndarray, linear: LinearPredictor) -> np.ndarray:
 
 def ridges(
     signals: np.ndarray, window: int, horizon: int, penalties: Sequence[float]
-) -> list[Ridge]:
+) -> list[RidgeForecaster]:
     """A fit to every window of the signals, for each penalty (a variance of white noise)."""
     count = signals.shape[1] - window - horizon + 1
     blocks = [[_products(a, b, window, window + horizon) / count for b in signals] for a in signals]
@@ -79,7 +91,9 @@ def ridges(
     wanted = np.concatenate([row[0][:, window:] for row in blocks])
     factors = (linalg.cho_factor(gram + penalty * np.eye(len(gram))) for penalty in penalties)
     solutions = (linalg.cho_solve(factor, wanted).astype(np.float32) for factor in factors)
-    return [Ridge(weights.reshape(len(signals), window, horizon)) for weights in solutions]
+    return [
+        RidgeForecaster(weights.reshape(len(signals), window, horizon)) for weights in solutions
+    ]
 
 
 def _products(first: np.ndarray, second: np.ndarray, rows: int, columns: int) -> np.ndarray:

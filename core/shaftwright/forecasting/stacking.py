@@ -2,10 +2,13 @@
 
 import itertools
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from scipy import fft
 from scipy.optimize import nnls
+
+from shaftwright.learning.arrays import StoredAs
 
 _MOST_BANDS = 16
 _FOLDS = 4
@@ -13,8 +16,8 @@ _PENALTIES = (1e3, 1.0, 0.1, 0.01)
 
 
 @dataclass(frozen=True)
-class Stack:
-    weights: np.ndarray
+class StackWeights:
+    weights: Annotated[np.ndarray, StoredAs("")]
     """(band, member, knot). The knots lie at the horizon's start, first eighth and end."""
 
     def blend(self, members: np.ndarray) -> np.ndarray:
@@ -27,7 +30,7 @@ class Stack:
         return np.asarray(fft.idct(np.concatenate(parts, 1), norm="ortho"))
 
 
-def fit_stack(members: np.ndarray, targets: np.ndarray) -> tuple[Stack, np.ndarray]:
+def fit_stack(members: np.ndarray, targets: np.ndarray) -> tuple[StackWeights, np.ndarray]:
     """The stack, and its forecasts of each quarter of the targets when fitted to the others."""
     features, wanted = _features(members), fft.dct(targets, norm="ortho")
     bands = int(np.clip(targets.shape[1] // 16, 1, _MOST_BANDS))
@@ -56,8 +59,8 @@ def _moments(features: np.ndarray, wanted: np.ndarray, bands: int) -> np.ndarray
     return np.array([band.T @ band for band in rows])
 
 
-def _solve(moments: np.ndarray, penalty: float) -> Stack:
-    """One weight for each member first; then each band's weights, drawn towards those."""
+def _solve(moments: np.ndarray, penalty: float) -> StackWeights:
+    """One weight for each member first; then each band's weights, shrunk towards those."""
     members = moments.shape[1] // 3
     whole = moments.sum(0)
     same = np.repeat(np.eye(members), 3, axis=0)
@@ -66,9 +69,9 @@ def _solve(moments: np.ndarray, penalty: float) -> Stack:
     for band in moments:
         gram, wanted = band[:-1, :-1], band[:-1, -1]
         misfit = max(0.0, band[-1, -1] - 2 * common @ wanted + common @ gram @ common)
-        pull = penalty * misfit / 3
-        weights.append(_non_negative(gram + pull * np.eye(len(gram)), wanted + pull * common))
-    return Stack(np.reshape(weights, (len(moments), members, 3)))
+        ridge = penalty * misfit / 3
+        weights.append(_non_negative(gram + ridge * np.eye(len(gram)), wanted + ridge * common))
+    return StackWeights(np.reshape(weights, (len(moments), members, 3)))
 
 
 def _non_negative(gram: np.ndarray, wanted: np.ndarray) -> np.ndarray:

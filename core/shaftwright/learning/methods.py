@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict
+from pydantic.fields import FieldInfo
 
 from shaftwright.errors import InputError, validated
 from shaftwright.files.text import listed, quoted
@@ -15,11 +16,15 @@ from shaftwright.files.text import listed, quoted
 class Options(BaseModel):
     """The base of a method's options. Every field has a default.
 
-    A page offers each field that has a `title`, with its `description` as help. For a `Literal`,
+    A page offers each field that has a `title`, with its `description` as help. For a choice,
     `json_schema_extra` may map each value to its label.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def offered(cls) -> dict[str, FieldInfo]:
+        return {name: field for name, field in cls.model_fields.items() if field.title}
 
 
 @dataclass(frozen=True)

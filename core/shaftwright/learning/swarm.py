@@ -29,7 +29,7 @@ _WORST = 1e30
 
 
 @dataclass(frozen=True)
-class Trial:
+class SwarmTrial:
     iteration: int
     position: list[float]
     fitness: float
@@ -80,11 +80,11 @@ def minimise(
     iterations: int,
     seconds: float | None = None,
     seed: int = 0,
-    earlier: Sequence[Trial] = (),
-    keep: Callable[[list[Trial]], None] = lambda trials: None,
+    earlier: Sequence[SwarmTrial] = (),
+    keep: Callable[[list[SwarmTrial]], None] = lambda trials: None,
     workers: int | None = None,
     progress: Progress = silent,
-) -> list[Trial]:
+) -> list[SwarmTrial]:
     """Every trial, in order. The first is `guess`, so the best is no worse than it.
 
     `keep` gets the trials as they finish. Given back as `earlier`, they are replayed at no cost,
@@ -110,7 +110,7 @@ def minimise(
             allowed = max(budget - spent, 1e-3) if seconds else None
             scores = parallel_map(partial(fitness, seconds=allowed), positions, workers=at_once)
             trials += [
-                Trial(
+                SwarmTrial(
                     iteration,
                     position,
                     score if score < _WORST else _WORST,

@@ -21,11 +21,11 @@ from shaftwright.forecasting.networks.layers import (
     encoder,
     patches,
 )
-from shaftwright.forecasting.networks.settings import Design
+from shaftwright.forecasting.networks.settings import Hyperparameters
 
 
 @dataclass(frozen=True)
-class Shape:
+class InputShape:
     window: int
     features: int
     horizon: int
@@ -36,8 +36,8 @@ class EncoderDecoder(nn.Module):
 
     def __init__(
         self,
-        shape: Shape,
-        design: Design,
+        shape: InputShape,
+        design: Hyperparameters,
         attention: AttentionMaker,
         masked: AttentionMaker,
         *,
@@ -69,7 +69,7 @@ class EncoderDecoder(nn.Module):
 class InvertedTransformer(nn.Module):
     """iTransformer: each feature's whole window is one token."""
 
-    def __init__(self, shape: Shape, design: Design) -> None:
+    def __init__(self, shape: InputShape, design: Hyperparameters) -> None:
         super().__init__()
         self.embed = nn.Linear(shape.window, design.width)
         self.encoder = encoder(design, _dense(design), distil=False)
@@ -81,7 +81,7 @@ class InvertedTransformer(nn.Module):
 
 
 class Lstm(nn.Module):
-    def __init__(self, shape: Shape, design: Design) -> None:
+    def __init__(self, shape: InputShape, design: Hyperparameters) -> None:
         super().__init__()
         self.patch = design.patch
         self.cells = nn.LSTM(
@@ -99,38 +99,38 @@ class Lstm(nn.Module):
         return forecasts
 
 
-def _dense(design: Design, *, causal: bool = False) -> AttentionMaker:
+def _dense(design: Hyperparameters, *, causal: bool = False) -> AttentionMaker:
     return partial(DenseAttention, design.width, design.heads, causal=causal)
 
 
-def _sparse(design: Design, *, causal: bool = False) -> AttentionMaker:
+def _sparse(design: Hyperparameters, *, causal: bool = False) -> AttentionMaker:
     return partial(ProbSparseAttention, design.width, design.heads, design.factor, causal=causal)
 
 
-def mixture(design: Design) -> AttentionMaker:
+def mixture(design: Hyperparameters) -> AttentionMaker:
     return partial(
         MixtureOfSparseAttention, design.width, design.heads, design.dense_heads, design.kept_share
     )
 
 
-def mosa_informer(shape: Shape, design: Design) -> nn.Module:
+def mosa_informer(shape: InputShape, design: Hyperparameters) -> nn.Module:
     return EncoderDecoder(shape, design, mixture(design), _sparse(design, causal=True), distil=True)
 
 
-def informer(shape: Shape, design: Design) -> nn.Module:
+def informer(shape: InputShape, design: Hyperparameters) -> nn.Module:
     return EncoderDecoder(shape, design, _sparse(design), _sparse(design, causal=True), distil=True)
 
 
-def transformer(shape: Shape, design: Design) -> nn.Module:
+def transformer(shape: InputShape, design: Hyperparameters) -> nn.Module:
     return EncoderDecoder(shape, design, _dense(design), _dense(design, causal=True), distil=False)
 
 
-def flowformer(shape: Shape, design: Design) -> nn.Module:
+def flowformer(shape: InputShape, design: Hyperparameters) -> nn.Module:
     flow = partial(FlowAttention, design.width, design.heads)
     return EncoderDecoder(shape, design, flow, _dense(design, causal=True), distil=False)
 
 
-ARCHITECTURES: dict[str, Callable[[Shape, Design], nn.Module]] = {
+ARCHITECTURES: dict[str, Callable[[InputShape, Hyperparameters], nn.Module]] = {
     "mosa-informer": mosa_informer,
     "informer": informer,
     "transformer": transformer,

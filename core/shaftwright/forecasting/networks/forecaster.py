@@ -1,43 +1,61 @@
 """A network behind the paper's pipeline: how it trains, forecasts and is stored."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Annotated, Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from shaftwright.errors import InputError, validated
-from shaftwright.forecasting.forecaster import Arrays, Course
-from shaftwright.forecasting.networks.architectures import ARCHITECTURES, Shape
+from shaftwright.errors import InputError
+from shaftwright.forecasting.forecaster import Fitted, Forecaster, ForecastTrainingData
+from shaftwright.forecasting.journal import Journal
+from shaftwright.forecasting.methods import METHODS, Training
+from shaftwright.forecasting.networks.architectures import ARCHITECTURES, InputShape
 from shaftwright.forecasting.networks.attention import MixtureOfSparseAttention
 from shaftwright.forecasting.networks.pipeline import FittedPipeline
-from shaftwright.forecasting.networks.settings import Design, Pipeline, Schedule
+from shaftwright.forecasting.networks.settings import Hyperparameters, Pipeline, Schedule
 from shaftwright.forecasting.windows import after, batches, spread_origins
-from shaftwright.learning import training
-from shaftwright.progress import Progress, silent
+from shaftwright.learning.arrays import NOT_STORED, Arrays, StoredAs, from_arrays
+from shaftwright.learning.training import Recipe, TrainingHistory, device, fit, seeded
+from shaftwright.progress import Progress, part, silent
 
 _VALIDATION_WINDOWS = 256
 _BATCH = 64
 
 
 @dataclass(frozen=True)
-class NetworkForecaster:
-    architecture: str
-    pipeline: FittedPipeline
-    design: Design
-    horizon: int
+class NetworkForecaster(Forecaster):
+    scaling: Annotated[FittedPipeline, StoredAs("")]
+    design: Annotated[Hyperparameters, NOT_STORED]
     network: nn.Module
 
     @classmethod
-    def untrained(
-        cls, architecture: str, pipeline: FittedPipeline, design: Design, horizon: int, seed: int
-    ) -> "NetworkForecaster":
-        shape = Shape(pipeline.pipeline.window, len(pipeline.mean), horizon)
-        with training.seeded(seed):
-            network = ARCHITECTURES[architecture](shape, design)
-        return cls(architecture, pipeline, design, horizon, network.to(training.device()))
+    def train(
+        cls, data: ForecastTrainingData, journal: Journal | None, progress: Progress
+    ) -> Fitted:
+        options = data.training.method_options()
+        pipeline, design = options.only(Pipeline), options.only(Hyperparameters)
+        notes: dict[str, Any] = {}
+        if options.tune:
+            from shaftwright.forecasting.networks.tuning import tune
+
+            loss = partial(_validation_loss, data, pipeline)
+            design, notes["trials"] = tune(data, options, loss, journal, part(progress, 0, 0.6))
+            progress = part(progress, 0.6, 1)
+        trained, history = _trained(data, pipeline, design, options, progress)
+        if not history.best_loss < float("inf"):
+            raise InputError("The network's training diverged. Lower its learning rate.")
+        notes |= {"steps": history.steps, "best_epoch": history.best_epoch + 1}
+        return Fitted(trained, trained.forecast(data.signals, data.validation_origins), notes)
+
+    @classmethod
+    def restore(cls, training: Training, settings: dict[str, Any], arrays: Arrays) -> Self:
+        pipeline, design = Pipeline(**settings["pipeline"]), Hyperparameters(**settings["design"])
+        given = {"pipeline": pipeline, "design": design, "threshold": settings["threshold"]}
+        return from_arrays(cls, arrays, network=_untrained(training, pipeline, design), **given)
 
     def forecast(self, signals: np.ndarray, origins: np.ndarray) -> np.ndarray:
         with torch.no_grad():
@@ -47,69 +65,61 @@ class NetworkForecaster:
         return torch.cat(forecasts).cpu().numpy().astype(float)
 
     def inputs(self, signal: np.ndarray, origins: np.ndarray) -> Tensor:
-        return _tensor(self.pipeline.inputs(signal, origins))
+        return _tensor(self.scaling.inputs(signal, origins))
 
-    def routed_tokens(self, signal: np.ndarray, origin: int) -> np.ndarray:
-        """The first layer's router scores as (sparse head, token), zero where not chosen."""
+    def routing(self, signal: np.ndarray, origin: int) -> tuple[int, int, np.ndarray] | None:
         mixtures = (m for m in self.network.modules() if isinstance(m, MixtureOfSparseAttention))
-        mixture = next(mixtures)
+        if (mixture := next(mixtures, None)) is None:
+            return None
         seen: list[Tensor] = []
         with torch.no_grad():
             with mixture.register_forward_pre_hook(lambda _, tokens: seen.extend(tokens)):
                 self.network(self.inputs(signal, np.array([origin])))
             scores, positions = mixture.choose(seen[0])
-        chosen = scores.new_zeros(*scores.shape[:2], seen[0].shape[1])
-        return chosen.scatter(2, positions, scores)[0].cpu().numpy()
+        chosen = scores.new_zeros(*scores.shape[:2], seen[0].shape[1]).scatter(2, positions, scores)
+        return self.scaling.pipeline.window, self.design.patch, chosen[0].cpu().numpy()
 
     @property
     def parameters(self) -> int:
-        return training.parameter_count(self.network)
+        return sum(parameter.numel() for parameter in self.network.parameters())
 
-    def stored(self) -> tuple[dict[str, Any], Arrays]:
-        settings = {
-            "pipeline": self.pipeline.pipeline.model_dump(),
-            "design": self.design.model_dump(),
-            "threshold": self.pipeline.threshold,
-        }
-        scales = {"feature_mean": self.pipeline.mean, "feature_deviation": self.pipeline.deviation}
-        return settings, scales | training.weights_of(self.network, "network.")
+    @property
+    def settings(self) -> dict[str, Any]:
+        pipeline, design = self.scaling.pipeline.model_dump(), self.design.model_dump()
+        return {"pipeline": pipeline, "design": design, "threshold": self.scaling.threshold}
 
 
-def restore(
-    architecture: str, horizon: int, settings: dict[str, Any], arrays: Arrays
-) -> NetworkForecaster:
-    pipeline = FittedPipeline(
-        validated(Pipeline, settings["pipeline"], "The model's pipeline"),
-        settings["threshold"],
-        arrays["feature_mean"],
-        arrays["feature_deviation"],
-    )
-    design = validated(Design, settings["design"], "The model's design")
-    forecaster = NetworkForecaster.untrained(architecture, pipeline, design, horizon, seed=0)
-    training.load_weights(forecaster.network, arrays, "network.")
-    return forecaster
+def _untrained(training: Training, pipeline: Pipeline, design: Hyperparameters) -> nn.Module:
+    shape = InputShape(pipeline.window, 1 + len(pipeline.features), training.horizon)
+    with seeded(training.seed):
+        return ARCHITECTURES[METHODS[training.method].architecture](shape, design).to(device())
 
 
-def train(
-    course: Course,
-    architecture: str,
+def _validation_loss(
+    data: ForecastTrainingData, pipeline: Pipeline, design: Hyperparameters, schedule: Schedule
+) -> float:
+    return float(_trained(data, pipeline, design, schedule)[1].best_loss)
+
+
+def _trained(
+    data: ForecastTrainingData,
     pipeline: Pipeline,
-    design: Design,
+    design: Hyperparameters,
     schedule: Schedule,
     progress: Progress = silent,
-) -> tuple[NetworkForecaster, training.TrainingHistory]:
+) -> tuple[NetworkForecaster, TrainingHistory]:
     """Train against the raw signal, and keep the epoch that validates best."""
-    signal, horizon = course.signal, course.horizon
-    count = course.split - pipeline.window - horizon + 1
+    signal, horizon = data.signal, data.horizon
+    count = data.split - pipeline.window - horizon + 1
     if count < 1:
         raise InputError(
-            f"The training part's {course.split:,} samples do not hold a window of "
+            f"The training part's {data.split:,} samples do not hold a window of "
             f"{pipeline.window:,} and a horizon of {horizon:,}. Shorten the window."
         )
-    fitted = FittedPipeline.fit(pipeline, signal[: course.split])
-    forecaster = NetworkForecaster.untrained(architecture, fitted, design, horizon, course.seed)
-    network = forecaster.network
-    held_out = spread_origins(course.split, len(signal), horizon, _VALIDATION_WINDOWS)
+    fitted = FittedPipeline.fit(pipeline, signal[: data.split])
+    network = _untrained(data.training, pipeline, design)
+    forecaster = NetworkForecaster(fitted, design, network)
+    held_out = spread_origins(data.split, len(signal), horizon, _VALIDATION_WINDOWS)
     held_inputs = forecaster.inputs(signal, held_out).split(_BATCH)
     held_targets = _tensor(after(signal, held_out, horizon))
 
@@ -119,9 +129,9 @@ def train(
         return functional.mse_loss(forecasts, _tensor(after(signal, origins, horizon)))
 
     def validation_loss() -> Tensor:
-        return functional.mse_loss(torch.cat([network(part) for part in held_inputs]), held_targets)
+        return functional.mse_loss(torch.cat([network(one) for one in held_inputs]), held_targets)
 
-    recipe = training.Recipe(
+    recipe = Recipe(
         schedule.epochs,
         design.batch_size,
         design.learning_rate,
@@ -131,11 +141,10 @@ def train(
         steps_per_epoch=schedule.steps,
         seconds=schedule.seconds,
     )
-    history = training.fit(
-        network, batch_loss, count, validation_loss, recipe, seed=course.seed, progress=progress
-    )
+    seed = data.training.seed
+    history = fit(network, batch_loss, count, validation_loss, recipe, seed=seed, progress=progress)
     return forecaster, history
 
 
 def _tensor(array: np.ndarray) -> Tensor:
-    return torch.as_tensor(array, dtype=torch.float32, device=training.device())
+    return torch.as_tensor(array, dtype=torch.float32, device=device())

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from shaftwright.forecasting.networks.attention import DenseAttention
-from shaftwright.forecasting.networks.settings import Design
+from shaftwright.forecasting.networks.settings import Hyperparameters
 
 AttentionMaker = Callable[[], DenseAttention]
 
@@ -36,7 +36,7 @@ class Embedding(nn.Module):
 class Residual(nn.Module):
     """A sublayer with its shortcut and layer norm. Normalising first needs less warm-up."""
 
-    def __init__(self, sublayer: nn.Module, design: Design) -> None:
+    def __init__(self, sublayer: nn.Module, design: Hyperparameters) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(design.width)
         self.sublayer = sublayer
@@ -47,7 +47,7 @@ class Residual(nn.Module):
         return tokens + change
 
 
-def feed_forward(design: Design) -> Residual:
+def feed_forward(design: Hyperparameters) -> Residual:
     width = design.width
     perceptron = nn.Sequential(nn.Linear(width, 2 * width), nn.GELU(), nn.Linear(2 * width, width))
     return Residual(perceptron, design)
@@ -67,7 +67,7 @@ class Distilling(nn.Module):
         return halved.transpose(1, 2).contiguous()
 
 
-def encoder(design: Design, attention: AttentionMaker, *, distil: bool) -> nn.Sequential:
+def encoder(design: Hyperparameters, attention: AttentionMaker, *, distil: bool) -> nn.Sequential:
     layers: list[nn.Module] = []
     for depth in range(design.encoder_layers):
         if distil and depth:
@@ -77,7 +77,7 @@ def encoder(design: Design, attention: AttentionMaker, *, distil: bool) -> nn.Se
 
 
 class DecoderLayer(nn.Module):
-    def __init__(self, design: Design, masked: DenseAttention) -> None:
+    def __init__(self, design: Hyperparameters, masked: DenseAttention) -> None:
         super().__init__()
         self.masked = Residual(masked, design)
         self.cross = Residual(DenseAttention(design.width, design.heads), design)

@@ -1,12 +1,14 @@
 """The paper's pipeline, made causal: each window is denoised from its own samples alone."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from shaftwright.forecasting.networks.settings import Pipeline
 from shaftwright.forecasting.windows import before
+from shaftwright.learning.arrays import NOT_STORED, StoredAs
 from shaftwright.signals.denoising import denoise, universal_threshold
 
 
@@ -14,10 +16,10 @@ from shaftwright.signals.denoising import denoise, universal_threshold
 class FittedPipeline:
     """A pipeline with its threshold and z-scores, which come from the training part alone."""
 
-    pipeline: Pipeline
-    threshold: float
-    mean: np.ndarray
-    deviation: np.ndarray
+    pipeline: Annotated[Pipeline, NOT_STORED]
+    threshold: Annotated[float, NOT_STORED]
+    mean: Annotated[np.ndarray, StoredAs("feature_mean")]
+    deviation: Annotated[np.ndarray, StoredAs("feature_deviation")]
 
     @classmethod
     def fit(cls, pipeline: Pipeline, training: np.ndarray) -> "FittedPipeline":

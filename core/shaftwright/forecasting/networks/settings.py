@@ -1,30 +1,27 @@
 """What a user may set for a network: its pipeline, its design and its training."""
 
-from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from shaftwright.errors import InputError, validated
-from shaftwright.files.text import listed, quoted
+from shaftwright.learning.methods import Options
+from shaftwright.signals.denoising import WAVELETS
 
+Group = TypeVar("Group", bound=Options)
+Preset = Literal["quick", "full"]
 Feature = Literal["mean", "variance", "peak", "slope"]
 FEATURES: tuple[Feature, ...] = ("mean", "variance", "peak", "slope")
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Pipeline(Settings):
+class Pipeline(Options):
     """How a window of samples becomes a network's input. The defaults are the paper's."""
 
-    window: int = Field(default=768, ge=16, le=16_384)
-    wavelet: str = "db4"
-    levels: int = Field(default=3, ge=0, le=8)
-    """Levels of wavelet denoising; 0 turns it off."""
-    features: tuple[Feature, ...] = FEATURES
-    """The features beside the denoised signal itself."""
+    window: int = Field(default=768, ge=16, le=16_384, title="Input window [samples]")
+    wavelet: str = Field(
+        default="db4", title="Denoising wavelet", json_schema_extra={w: w for w in WAVELETS}
+    )
+    levels: int = Field(default=3, ge=0, le=8, title="Denoising levels (0 for none)")
+    features: tuple[Feature, ...] = Field(default=FEATURES, title="Further features")
     feature_span: int = Field(default=16, ge=2, le=1024)
 
     @field_validator("features", mode="before")
@@ -33,8 +30,8 @@ class Pipeline(Settings):
         return features.replace(",", " ").split() if isinstance(features, str) else features
 
 
-class Design(Settings):
-    """The hyperparameters, most of which the swarm tunes."""
+class Hyperparameters(Options):
+    """The swarm tunes most of these."""
 
     width: int = Field(default=64, ge=4, le=1024)
     heads: int = Field(default=4, ge=2, le=32)
@@ -60,16 +57,15 @@ class Design(Settings):
         return self
 
 
-class Schedule(Settings):
+class Schedule(Options):
     """How long a network trains. An epoch is `steps` batches, drawn at stride 1."""
 
     epochs: int = Field(default=20, ge=1, le=10_000)
     steps: int = Field(default=250, ge=1, le=1_000_000)
-    seconds: float | None = Field(default=None, gt=0)
-    """A budget of compute, which ends the training early."""
+    seconds: float | None = Field(default=None, gt=0, title="Training budget [s]")
 
 
-class Tuning(Settings):
+class SwarmSettings(Options):
     """The swarm's size. A trial is `trial_epochs` epochs of `trial_steps` batches."""
 
     particles: int = Field(default=6, ge=2, le=1000)
@@ -77,45 +73,44 @@ class Tuning(Settings):
     trial_epochs: int = Field(default=5, ge=1, le=1000)
     trial_steps: int = Field(default=40, ge=1, le=1_000_000)
     widest: int = Field(default=128, ge=16, le=1024)
-    swarm_seconds: float | None = Field(default=300, gt=0)
+    swarm_seconds: float | None = Field(default=None, gt=0, title="Swarm budget [s]")
 
 
-class Plan(Settings):
-    pipeline: Pipeline
-    design: Design
-    schedule: Schedule
-    tuning: Tuning
-
-
-Preset = Literal["quick", "full"]
-
-_PARTS: dict[str, type[Settings]] = {
-    "pipeline": Pipeline,
-    "design": Design,
-    "schedule": Schedule,
-    "tuning": Tuning,
-}
+_PRESETS: Any = {"quick": "Quick: a few minutes each", "full": "Full: hours without a GPU"}
 _FULL = {
     **{"patch": 8, "width": 128, "heads": 8, "dense_heads": 2, "dropout": 0.1},
     **{"learning_rate": 1e-3, "epochs": 40, "steps": 1000},
     **{"particles": 20, "iterations": 30, "trial_steps": 200, "widest": 512},
     "swarm_seconds": 4 * 3600,
 }
+
+
+class NetworkOptions(SwarmSettings, Schedule, Hyperparameters, Pipeline):
+    """A preset, with changes to any of its settings."""
+
+    preset: Preset = Field(default="quick", title="Preset", json_schema_extra=_PRESETS)
+    tune: bool = Field(default=False, title="Tune with the particle swarm")
+    quick: ClassVar[dict[str, Any]] = {}
+    """Where this network's quick preset differs from the fields' defaults."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_preset(cls, values: dict[str, Any]) -> dict[str, Any]:
+        is_full = values.get("preset") == "full"
+        return (_FULL if is_full else {"swarm_seconds": 300, **cls.quick}) | values
+
+    def only(self, group: type[Group]) -> Group:
+        return group(**self.model_dump(include=set(group.model_fields)))
+
+
+class TunedOptions(NetworkOptions):
+    tune: bool = True
+
+
 # These two have few tokens or none, so they can afford twice the width.
-_QUICK: dict[str, dict[str, Any]] = {
-    "lstm": {"width": 128, "encoder_layers": 1},
-    "itransformer": {"width": 128, "learning_rate": 1e-3, "dropout": 0.1},
-}
+class LstmOptions(NetworkOptions):
+    quick: ClassVar = {"width": 128, "encoder_layers": 1}
 
 
-def plan_for(architecture: str, preset: Preset, changes: Mapping[str, Any]) -> Plan:
-    """A preset, with `changes` to any of its settings by name."""
-    values = {**(_FULL if preset == "full" else _QUICK.get(architecture, {})), **changes}
-    known = [name for part in _PARTS.values() for name in part.model_fields]
-    for name in sorted(values.keys() - set(known)):
-        raise InputError(f"There is no setting {quoted(name)}. Use {listed(known, len(known))}.")
-    parts: dict[str, Any] = {
-        name: validated(part, {k: values[k] for k in part.model_fields if k in values}, "Settings")
-        for name, part in _PARTS.items()
-    }
-    return Plan(**parts)
+class WideOptions(NetworkOptions):
+    quick: ClassVar = {"width": 128, "learning_rate": 1e-3, "dropout": 0.1}

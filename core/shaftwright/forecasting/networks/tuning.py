@@ -1,28 +1,37 @@
 """Tuning any network's design with the swarm. Fitness is the validation MSE after five epochs."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 import numpy as np
+from pydantic_core import to_json
 
-from shaftwright.forecasting.forecaster import Course
+from shaftwright.forecasting.forecaster import ForecastTrainingData
 from shaftwright.forecasting.journal import Journal
-from shaftwright.forecasting.networks.forecaster import train
-from shaftwright.forecasting.networks.settings import Design, Plan, Schedule
-from shaftwright.learning.swarm import Trial, minimise
+from shaftwright.forecasting.methods import METHODS
+from shaftwright.forecasting.networks.settings import (
+    Hyperparameters,
+    NetworkOptions,
+    Pipeline,
+    Schedule,
+    SwarmSettings,
+)
+from shaftwright.learning.swarm import SwarmTrial, minimise
 from shaftwright.progress import Progress
+
+Loss = Callable[[Hyperparameters, Schedule], float]
+"""Trains a network, and gives its validation MSE."""
 
 _UNUSED = {"lstm": ("heads", "decoder_layers"), "itransformer": ("decoder_layers",)}
 
 
-def search_space(architecture: str, plan: Plan) -> dict[str, list[float]]:
-    """The values that each hyperparameter may take. The plan's own are always among them."""
-    design = plan.design
+def search_space(architecture: str, options: NetworkOptions) -> dict[str, list[float]]:
+    """The values that each hyperparameter may take. The given ones are always among them."""
     choices: dict[str, list[float]] = {
-        "width": list(range(16, plan.tuning.widest + 1, 16)),
+        "width": list(range(16, options.widest + 1, 16)),
         "heads": [2, 4, 8],
         "encoder_layers": [1, 2, 3],
         "decoder_layers": [1, 2],
@@ -31,51 +40,59 @@ def search_space(architecture: str, plan: Plan) -> dict[str, list[float]]:
         "batch_size": [16, 32, 64],
     }
     return {
-        name: sorted({*values, getattr(design, name)})
+        name: sorted({*values, getattr(options, name)})
         for name, values in choices.items()
         if name not in _UNUSED.get(architecture, ())
     }
 
 
-def design_at(position: Sequence[float], architecture: str, plan: Plan) -> Design:
-    space = search_space(architecture, plan).items()
-    chosen = plan.design.model_dump() | {
+def design_at(
+    position: Sequence[float], architecture: str, options: NetworkOptions
+) -> Hyperparameters:
+    space = search_space(architecture, options).items()
+    chosen = options.only(Hyperparameters).model_dump() | {
         name: values[min(int(place * len(values)), len(values) - 1)]
         for place, (name, values) in zip(position, space, strict=True)
     }
     chosen["width"] += -chosen["width"] % chosen["heads"]
     chosen["dense_heads"] = min(chosen["dense_heads"], chosen["heads"] - 1)
-    return Design.model_validate(chosen)
+    return Hyperparameters.model_validate(chosen)
 
 
 def tune(
-    course: Course, architecture: str, plan: Plan, journal: Journal | None, progress: Progress
-) -> tuple[Design, list[dict[str, Any]]]:
+    data: ForecastTrainingData,
+    options: NetworkOptions,
+    loss: Loss,
+    journal: Journal | None,
+    progress: Progress,
+) -> tuple[Hyperparameters, list[dict[str, Any]]]:
     """The best design, and each trial's iteration, fitness and hyperparameters."""
-    space = search_space(architecture, plan)
+    architecture = METHODS[data.training.method].architecture
+    space = search_space(architecture, options)
     guess = [
-        (values.index(getattr(plan.design, name)) + 0.5) / len(values)
-        for name, values in space.items()
+        (values.index(getattr(options, name)) + 0.5) / len(values) for name, values in space.items()
     ]
-    search = _fingerprint(course, architecture, plan)
+    search = _fingerprint(data, architecture, options)
     entry = journal.read() if journal else {}
 
-    def keep(trials: list[Trial]) -> None:
+    def keep(trials: list[SwarmTrial]) -> None:
         if journal:
             journal.write({"search": search, "trials": [asdict(trial) for trial in trials]})
 
     trials = minimise(
-        partial(_fitness, course, architecture, plan),
+        partial(_fitness, loss, architecture, options),
         guess,
-        particles=plan.tuning.particles,
-        iterations=plan.tuning.iterations,
-        seconds=plan.tuning.swarm_seconds,
-        seed=course.seed,
-        earlier=[Trial(**one) for one in entry["trials"]] if entry.get("search") == search else (),
+        particles=options.particles,
+        iterations=options.iterations,
+        seconds=options.swarm_seconds,
+        seed=data.training.seed,
+        earlier=[SwarmTrial(**one) for one in entry["trials"]]
+        if entry.get("search") == search
+        else (),
         keep=keep,
         progress=progress,
     )
-    designs = [design_at(trial.position, architecture, plan) for trial in trials]
+    designs = [design_at(trial.position, architecture, options) for trial in trials]
     record = [
         {"iteration": trial.iteration + 1, "validation_mse": trial.fitness}
         | design.model_dump(include=set(space))
@@ -85,17 +102,24 @@ def tune(
 
 
 def _fitness(
-    course: Course, architecture: str, plan: Plan, position: list[float], seconds: float | None
+    loss: Loss,
+    architecture: str,
+    options: NetworkOptions,
+    position: list[float],
+    seconds: float | None,
 ) -> float:
-    tuning = plan.tuning
-    schedule = Schedule(epochs=tuning.trial_epochs, steps=tuning.trial_steps, seconds=seconds)
-    design = design_at(position, architecture, plan)
-    return float(train(course, architecture, plan.pipeline, design, schedule)[1].best_loss)
+    schedule = Schedule(epochs=options.trial_epochs, steps=options.trial_steps, seconds=seconds)
+    return loss(design_at(position, architecture, options), schedule)
 
 
-def _fingerprint(course: Course, architecture: str, plan: Plan) -> str:
+def _fingerprint(data: ForecastTrainingData, architecture: str, options: NetworkOptions) -> str:
     """Equal for searches with equal trials. A larger budget may carry a search on."""
-    settings = plan.model_dump_json(exclude={"schedule": True, "tuning": {"swarm_seconds"}})
-    digest = hashlib.sha256(f"{architecture} {course.horizon} {course.seed} {settings}".encode())
-    digest.update(course.signal.tobytes())
-    return digest.hexdigest()
+    swarm = options.only(SwarmSettings).model_dump(exclude={"swarm_seconds"})
+    groups = {
+        "pipeline": options.only(Pipeline),
+        "design": options.only(Hyperparameters),
+        "tuning": swarm,
+    }
+    settings = to_json(groups).decode()
+    search = f"{architecture} {data.horizon} {data.training.seed} {settings}"
+    return hashlib.sha256(search.encode() + data.signal.tobytes()).hexdigest()

@@ -1,6 +1,7 @@
 """Stored checks for bearing defects: the last one of each channel."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from shaftwright.signals.defect_check import DefectCheck
 from shaftwright.signals.orders import DefectOrders
@@ -20,6 +21,8 @@ class StoredCheck:
     """As typed, where the orders were calculated from it."""
     warnings: tuple[str, ...]
     check: DefectCheck
+    source: dict[str, Any] = field(default_factory=dict)
+    """In format 1, the recording's digest and corrections."""
 
 
 CHECKS = Kind("defect check", StoredCheck)
@@ -31,8 +34,8 @@ TOPICS = (CHECKED,)
 
 @CHECKS.in_format_1
 def _inputs(project: Project, item: Item) -> list[Input]:
-    stored, source = CHECKS.load(item), item.data["source"]
-    state = {"sha256": source["sha256"], **source["corrections"]}
+    stored = CHECKS.load(item)
+    state = {"sha256": stored.source["sha256"], **stored.source["corrections"]}
     return channels_as_used(project, item, stored.recording, [stored.channel], state)
 
 

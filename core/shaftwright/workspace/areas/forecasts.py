@@ -1,53 +1,50 @@
-"""Stored forecasters, and how each did on a recording.
-
-A model's file is a model file, and its data is `{"recording", "seconds"}`. A test's data is
-`{"model", "recording", "recording_state", "outcome", "seconds", "notes", "trained_here"}`.
-"""
+"""Stored forecasters, and how each did on a recording."""
 
 import time
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
-from shaftwright.errors import validated
 from shaftwright.forecasting.evaluation import held_out_start
 from shaftwright.forecasting.methods import Training
 from shaftwright.forecasting.model import ForecastModel
-from shaftwright.forecasting.outcome import Outcome, try_out
+from shaftwright.forecasting.outcome import ForecastTest, try_out
+from shaftwright.learning.model_file import read_model
 from shaftwright.progress import Progress, part, silent
-from shaftwright.results import State
 from shaftwright.workspace.areas import signals
+from shaftwright.workspace.areas.format_1 import channels_as_used
+from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
-from shaftwright.workspace.status import Status
-
-MODEL, TEST, SWARM = "forecast model", "forecast test", "unfinished swarm"
-
-_USEFUL_SKILL = 0.1
+from shaftwright.workspace.provenance import Input, changes, since_changed
+from shaftwright.workspace.status import Topic
 
 
 @dataclass(frozen=True)
-class ForecastTest:
-    item: Item
+class StoredForecaster:
+    """Its file is a model file."""
 
-    @cached_property
-    def outcome(self) -> Outcome:
-        return validated(Outcome, self.item.data["outcome"], self.item.name)
+    recording: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class StoredTest:
+    model: str
+    recording: str
+    outcome: ForecastTest
+    seconds: float
+    notes: dict[str, Any]
+    trained_here: bool
+    recording_state: dict[str, Any] | None = None
+    """In format 1, the recording's digest and corrections."""
 
     @property
-    def model(self) -> str:
-        return str(self.item.data["model"])
+    def channel(self) -> str:
+        return self.outcome.channel
 
-    @property
-    def recording(self) -> str:
-        return str(self.item.data["recording"])
 
-    @property
-    def notes(self) -> dict[str, Any]:
-        return dict(self.item.data["notes"])
-
-    @property
-    def state(self) -> State:
-        return "good" if self.outcome.skill >= _USEFUL_SKILL else "caution"
+MODELS = Kind("forecast model", StoredForecaster)
+TESTS = Kind("forecast test", StoredTest)
+SWARMS = Kind("unfinished swarm", dict[str, Any])
 
 
 @dataclass(frozen=True)
@@ -56,11 +53,11 @@ class _ProjectJournal:
     name: str
 
     def read(self) -> dict[str, Any]:
-        item = self.project.get(SWARM, self.name)
-        return item.data if item else {}
+        item = SWARMS.get(self.project, self.name)
+        return SWARMS.load(item) if item else {}
 
     def write(self, entry: dict[str, Any]) -> None:
-        self.project.save(SWARM, self.name, entry)
+        SWARMS.save(self.project, self.name, entry)
 
 
 def train(
@@ -72,8 +69,7 @@ def train(
     step: int | None = None,
 ) -> None:
     """Train on all but the end of a recording, and test on that end."""
-    options = validated(Training, training, "Options")
-    source = project.require(signals.RECORDING, recording)
+    options, source = Training.of(training), signals.RECORDINGS.require(project, recording)
     loaded = signals.load_recording(source)
     channel = loaded.channel(options.channel)
     wanted = f"{options.title}, {recording[:120]}, {channel.name[:120]}"
@@ -86,76 +82,88 @@ def train(
         journal=_ProjectJournal(project, wanted),
         progress=part(progress, 0, 0.7),
     )
-    data = {"recording": recording, "seconds": time.perf_counter() - started}
+    stored = StoredForecaster(recording, time.perf_counter() - started)
     outcome = try_out(model, model.read(loaded), step, part(progress, 0.7, 1))
-    name = _free_name(project, wanted)
+    name = project.unused_name(TESTS.key, project.unused_name(MODELS.key, wanted))
     file = (f"{name[:100]}.model", model.to_bytes())
-    item = project.save(MODEL, name, data, file=file, synthetic=source.synthetic)
-    _save_test(project, name, item, model, source, outcome)
-    if unfinished := project.get(SWARM, wanted):
+    inputs = [signals.CHANNEL.of(source, channel=each) for each in model.card.inputs]
+    item = MODELS.save(project, name, stored, file=file, inputs=inputs, synthetic=source.synthetic)
+    _save_test(project, item, model, source, outcome)
+    if unfinished := SWARMS.get(project, wanted):
         project.delete(unfinished)
 
 
 def apply(project: Project, progress: Progress, *, model: str, recordings: list[str]) -> None:
     """Test one trained model on the ends of other recordings, such as other bearing states."""
-    item = project.require(MODEL, model)
+    item = MODELS.require(project, model)
     loaded = ForecastModel.load(item.file)
     for index, name in enumerate(recordings):
-        source = project.require(signals.RECORDING, name)
+        source = signals.RECORDINGS.require(project, name)
         share = part(progress, index / len(recordings), (index + 1) / len(recordings))
         outcome = try_out(loaded, loaded.read(signals.load_recording(source)), progress=share)
-        title = model if name == item.data["recording"] else f"{model[:170]}, on {name[:120]}"
-        _save_test(project, title, item, loaded, source, outcome)
-
-
-def tests(
-    project: Project, *, recording: str | None = None, model: str | None = None
-) -> list[ForecastTest]:
-    """The tests on one recording, or of one model, newest first.
-
-    A test no longer counts once its recording is corrected, replaced or deleted.
-    """
-    states = {item.name: _state(item) for item in project.items(signals.RECORDING)}
-    return [
-        ForecastTest(item)
-        for item in project.items(TEST)
-        if recording in (None, item.data["recording"])
-        and model in (None, item.data["model"])
-        and item.data["recording_state"] == states.get(item.data["recording"])
-    ]
-
-
-def delete_model(project: Project, model: str) -> None:
-    """Delete a model and its tests."""
-    for test in project.items(TEST):
-        if test.data["model"] == model:
-            project.delete(test)
-    if item := project.get(MODEL, model):
-        project.delete(item)
-
-
-def _state(recording: Item) -> dict[str, Any]:
-    """The file's hash and the corrections, which unlike a revision survive an export."""
-    return {"sha256": recording.file.parent.name, **recording.data}
-
-
-def _free_name(project: Project, wanted: str) -> str:
-    return project.unused_name(TEST, project.unused_name(MODEL, wanted))
+        _save_test(project, item, loaded, source, outcome)
 
 
 def _save_test(
-    project: Project, name: str, item: Item, model: ForecastModel, source: Item, outcome: Outcome
+    project: Project, item: Item, model: ForecastModel, source: Item, outcome: ForecastTest
 ) -> None:
-    data = {
-        "model": item.name,
-        "recording": source.name,
-        "recording_state": _state(source),
-        "outcome": outcome.model_dump(),
-        "seconds": item.data["seconds"],
-        "notes": model.card.settings["notes"],
-        "trained_here": source.name == item.data["recording"],
-    }
-    project.save(TEST, name, data, synthetic=source.synthetic or item.synthetic)
+    stored, notes = MODELS.load(item), model.card.settings["notes"]
+    is_own = source.name == stored.recording
+    channels = (outcome.channel, *model.card.inputs[1:])
+    TESTS.save(
+        project,
+        item.name if is_own else f"{item.name[:170]}, on {source.name[:120]}",
+        StoredTest(item.name, source.name, outcome, stored.seconds, notes, is_own),
+        inputs=[MODELS.whole.of(item), *(signals.CHANNEL.of(source, channel=c) for c in channels)],
+        synthetic=source.synthetic or item.synthetic,
+    )
+
+
+def tests(project: Project, **wanted: str) -> list[Item]:
+    """The tests that have a given `model`, `recording` or `channel`, newest first."""
+    return [
+        item
+        for item in TESTS.items(project)
+        if all(getattr(TESTS.load(item), name) == value for name, value in wanted.items())
+    ]
+
+
+def _best_tests(project: Project) -> list[Item]:
+    """One for each channel of each recording. It is out of date only if all of them are."""
+    best: dict[tuple[str, str], Item] = {}
+    ranked = sorted(TESTS.items(project), key=lambda at: -TESTS.load(at).outcome.evaluation.skill)
+    for item in sorted(ranked, key=lambda at: bool(changes(project, at))):
+        best.setdefault((TESTS.load(item).recording, TESTS.load(item).channel), item)
+    return list(best.values())
+
+
+TOPICS = (
+    Topic(
+        "Forecast", "forecast", TESTS, lambda _, at: TESTS.load(at).outcome.conclusion, _best_tests
+    ),
+)
+
+
+@MODELS.in_format_1
+def _model_inputs(project: Project, item: Item) -> list[Input]:
+    """A model kept no record of its recording, but its test of the same name did."""
+    name, channels = MODELS.load(item).recording, read_model(item.file, ForecastModel.job)[0].inputs
+    recording, test = signals.RECORDINGS.get(project, name), TESTS.get(project, item.name)
+    is_newer = recording is not None and recording.revision > item.revision
+    if recording and test and recording.revision > test.revision:
+        return channels_as_used(project, item, name, channels, TESTS.load(test).recording_state)
+    inputs = (signals.CHANNEL.named(name, recording, channel=each) for each in channels)
+    return [since_changed(used, is_newer) for used in inputs]
+
+
+@TESTS.in_format_1
+def _test_inputs(project: Project, item: Item) -> list[Input]:
+    stored = TESTS.load(item)
+    model = MODELS.get(project, stored.model)
+    further = read_model(model.file, ForecastModel.job)[0].inputs[1:] if model else []
+    channels = [stored.channel, *further]
+    used = channels_as_used(project, item, stored.recording, channels, stored.recording_state)
+    return [MODELS.whole.named(stored.model, model), *used]
 
 
 def add_example(project: Project) -> None:
@@ -165,13 +173,3 @@ def add_example(project: Project) -> None:
         (signals.WORN_EXAMPLE, "auto"),
     ):
         train(project, silent, recording=recording, training={"method": method})
-
-
-def status(project: Project) -> Status | None:
-    test = next(iter(tests(project)), None)
-    if test is None:
-        return None
-    outcome = test.outcome
-    headline = f"{max(0.0, 100 * outcome.skill):.0f} % less error than a naive rule"
-    detail = f"{outcome.title} on {test.recording}, {1000 * outcome.horizon_s:.3g} ms ahead"
-    return Status("Forecast", headline, detail, "neutral", "forecast", test.item.synthetic)

@@ -10,11 +10,15 @@ from shaftwright.workspace.provenance import Input
 
 
 def channels_as_used(
-    project: Project, result: Item, recording: str, channels: Sequence[str], state: dict[str, Any]
+    project: Project,
+    result: Item,
+    recording: str,
+    channels: Sequence[str],
+    state: dict[str, Any] | None,
 ) -> list[Input]:
-    """`state` holds the file's `sha256` and the corrections of that time."""
+    """`state` holds the corrections of that time, and the file's `sha256`."""
     item, used = signals.RECORDINGS.get(project, recording), None
-    if item and item.file_digest == state.get("sha256"):
+    if item and state and item.file_digest == state["sha256"]:
         corrections = {key: value for key, value in state.items() if key != "sha256"}
         # Caches tell items apart by revision, so the earlier version needs one of its own.
         used = replace(item, text=to_json(corrections), revision=-result.revision)
