@@ -9,10 +9,10 @@ import numpy as np
 from benchmarks.timing import Feature, Race, Row, best_of, command_seconds
 from shaftwright.alignment.advice.advice import advise
 from shaftwright.alignment.advice.advisers import adviser_for
+from shaftwright.alignment.advice.bolts import BoltLayout
 from shaftwright.alignment.advice.design import Design, MeasurementHistory
 from shaftwright.alignment.advice.export import design_table, history_table, targets_table
 from shaftwright.alignment.advice.sampling import latin_hypercube
-from shaftwright.alignment.session.bolts import BoltLayout
 from shaftwright.alignment.session.guide import Standing
 from shaftwright.alignment.session.plant import Gauges, Plant, as_measured, engine_of
 from shaftwright.alignment.session.record import Session

@@ -4,12 +4,13 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets.charts import show_chart
-from pages.widgets.items import delete_button, pick_item
+from pages.widgets.items import delete_button, pick_item, show_if_out_of_date
 from pages.widgets.jobs import job_panel
+from pages.widgets.methods import can_train, pick_methods
 from pages.widgets.navigation import link
 from pages.widgets.session import current_project
 from pages.widgets.shaft_lines import pick_line
-from pages.widgets.tables import show_table
+from pages.widgets.tables import show_result_table, show_table
 from pages.widgets.text import answer, page_header, show_verdict, synthetic_mark
 from shaftwright.alignment.advice import sampling
 from shaftwright.alignment.advice.advisers import METHODS
@@ -29,20 +30,21 @@ def new_study(project: Project) -> None:
         link("shaft_line")
         return
     with st.form("study", border=False, enter_to_submit=False):
-        methods = st.multiselect("Advisers", list(METHODS), list(METHODS))
+        methods = pick_methods(METHODS, list(METHODS), "Advisers")
         with st.container(horizontal=True):
             plants = st.number_input("Plants", 1, MAX_PLANTS, 20)
             seed = st.number_input("Seed", 0, 2**32 - 1, 0)
         st.caption("The paper's two networks take a few seconds for each plant.")
-        if st.form_submit_button("Run the study", type="primary"):
+        asked = st.form_submit_button("Run the study", type="primary")
+        if asked and can_train(*(METHODS[name] for name in methods)):
             arguments = {"line": picked[0].name, "plants": plants, "methods": methods, "seed": seed}
             project.submit(alignment.study, "Alignment study", **arguments)
 
 
 def results(study: Study) -> None:
-    summary = study.summary()
+    summary, curves = study.tables()
     show_verdict(study.conclusion)
-    show_table(summary, "Study summary", decimals=dict.fromkeys(summary.columns[4:9], 0))
+    show_result_table(summary)
     st.subheader("Moves to tolerance", anchor=False)
     show_chart(charts.moves_to_tolerance(study), "moves")
     st.caption(
@@ -56,9 +58,8 @@ def results(study: Study) -> None:
         "The paper's scores are all 1 for a perfect match: Euclidean distance similarity (EDS), "
         "cosine similarity (CS) and 1/(1 + MAE), of moves in millimetres."
     )
-    curves = study.curve_table()
     with st.container(horizontal=True):  # Three columns would cut the legends off on a tablet.
-        for score in curves.columns[2:]:
+        for score in curves.frame.columns[2:]:
             with st.container(width=400):
                 show_chart(charts.learning(study, score), score)
     if study.pre_training:
@@ -71,7 +72,7 @@ def results(study: Study) -> None:
         show_table(
             plants.rename(columns=lambda name: name.replace("_", " ").capitalize()), "Plants"
         )
-        show_table(curves, "Learning curves")
+        show_result_table(curves)
 
 
 @st.fragment
@@ -89,12 +90,13 @@ def sampling_plans() -> None:
 
 project = current_project()
 page_header("Alignment study", "How many moves each adviser needs, on many simulated plants.")
-item = pick_item(project, alignment.STUDY, "Study")
+item = pick_item(project, alignment.STUDIES, "Study")
 with st.expander("Run a new study", expanded=item is None):
     new_study(project)
 job_panel(project, alignment.study)
 if item:
     synthetic_mark()
-    results(alignment.load_study(item))
+    if not show_if_out_of_date(project, item, "Run the study again."):
+        results(alignment.STUDIES.load(item))
     delete_button(project, item, "Delete this study")
 sampling_plans()

@@ -1,6 +1,7 @@
 """The guided session that a foreman follows at the engine."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,29 +11,43 @@ from pages.widgets import alignment_entry as entry
 from pages.widgets.alignment_entry import SessionView
 from pages.widgets.alignment_setup import new_session, revision_form
 from pages.widgets.charts import ink, show_chart
-from pages.widgets.items import delete_button, opened, pick_item
+from pages.widgets.items import delete_button, opened, pick_item, show_if_out_of_date
 from pages.widgets.jobs import job_panel
+from pages.widgets.methods import can_train
 from pages.widgets.reports import report_downloads
 from pages.widgets.session import current_project
-from pages.widgets.tables import show_table, table_downloads
+from pages.widgets.tables import show_result_table, show_table, table_downloads
 from pages.widgets.tabs import Views, show_views
-from pages.widgets.text import answer, page_header, plain, shown_errors, synthetic_mark
+from pages.widgets.text import (
+    answer,
+    page_header,
+    plain,
+    show_verdict,
+    shown_errors,
+    synthetic_mark,
+)
 from shaftwright.alignment.advice import export
-from shaftwright.alignment.advice.advice import AlignmentAdvice
-from shaftwright.alignment.advice.advisers import GUIDING
+from shaftwright.alignment.advice.advice import AlignmentAdvice, PredictedReadings
+from shaftwright.alignment.advice.advisers import GUIDING, METHODS
 from shaftwright.alignment.session import log
 from shaftwright.alignment.session.chocks import chock_heights
-from shaftwright.alignment.session.guide import outlook_table, readings_table
 from shaftwright.alignment.session.practice import revealed
 from shaftwright.charts.alignment_session import convergence, engine_plan
-from shaftwright.reports.alignment_record import VERDICT_STATES, alignment_record
 from shaftwright.workspace.areas import alignment
 
+_OUTDATED = (
+    "The record stays as it was, with the design that it began with. "
+    "Start a new session to align to the present one."
+)
 _POINTS = ("h1: aft port", "h2: aft starboard", "h3: free end")
 
 
 def plan(view: SessionView, move_mm: np.ndarray, key: str) -> None:
     show_chart(engine_plan(view.session.layout, move_mm, ink()), key)
+
+
+def show_expected(view: SessionView, outlook: PredictedReadings) -> None:
+    show_result_table(outlook.table(view.standing.design, view.standing.history.present()))
 
 
 def advised_move(view: SessionView, advice: AlignmentAdvice) -> None:
@@ -41,10 +56,8 @@ def advised_move(view: SessionView, advice: AlignmentAdvice) -> None:
         entry.confirmation_form(view)
         return
     plan(view, advice.move_mm, "plan")
-    bolts = view.session.layout.instructions(advice.move_mm)
-    show_table(bolts, "Bolt moves", decimals={"Move [mm]": 2, "Turns": 2})
-    expected = outlook_table(standing.design, standing.history.present(), advice.outlook)
-    show_table(expected, "Expected readings")
+    show_result_table(view.session.layout.instructions(advice.move_mm))
+    show_expected(view, advice.outlook)
     entry.move_form(view)
 
 
@@ -54,8 +67,7 @@ def chocks(view: SessionView) -> None:
     if gaps is None:
         entry.gaps_form(view)
         return
-    heights = chock_heights(gaps.values, gaps.shrinkage_percent)
-    show_table(heights, "Chock heights", decimals=dict.fromkeys(heights.columns[1:], 2))
+    show_result_table(chock_heights(gaps.values, gaps.shrinkage_percent))
     st.caption(
         f"Raise the engine by the allowance before pouring. Resin that shrinks by "
         f"{gaps.shrinkage_percent:g} % then brings it back to the attitude that was measured."
@@ -76,13 +88,12 @@ def next_step(view: SessionView) -> None:
     if advice is None or verdict == "unread":
         entry.readings_form(view)
         if outlook := standing.outlook():
-            expected = outlook_table(standing.design, standing.history.present(), outlook)
-            show_table(expected, "Expected readings")
+            show_expected(view, outlook)
         return
     if verdict == "move":
         advised_move(view, advice)
     else:
-        show_table(readings_table(standing.design, standing.history.present()), "Readings")
+        show_result_table(standing.readings())
     if verdict == "measure":
         entry.readings_form(view)
         return
@@ -108,7 +119,7 @@ def progress(view: SessionView, advice: AlignmentAdvice) -> None:
     outlook = {"move": advice.outlook, "unread": standing.outlook()}.get(standing.verdict)
     show_chart(convergence(standing.design, standing.history, outlook), "convergence")
     st.caption("The shaded band is the tolerance. Bars hold nine of ten expected readings.")
-    show_table(readings_table(standing.design, standing.history.present()), "Latest readings")
+    show_result_table(standing.readings())
 
 
 @st.fragment
@@ -127,16 +138,15 @@ def what_if(view: SessionView, advice: AlignmentAdvice) -> None:
     )
     if outlook := standing.outlook(move):
         st.markdown(f"Chance that every reading is in tolerance: **{outlook.percent} %**")
-        show_table(outlook_table(standing.design, standing.history.present(), outlook), "What if")
+        show_expected(view, outlook)
     if not view.session.layout.travel(view.session.heights_mm()).allows(move):
         answer("This move is beyond a bolt's travel.", "caution")
     plan(view, move, "what-if plan")
 
 
 def record(view: SessionView) -> None:
-    standing, vessel = view.standing, view.project.name
-    report_downloads(lambda: alignment_record(standing, vessel), f"{view.item.name} record")
-    show_table(log.whole_log(view.session), "Alignment log", decimals={"Value": 3})
+    report_downloads(partial(alignment.report, view.project, view.item), f"{view.item.name} record")  # type: ignore[arg-type]  # SHIM
+    show_table(log.whole_log(view.session), "Alignment log", decimals=log.DECIMALS)
     with st.expander("Correct an entry"):
         entry.correction_form(view)
     if view.session.withdrawals():
@@ -150,15 +160,16 @@ def settings(view: SessionView) -> None:
         "Adviser",
         GUIDING,
         GUIDING.index(session.method),
-        captions=("Learns the plant from each measurement", "The paper's fine-tuned network"),
+        captions=[METHODS[name].summary for name in GUIDING],
         key=view.key("adviser"),
     )
     if method != session.method:
         view.save(lambda: session.model_copy(update={"method": method}))
     if network := alignment.network_of(project, view.item):
+        errors = alignment.NETWORKS.load(network)
         st.caption(
-            "Pre-trained network, on unseen pairs: R² {r2:.4f}, MAE {mae_mm:.3f} mm, "
-            "RMSE {rmse_mm:.3f} mm".format(**network.data)
+            f"Pre-trained network, on unseen pairs: R² {errors.r2:.4f}, "
+            f"MAE {errors.mae_mm:.3f} mm, RMSE {errors.rmse_mm:.3f} mm"
         )
     st.caption(f"Design: {plain(session.design_source)}, {len(design.values):,} attitudes")
     with st.expander("Targets and bolts"):
@@ -172,7 +183,8 @@ def settings(view: SessionView) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(f"The {name} table, for the command line", width="content")
             table_downloads(table, name, f"table {name}")
-    delete_button(project, view.item, "Delete this session")
+    networks = alignment.own_networks(project, view.item)
+    delete_button(project, view.item, "Delete this session", parts=networks)
 
 
 def once_read(show: Callable[[SessionView, AlignmentAdvice], None], view: SessionView) -> None:
@@ -186,12 +198,19 @@ def guide(view: SessionView) -> None:
     standing, session = view.standing, view.session
     verdict = standing.verdict
     synthetic_mark(session.synthetic)
-    answer(f"**{standing.headline}.** {plain(standing.detail)}", VERDICT_STATES[verdict])
+    conclusion = standing.conclusion
+    if show_if_out_of_date(view.project, view.item, _OUTDATED):
+        headline = (
+            f"On the earlier design: {conclusion.headline[0].lower()}{conclusion.headline[1:]}"
+        )
+        state = "neutral" if conclusion.state == "good" else conclusion.state
+        conclusion = replace(conclusion, headline=headline, state=state)
+    show_verdict(conclusion)
     if session.practice and verdict in ("accepted", "unreachable"):
         st.caption(revealed(session.practice))
-    if standing.advised_by != session.method:
+    if session.method != "auto" and not alignment.network_of(view.project, view.item):
         st.caption("auto advises until the paper's network is pre-trained on this design.")
-        if st.button("Pre-train the network"):
+        if st.button("Pre-train the network", disabled=not can_train(METHODS[session.method])):
             view.project.submit(alignment.pre_train, "Pre-training", session=view.item.name)
         job_panel(view.project, alignment.pre_train)
     views: Views = {
@@ -207,7 +226,7 @@ def guide(view: SessionView) -> None:
 project = current_project()
 page_header("Engine alignment", "Measure, move the engine on its bolts, and measure again.")
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    item = pick_item(project, alignment.SESSION, "Session")
+    item = pick_item(project, alignment.SESSIONS, "Session")
     setting_up = item is None or st.session_state.get("setting up", False)
     label = "Back to the session" if setting_up else "New session"
     if item and st.button(label, icon=None if setting_up else ":material/add:"):

@@ -14,7 +14,7 @@ from benchmarks.timing import ROOT
 from shaftwright.alignment.advice.advice import advise
 from shaftwright.alignment.advice.advisers import Bayesian
 from shaftwright.alignment.advice.design import Design, MeasurementHistory
-from shaftwright.alignment.advice.network import pre_train
+from shaftwright.alignment.advice.network import PreTrainedNetwork
 from shaftwright.alignment.advice.sampling import latin_hypercube
 from shaftwright.alignment.advice.tables import read_design
 from shaftwright.alignment.session.plant import (
@@ -131,7 +131,9 @@ def studied(method: str, plants: int) -> None:
     study = run_study(LINE, plants, [method])
     outcomes = pd.DataFrame([dict(outcome) for outcome in study.outcomes])
     print(study.summary().to_string(), study.curve_table().round(3), study.pre_training, sep="\n")
-    print(outcomes.groupby("deviations")["moves"].agg(["mean", "max"]), flush=True)
+    print(
+        outcomes.query("accepted").groupby("deviations")["moves"].agg(["mean", "max"]), flush=True
+    )
 
 
 if __name__ == "__main__":
@@ -145,4 +147,7 @@ if __name__ == "__main__":
         studied("from-scratch", 10)
         folder = ROOT / "tests" / "data" / "engine"
         sample = read_design(folder / "design.csv", folder / "targets.csv")
-        print("Pre-trained on the sample table:", pre_train(sample).card.validation_errors)
+        print(
+            "Pre-trained on the sample table:",
+            PreTrainedNetwork.train(sample).card.validation_errors,
+        )

@@ -13,18 +13,19 @@ from pages.widgets.shaft_lines import pick_line
 from pages.widgets.tables import edit_table
 from pages.widgets.text import answer, plain, shown_errors
 from pages.widgets.uploads import table_of, table_upload
+from shaftwright.alignment.advice.bolts import BoltLayout, empty_layout_table
 from shaftwright.alignment.advice.design import HEIGHTS, ReadingSpec
 from shaftwright.alignment.advice.export import HEIGHT_HEADERS, design_table, targets_table
 from shaftwright.alignment.advice.tables import design_from, readings_from
-from shaftwright.alignment.session.bolts import BoltLayout, empty_layout_table
 from shaftwright.alignment.session.guide import Standing
 from shaftwright.alignment.session.plant import Gauges, engine_of, usual_readings_of
 from shaftwright.alignment.session.practice import hidden_plant
 from shaftwright.alignment.session.record import Session
 from shaftwright.files.tables import Table
 from shaftwright.files.text import listed, name_key
-from shaftwright.workspace.areas import alignment, shaft
+from shaftwright.workspace.areas import alignment, shaft, signals
 from shaftwright.workspace.project import Item, Project, checked_name
+from shaftwright.workspace.provenance import inputs_of
 
 Editor = Callable[..., pd.DataFrame]
 
@@ -73,23 +74,26 @@ def new_session(project: Project) -> None:
     if line:
         table = gauges.table(names)
     wanted = gauges.usual_readings(names) if line else usual_readings_of(table, names)
+    files = []
     with st.expander("Take the targets or the bolts from a file"):
         if own := _optional_table(project, "Targets", targets_table(wanted)):
+            files.append(own)
             every = gauges.table(offered) if line else table
             read = {reading.name: reading for reading in readings_from(table_of(own), every)}
             wanted = tuple(read.get(reading.name, reading) for reading in wanted)
             if unused := [name for name in read if name not in names]:
                 answer(f"Not among the chosen readings: {plain(listed(unused))}.", "caution")
         if own := _optional_table(project, "Points and bolts", bolts):
+            files.append(own)
             bolts = BoltLayout.from_table(table_of(own)).table()
     with st.form("new session", border=False, enter_to_submit=False):
         edit = partial(_edited_anew, key)
         targets, bolts = _edited_targets(wanted, edit), _edited_bolts(bolts, edit)
-        seed = len(project.items(alignment.SESSION)) + 1
+        seed = len(alignment.SESSIONS.items(project)) + 1
         if practice != _PLANTS[0]:
             seed = st.number_input("Plant number", 0, 10**6, seed, help="One number, one plant")
         usual_name = "Alignment" if practice == _PLANTS[0] else "Practice"
-        name = st.text_input("Name", project.unused_name(alignment.SESSION, usual_name))
+        name = st.text_input("Name", project.unused_name(alignment.SESSIONS.key, usual_name))
         if not st.form_submit_button("Start the session", type="primary"):
             return
     with shown_errors():
@@ -103,9 +107,14 @@ def new_session(project: Project) -> None:
             readings=readings,
             layout=_layout(bolts),
             practice=hidden,
-            synthetic=item.synthetic or hidden is not None,
+            synthetic=any(each.synthetic for each in (item, *files)) or hidden is not None,
         )
-        alignment.start_session(project, session, design_from(table, readings))
+        if line:
+            source = alignment.LINE_DESIGN.of(item, names=names)
+        else:
+            source = alignment.table_input(item.name, item, readings)
+        inputs = [source, *map(signals.TABLE_CONTENT.of, files)]
+        alignment.start_session(project, session, design_from(table, readings), inputs)
         st.session_state["setting up"] = False
         st.rerun()
 
@@ -115,7 +124,7 @@ def revision_form(project: Project, item: Item, standing: Standing) -> None:
     st.caption("With changes here, the entries carry over to a new session. This one is kept.")
     targets = _edited_targets(session.readings, edits.table)
     bolts = _edited_bolts(session.layout.table(), edits.table)
-    free = project.unused_name(alignment.SESSION, session.name)
+    free = project.unused_name(alignment.SESSIONS.key, session.name)
     name = edits.field(st.text_input, f"Name {free}", free, "Name")
     if not st.button("Continue with these"):
         return
@@ -123,7 +132,9 @@ def revision_form(project: Project, item: Item, standing: Standing) -> None:
         table = Table.from_frame(design_table(standing.design), session.design_source)
         readings = _readings(targets, session.readings, table)
         revised = session.revised(checked_name(name), readings, _layout(bolts))
-        alignment.start_session(project, revised, design_from(table, readings))
+        alignment.start_session(
+            project, revised, design_from(table, readings), inputs_of(project, item)
+        )
         edits.discard()
         st.rerun()
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from shaftwright.alignment.advice.bolts import BoltLayout
 from shaftwright.alignment.advice.tables import read_design, read_history
-from shaftwright.alignment.session.bolts import BoltLayout
 from shaftwright.alignment.session.plant import Gauges, Plant, random_start, wide_deviations
 from shaftwright.alignment.session.practice import hidden_plant
 from shaftwright.alignment.session.record import Session

@@ -147,7 +147,7 @@ def test_a_reading_that_no_move_changes_does_no_harm(sample):
     design, history = sample
     idle = ReadingSpec(name="Side force", unit="kN", target=0, tolerance=1)
     wider = Design((*design.readings, idle), design.heights_mm, np.c_[design.values, [0] * 2000])
-    advice = advise(wider, replace(history, values=np.c_[history.values, [0, 0]], confirmed=None))
+    advice = advise(wider, replace(history, values=np.c_[history.values, [0, 0]], confirmed=False))
     assert advice.move_mm == pytest.approx(advise(design, history).move_mm, abs=0.1)
 
 

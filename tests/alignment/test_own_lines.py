@@ -6,7 +6,7 @@ import pytest
 
 from shaftwright.alignment.advice.advice import advise
 from shaftwright.alignment.advice.design import MeasurementHistory
-from shaftwright.alignment.session.guide import readings_table
+from shaftwright.alignment.advice.reading_tables import measured_table
 from shaftwright.alignment.session.plant import Gauges
 from shaftwright.mechanics.line import ShaftLine
 
@@ -60,7 +60,7 @@ def test_no_reading_beyond_the_lines_limit_is_accepted(faults):
         values = np.where(np.arange(4) == column, value, own)
         assert abs(value - own[column]) < design.readings[column].tolerance
         assert not advise(design, first(values)).accepted
-        assert readings_table(design, values)["State"][column] == "Beyond the limit"
+        assert measured_table(design, values, "").frame["State"][column] == "Beyond the limit"
 
 
 def test_a_limit_that_the_design_fails_is_named(faults):

@@ -20,7 +20,7 @@ def box(page, start):
 
 
 def stored(project):
-    return alignment.load_session(project.latest(alignment.SESSION))
+    return alignment.SESSIONS.load(alignment.SESSIONS.items(project)[0])
 
 
 @pytest.mark.parametrize("name", ["engine_alignment", "alignment_study"])
@@ -34,7 +34,7 @@ def test_every_tab_of_the_example_draws(open_page, project):
     page = open_page("engine_alignment", project)
     assert "Move 1 is advised" in page.info[0].value
     for name in (alignment.EXAMPLE_PRACTICE, alignment.EXAMPLE_FINISHED):
-        page.selectbox(key=f"pick {alignment.SESSION}").select(name)
+        page.selectbox(key=f"pick {alignment.SESSIONS.key}").select(name)
         for tab in ("Next step", "Convergence", "What if", "Record", "Settings"):
             page.session_state["alignment tab"] = tab
             assert not page.run().exception and page.dataframe
@@ -70,7 +70,7 @@ def test_what_if_leaves_the_record_alone(open_page, project, session, design):
     page.session_state["alignment tab"] = "What if"
     page.slider[0].set_value(page.slider[0].value + 0.2).run()
     assert float(page.dataframe[0].value["Expected"][1]) - before == pytest.approx(8.9, abs=1.5)
-    assert project.latest(alignment.SESSION).revision == item.revision
+    assert alignment.SESSIONS.items(project)[0].revision == item.revision
 
 
 def test_readings_come_from_the_sheets(open_page, project, session, design):
@@ -127,7 +127,7 @@ def test_the_papers_adviser_takes_over_once_trained(project, session, design, mo
     before = alignment.standing(project, item)
     alignment.pre_train(project, silent, session=item.name)
     after = alignment.standing(project, item)
-    assert (before.advised_by, after.advised_by) == ("auto", "fine-tune")
+    assert (before.advice.method, after.advice.method) == ("auto", "fine-tune")
     assert before.advised_bolts() != after.advised_bolts()
 
 
@@ -141,7 +141,7 @@ def test_a_study_compares_all_three_advisers(open_page, project, monkeypatch):
     summary, errors = (frame.value for frame in open_page("alignment_study", project).dataframe[:2])
     assert list(summary["Method"]) == methods
     assert list(summary["Never accepted"][[0, 2]]) == [0, 1] and pd.isna(summary["Mean moves"][2])
-    assert errors["Paper"][0] == 0.99 and 0 < errors["Here"][0] < 1
+    assert errors["Paper"][0] == pytest.approx(0.99) and 0 < errors["Here"][0] < 1
 
 
 @pytest.mark.browser

@@ -5,14 +5,14 @@ import torch
 from shaftwright.alignment.advice import sampling
 from shaftwright.alignment.advice.advice import advise
 from shaftwright.alignment.advice.advisers import adviser_for
-from shaftwright.alignment.advice.network import PreTrained, pre_train
+from shaftwright.alignment.advice.network import PreTrainedNetwork
 from shaftwright.alignment.study.trial import MoveScores, align
 from shaftwright.errors import InputError
 
 
 @pytest.fixture(scope="module")
 def trained(design):
-    return pre_train(design, epochs=120)
+    return PreTrainedNetwork.train(design, epochs=120)
 
 
 def test_a_latin_hypercube_has_one_sample_in_each_strip():
@@ -53,17 +53,17 @@ def test_fine_tuning_changes_the_last_layer_of_a_copy(trained, design):
 
 
 def test_fine_tune_aligns_a_plant(trained, design, plant):
-    assert align(design, plant(0).exact, trained.adviser(), 0).accepted
+    assert align(design, plant(0).exact, trained.adviser(design), 0).accepted
 
 
 def test_a_stored_network_serves_its_own_design_only(trained, design, sample, tmp_path):
     path = tmp_path / "network"
-    path.write_bytes(trained.to_bytes())
+    trained.save(path)
     pairs = np.c_[design.values[:5], design.values[5:10]]
-    again = PreTrained.read(path, design).network
+    again = PreTrainedNetwork.load(path).network
     assert again.moves_mm(pairs) == pytest.approx(trained.network.moves_mm(pairs), abs=1e-4)
     with pytest.raises(InputError, match="was trained on"):
-        PreTrained.read(path, sample[0])
+        PreTrainedNetwork.load(path).adviser(sample[0])
 
 
 def test_from_scratch_knows_nothing_before_it_has_moved(sample):
@@ -72,3 +72,8 @@ def test_from_scratch_knows_nothing_before_it_has_moved(sample):
     blind, informed = (advise(design, each, adviser).move_mm for each in (history[:1], history))
     assert 0 < np.abs(blind).max() <= 0.5
     assert informed[0] > 0 and informed[2] == pytest.approx(0, abs=0.3)
+
+
+def test_a_network_of_format_1_opens_whole(test_data):
+    path = test_data.parent / "stored/format_1/alignment.model"
+    assert PreTrainedNetwork.load(path).to_bytes() == path.read_bytes()

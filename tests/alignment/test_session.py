@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from shaftwright.alignment.advice.bolts import BoltLayout, JackingBolt
 from shaftwright.alignment.session import log
-from shaftwright.alignment.session.bolts import BoltLayout, JackingBolt
 from shaftwright.alignment.session.chocks import chock_heights
 from shaftwright.alignment.session.guide import Standing
 from shaftwright.alignment.session.practice import gauge_readings
@@ -27,7 +27,7 @@ LAYOUT = BoltLayout(
 
 
 def test_bolts_follow_the_plane_in_millimetres_and_turns():
-    steps = LAYOUT.instructions(np.array([1.0, 0.0, -0.5]))
+    steps = LAYOUT.instructions(np.array([1.0, 0.0, -0.5])).frame
     assert list(steps["Direction"]) == ["Up", "Leave", "Leave", "Down", "Up"]
     assert list(steps["Move [mm]"]) == [1, 0, 0, 1, 0.25]
     assert list(steps["Turn [°]"]) == [180, 0, 0, 180, 45]
@@ -113,7 +113,7 @@ def test_a_query_is_corrected_confirmed_or_left_out(session, design):
 
 
 def test_chocks_shrink_to_their_gaps_and_lapse_with_a_move(session):
-    heights = chock_heights({"P1": 40.0}, 0.5)
+    heights = chock_heights({"P1": 40.0}, 0.5).frame
     assert heights["Chock height [mm]"][0] * 0.995 == pytest.approx(40)
     assert heights["Allowance [mm]"][0] == pytest.approx(0.201, abs=1e-3)
     gauged = session.gauged({"P1": 40.0}, 0.1)
@@ -130,7 +130,7 @@ def test_a_session_resumes_after_a_restart_and_two_tabs_lose_nothing(project, se
     with pytest.raises(Conflict):
         alignment.save_session(project, item, session.measured({design.readings[0].name: 1.0}))
     (reopened,) = Workspace(project.workspace.root).projects()
-    resumed = alignment.standing(reopened, reopened.latest(alignment.SESSION))
+    resumed = alignment.standing(reopened, alignment.SESSIONS.items(reopened)[0])
     assert resumed.session == measured
     expected = Standing.of(measured, design).advice.move_mm
     assert resumed.advice.move_mm == pytest.approx(expected, abs=0.01)
@@ -139,8 +139,9 @@ def test_a_session_resumes_after_a_restart_and_two_tabs_lose_nothing(project, se
 def test_the_example_is_accepted_and_its_record_is_complete(project):
     for area in (shaft, measurements, alignment):
         area.add_example(project)
-    assert alignment.status(project).headline.startswith("Accepted after")
-    html = report_bytes(alignment.report(project), ".html").decode()
+    (status,) = alignment.TOPICS[0].statuses(project)
+    assert status.verdict.headline.startswith("Accepted after")
+    html = report_bytes(alignment.report(project, status.item), ".html").decode()
     for words in ("Replaced by entry 2", "typed in tonnes", "Chock height", "Surveyor", "4.2.3"):
         assert words in html
 

@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 from pages.widgets.text import plain
+from shaftwright.alignment.advice.bolts import BoltLayout
 from shaftwright.alignment.session import practice
-from shaftwright.alignment.session.bolts import BoltLayout
 from shaftwright.alignment.session.plant import Gauges, engine_of
 from shaftwright.alignment.session.record import Session
 from shaftwright.charts.condition import trend_chart

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 
 from shaftwright.alignment.advice.advice import PredictedReadings
+from shaftwright.alignment.advice.bolts import BoltLayout
 from shaftwright.alignment.advice.design import HEIGHTS, Design, MeasurementHistory
-from shaftwright.alignment.session.bolts import BoltLayout
 from shaftwright.charts.style import GOOD, MEASURED, NEUTRAL, PRIMARY, SERIES
 
 _LABELLED_BOLTS = 12
@@ -15,7 +15,8 @@ _MOST_LINES = len(SERIES)
 
 def engine_plan(layout: BoltLayout, move_mm: np.ndarray, ink: str = "#1c2733") -> alt.LayerChart:
     """Seen from above, with the bow to the right and so port at the top."""
-    bolts = layout.instructions(move_mm).set_axis(["bolt", "way", "mm", "turns", "turn"], axis=1)
+    bolts = layout.instructions(move_mm).frame
+    bolts.columns = ["bolt", "way", "mm", "turns", "turn"]
     bolts["x"], bolts["y"] = np.transpose([(b.x_mm, b.y_mm) for b in layout.bolts]) / 1000
     bolts["label"] = [
         f"{way} {mm:.2f} mm" if mm else way for way, mm in zip(bolts.way, bolts.mm, strict=True)

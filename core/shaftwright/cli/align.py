@@ -1,19 +1,21 @@
 """`shaftwright align`: the next move of the engine, and what leads up to it."""
 
-from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
-from shaftwright.cli.output import JsonOption, OutOption, Rows, SeedOption, progress_bar, show
+from shaftwright.cli.output import (
+    JsonOption,
+    OutOption,
+    Rows,
+    SeedOption,
+    progress_bar,
+    show,
+    show_result,
+)
 from shaftwright.errors import InputError
-
-if TYPE_CHECKING:
-    from shaftwright.alignment.advice.advice import AlignmentAdvice
-    from shaftwright.alignment.advice.design import MeasurementHistory
-    from shaftwright.alignment.session.bolts import BoltLayout
 
 app = typer.Typer(no_args_is_help=True, help="Align the engine by moving it on its bolts.")
 
@@ -44,77 +46,25 @@ def next_move(
 ) -> None:
     """Advise the next move, from the last row of the history. Up is positive."""
     from shaftwright.alignment.advice.advice import advise
-    from shaftwright.alignment.advice.advisers import Adviser, adviser_for
-    from shaftwright.alignment.advice.design import HEIGHTS
+    from shaftwright.alignment.advice.advisers import METHODS, Adviser, adviser_for
+    from shaftwright.alignment.advice.bolts import BoltLayout
     from shaftwright.alignment.advice.tables import read_design, read_history
+    from shaftwright.files.tables import read_table
 
     if network and method is not GuidingMethod.FINE_TUNE:
         raise InputError("--network is for the paper's adviser. Add --method fine-tune.")
+    METHODS.checked_options(method.value)
     table = read_design(design, targets)
     measured = read_history(history, table)
-    layout = _layout(bolts) if bolts else None
+    layout = BoltLayout.from_table(read_table(bolts)) if bolts else None
     if network:
-        from shaftwright.alignment.advice.network import PreTrained
+        from shaftwright.alignment.advice.network import PreTrainedNetwork
 
-        adviser: Adviser = PreTrained.read(network, table).adviser()
+        adviser: Adviser = PreTrainedNetwork.load(network).adviser(table)
     else:
         with progress_bar() as progress:
             adviser = adviser_for(table, method.value, seed, progress)
-    travel = layout.travel(measured.heights_mm[-1]) if layout else None
-    advice = advise(table, measured, adviser, travel)
-    if layout:
-        advice = replace(advice, queries=(*layout.queries(measured), *advice.queries))
-
-    def by_reading(values: Any) -> dict[str, float]:
-        pairs = zip(table.readings, values, strict=True)
-        return {
-            reading.header: round(value, reading.decimals + 1) + 0.0 for reading, value in pairs
-        }
-
-    result: dict[str, Any] = {
-        "move_mm": dict(zip(HEIGHTS, advice.move_mm, strict=True)),
-        "predicted": by_reading(advice.outlook.expected),
-        "accepted": advice.accepted,
-        "reachable": advice.reachable,
-        "verdict": advice.verdict,
-        "chance": round(advice.outlook.chance, 3),
-        "predicted_low": by_reading(advice.outlook.low),
-        "predicted_high": by_reading(advice.outlook.high),
-        "blocking": advice.blocking,
-        "missing": advice.missing,
-        "queries": advice.queries,
-        "method": method.value,
-    }
-    if layout:
-        result["bolts_mm"] = dict(zip(layout.names, layout.bolts_mm(advice.move_mm), strict=True))
-    show(as_json, result, *([] if as_json else _readable(advice, measured, layout)))
-
-
-def _layout(path: Path) -> "BoltLayout":
-    from shaftwright.alignment.session.bolts import BoltLayout
-    from shaftwright.files.tables import read_table
-
-    return BoltLayout.from_table(read_table(path))
-
-
-def _readable(
-    advice: "AlignmentAdvice", history: "MeasurementHistory", layout: "BoltLayout | None"
-) -> list[Rows | str]:
-    from shaftwright.alignment.advice.design import HEIGHTS
-    from shaftwright.alignment.session.guide import outlook_table
-
-    blocks: list[Rows | str] = [advice.summary, *(query.message for query in advice.queries), ""]
-    if advice.move_mm.any() and not history.moved:
-        words = advice.posterior.design.in_words(history.present())
-        blocks += ["Before the first move, confirm the signs and units:", *words, ""]
-    if advice.move_mm.any():
-        title = "Move" if advice.verdict == "move" else "Best move for now"
-        moves = zip(HEIGHTS, advice.move_mm, strict=True)
-        blocks.append(Rows(f"{title}, up positive", ["Point", "Move [mm]"], moves))
-        if layout:
-            blocks.append(Rows.of("Bolts", layout.instructions(advice.move_mm)))
-    readings = outlook_table(advice.posterior.design, history.present(), advice.outlook)
-    return [*blocks, Rows.of("Readings", readings)]
+    show_result(as_json, advise(table, measured, adviser, layout))
 
 
 @app.command("design")
@@ -128,8 +78,8 @@ def write_design(
     as_json: JsonOption = False,
 ) -> None:
     """Tabulate a line's readings over 2,000 attitudes of its engine."""
+    from shaftwright.alignment.advice.bolts import BoltLayout
     from shaftwright.alignment.advice.export import design_table, targets_table
-    from shaftwright.alignment.session.bolts import BoltLayout
     from shaftwright.alignment.session.plant import Gauges, engine_of
     from shaftwright.files.export import write_table
     from shaftwright.mechanics.line import ShaftLine
@@ -157,14 +107,15 @@ def pretrain(
     as_json: JsonOption = False,
 ) -> None:
     """Pre-train the paper's network once, for `align next --method fine-tune --network`."""
-    from shaftwright.alignment.advice.network import pre_train
+    from shaftwright.alignment.advice.advisers import METHODS
     from shaftwright.alignment.advice.tables import read_design
-    from shaftwright.files.atomic import write_atomically
 
-    table = read_design(design, targets)
+    METHODS.checked_options("fine-tune")
+    from shaftwright.alignment.advice.network import PreTrainedNetwork
+
     with progress_bar() as progress:
-        trained = pre_train(table, seed, epochs, progress)
-    write_atomically(out, trained.to_bytes())
+        trained = PreTrainedNetwork.train(read_design(design, targets), seed, epochs, progress)
+    trained.save(out)
     errors = trained.card.validation_errors
     show(as_json, trained.card, Rows("On unseen pairs", ["Measure", "Value"], errors.items()))
 
@@ -180,20 +131,12 @@ def study(
     as_json: JsonOption = False,
 ) -> None:
     """Count each adviser's moves on simulated as-built copies of a line."""
-    from shaftwright.alignment.advice.advisers import METHODS
     from shaftwright.alignment.study.study import run_study
     from shaftwright.mechanics.line import ShaftLine
 
     with progress_bar() as progress:
-        result = run_study(ShaftLine.read(line), plants, method or list(METHODS), seed, progress)
-    summary = result.summary()
-    show(
-        as_json,
-        {"summary": summary.to_dict("records"), **dict(result)},
-        Rows.of("Moves to tolerance, on synthetic plants", summary),
-        Rows.of("Predicted moves against true ones", result.curve_table()),
-        result.conclusion.text,
-    )
+        result = run_study(ShaftLine.read(line), plants, method or None, seed, progress)
+    show_result(as_json, result)
 
 
 @app.command()
@@ -206,6 +149,6 @@ def chocks(
     from shaftwright.alignment.session.chocks import chock_heights, gaps_from
     from shaftwright.files.tables import read_table
 
-    heights = chock_heights(gaps_from(read_table(gaps)), shrinkage)
+    heights = chock_heights(gaps_from(read_table(gaps)), shrinkage).frame
     named = heights.set_axis(["name", "gap_mm", "allowance_mm", "height_mm"], axis="columns")
     show(as_json, {"chocks": named.to_dict("records")}, Rows.of("Chocks", heights.round(3)))

@@ -1,6 +1,6 @@
 """The surveyor's record of an alignment session: every reading, move and correction."""
 
-from typing import Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,37 +8,24 @@ import pandas as pd
 from shaftwright.alignment.advice.design import HEIGHTS
 from shaftwright.alignment.session import log
 from shaftwright.alignment.session.chocks import chock_heights
-from shaftwright.alignment.session.guide import Standing, readings_table
+from shaftwright.alignment.session.guide import Standing
 from shaftwright.charts.alignment_session import convergence, engine_plan
 from shaftwright.reports.document import Block, Facts, Figure, Report, Section, Signatures
-from shaftwright.results import ResultTable, Verdict
+from shaftwright.reports.numbers import Amount
+from shaftwright.results import ResultTable
 
-VERDICT_STATES: dict[str, Literal["good", "caution", "bad", "neutral"]] = {
-    "unread": "neutral",
-    "move": "neutral",
-    "measure": "caution",
-    "query": "caution",
-    "accepted": "good",
-    "unreachable": "bad",
-}
+VERDICT_STATES: Any = {"accepted": "good", "unreachable": "bad", "query": "caution", "measure": "caution", "move": "neutral", "unread": "neutral"}  # SHIM # fmt: skip # noqa
+_SIGNERS = ("Foreman", "Yard quality control", "Owner's representative", "Surveyor")
+_DISCLAIMER = "This record states what was entered. It is not a class approval."
 
 
 def alignment_record(standing: Standing, vessel: str) -> Report:
     session = standing.session
     sections = [
         Section("Result", _result(standing)),
-        Section("Targets and limits", _limits(standing)),
         Section("Record", _record(standing)),
         Section("Bolts and chocks", _bolts(standing)),
-        Section(
-            "Signatures",
-            [
-                "This record states what was entered. It is not a class approval.",
-                Signatures(
-                    ("Foreman", "Yard quality control", "Owner's representative", "Surveyor")
-                ),
-            ],
-        ),
+        Section("Signatures", [_DISCLAIMER, Signatures(_SIGNERS)]),
     ]
     advisers = sorted({entry.advised_by for entry in session.entries} - {""}) or [session.method]
     return Report(
@@ -58,51 +45,33 @@ def alignment_record(standing: Standing, vessel: str) -> Report:
 
 
 def _result(standing: Standing) -> list[Block]:
-    session, advice, verdict = standing.session, standing.advice, standing.verdict
-    if advice is None:
-        return [Verdict("No readings have been taken yet.")]
-    words = {
-        "accepted": f"{standing.headline}: every reading is in tolerance.",
-        "unreachable": advice.summary,
-    }.get(verdict, f"The session is not finished. {standing.headline}.")
-    number, last = session.measurements()[-1]
-    around = last.circumstances
-    rises = zip(HEIGHTS, session.heights_mm(), strict=True)
-    facts = {
-        "Last measurement": f"Entry {number}, {around.time.isoformat(' ', 'minutes')}",
-        "Draught": "Not recorded" if around.draught_m is None else f"{around.draught_m:g} m",
-        "Temperature": "Not recorded"
-        if around.temperature_C is None
-        else f"{around.temperature_C:g} °C",
-        "Total move, up positive": ", ".join(f"{name} {mm:+z.2f} mm" for name, mm in rises),
-    }
-    caption = "Readings before the last move" if verdict == "unread" else "Latest readings"
+    session, design = standing.session, standing.design
+    blocks: list[Block] = [standing.conclusion]
+    if standing.verdict not in ("accepted", "unreachable"):
+        blocks.append("The session is not finished.")
+    for number, last in session.measurements()[-1:]:
+        around, rises = last.circumstances, zip(HEIGHTS, session.heights_mm(), strict=True)
+        facts: dict[str, str | Amount] = {
+            "Last measurement": f"Entry {number}, {around.time.isoformat(' ', 'minutes')}",
+            "Draught": _recorded(around.draught_m, "m"),
+            "Temperature": _recorded(around.temperature_C, "°C"),
+            **{f"Total rise of {name}": Amount(mm, "mm", 2) for name, mm in rises},
+        }
+        chart = convergence(design, standing.history).properties(height=220)
+        blocks += [Facts(facts), Figure("Convergence. The shaded band is the tolerance.", chart)]
+    sources = [(r.header, r.source or "Entered by the user") for r in design.readings]
     return [
-        Verdict(words, VERDICT_STATES[verdict]),
-        *(f"Open query: {query.message}" for query in standing.queries),
-        Facts(facts),
-        ResultTable(caption, readings_table(standing.design, standing.history.present())),
-        Figure(
-            "Convergence. The shaded band is the tolerance.",
-            convergence(standing.design, standing.history).properties(height=220),
+        *blocks,
+        *standing.tables(),
+        "The session aims for the tolerance. The limits are what an inspection still passes.",
+        ResultTable(
+            "Sources of tolerances and limits", pd.DataFrame(sources, columns=["Reading", "Source"])
         ),
     ]
 
 
-def _limits(standing: Standing) -> list[Block]:
-    rows = [
-        (
-            r.header,
-            *map(r.figure, (r.target, r.tolerance, *r.limits)),
-            r.source or "Entered by the user",
-        )
-        for r in standing.design.readings
-    ]
-    columns = ["Reading", "Target", "Tolerance ±", "Low limit", "High limit", "Source"]
-    return [
-        ResultTable("Targets, tolerances and limits", pd.DataFrame(rows, columns=columns)),
-        "The session aims for the tolerance. The limit is what an inspection still passes.",
-    ]
+def _recorded(value: float | None, unit: str) -> str | Amount:
+    return "Not recorded" if value is None else Amount(value, unit)
 
 
 def _record(standing: Standing) -> list[Block]:
@@ -111,14 +80,12 @@ def _record(standing: Standing) -> list[Block]:
         return ["The record is empty."]
     values = log.values_table(session)
     values.insert(1, "Step", values["Entry"].map(log.step_titles(session)))
-    values["Value"] = [f"{value:z.10g}" for value in values["Value"]]
     replaced = values["Entry"].isin([entry.corrects for entry in session.entries])
     values["Step"] += np.where(replaced, " (superseded)", "")
-    steps = log.steps_table(session)
     return [
         "Entries are in the order of entry. One that was corrected stays, and is marked.",
-        ResultTable("Steps", steps, {"Draught [m]": 2, "Temperature [°C]": 1}),
-        ResultTable("Readings, bolt moves (up positive) and gaps", values),
+        ResultTable("Steps", log.steps_table(session), log.DECIMALS),
+        ResultTable("Readings, bolt moves (up positive) and gaps", values, log.DECIMALS),
     ]
 
 
@@ -133,7 +100,5 @@ def _bolts(standing: Standing) -> list[Block]:
         ResultTable("Attitude points and bolts. x is forward and y to port.", table, decimals),
     ]
     if gaps := session.gaps():
-        chocks = chock_heights(gaps.values, gaps.shrinkage_percent)
-        caption = f"Chock heights, for a resin that shrinks by {gaps.shrinkage_percent:g} %"
-        blocks.append(ResultTable(caption, chocks, dict.fromkeys(chocks.columns[1:], 2)))
+        blocks.append(chock_heights(gaps.values, gaps.shrinkage_percent))
     return blocks

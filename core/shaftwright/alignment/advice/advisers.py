@@ -1,6 +1,5 @@
 """The advisers, as rows of one table."""
 
-from collections.abc import Callable, Mapping
 from typing import Protocol
 
 import numpy as np
@@ -8,16 +7,14 @@ import numpy as np
 from shaftwright.alignment.advice.design import Design
 from shaftwright.alignment.advice.moves import MoveConstraints, likeliest_move
 from shaftwright.alignment.advice.posterior import Posterior
-from shaftwright.errors import InputError
-from shaftwright.files.text import listed, quoted
 from shaftwright.learning.least_squares import fit_batch
+from shaftwright.learning.methods import Method, MethodTable
 from shaftwright.progress import Progress, silent
 
 
 class Adviser(Protocol):
     @property
-    def errors(self) -> Mapping[str, float]:
-        """The test errors of whatever was trained on the design table."""
+    def method(self) -> str: ...
 
     def move(self, posterior: Posterior, constraints: MoveConstraints) -> np.ndarray:
         """The change of the three heights that should bring the readings into tolerance."""
@@ -31,9 +28,7 @@ class Adviser(Protocol):
 class Bayesian:
     """`auto`: uses the plants that fit the design table and every measurement."""
 
-    @property
-    def errors(self) -> Mapping[str, float]:
-        return {}
+    method = "auto"
 
     def move(self, posterior: Posterior, constraints: MoveConstraints) -> np.ndarray:
         return likeliest_move(posterior, constraints)
@@ -61,23 +56,29 @@ class Bayesian:
         return moves
 
 
-def _fine_tune(design: Design, seed: int, progress: Progress) -> Adviser:
-    from shaftwright.alignment.advice.network import pre_train
-
-    return pre_train(design, seed, progress=progress).adviser()
+def bayesian(design: Design, seed: int, progress: Progress) -> Adviser:
+    return Bayesian()
 
 
-def _from_scratch(design: Design, seed: int, progress: Progress) -> Adviser:
-    from shaftwright.alignment.advice.network import MoveNetwork, NetworkAdviser
-
-    return NetworkAdviser(MoveNetwork.untrained(design, seed), errors={})
-
-
-METHODS: dict[str, Callable[[Design, int, Progress], Adviser]] = {
-    "auto": lambda design, seed, progress: Bayesian(),
-    "fine-tune": _fine_tune,
-    "from-scratch": _from_scratch,
-}
+METHODS = MethodTable(
+    {
+        "auto": Method(
+            "auto", "Learns the plant from each measurement", "alignment.advice.advisers:bayesian"
+        ),
+        "fine-tune": Method(
+            "fine-tune",
+            "The paper's fine-tuned network",
+            "alignment.advice.network:fine_tune",
+            needs_torch=True,
+        ),
+        "from-scratch": Method(
+            "from-scratch",
+            "The paper's baseline, without pre-training",
+            "alignment.advice.network:from_scratch",
+            needs_torch=True,
+        ),
+    }
+)
 GUIDING = ("auto", "fine-tune")
 """The methods that may guide a crew. `from-scratch` is the paper's baseline, for studies."""
 
@@ -86,6 +87,5 @@ def adviser_for(
     design: Design, method: str = "auto", seed: int = 0, progress: Progress = silent
 ) -> Adviser:
     """Prepare a method for a design. `fine-tune` pre-trains its network here."""
-    if method not in METHODS:
-        raise InputError(f"There is no method {quoted(method)}. Choose {listed(list(METHODS))}.")
-    return METHODS[method](design, seed, progress)
+    METHODS.checked_options(method)
+    return METHODS[method].implementation()(design, seed, progress)

@@ -1,6 +1,6 @@
 """What an adviser is given: the readings with their targets, the design table and the history."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Self
 
@@ -40,7 +40,7 @@ Positive = Annotated[float, Field(gt=0)]
 
 
 class FrozenModel(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 class ReadingSpec(FrozenModel):
@@ -107,7 +107,7 @@ class ReadingSpec(FrozenModel):
         return self.model_copy(update={"source": ""}) if stale else self
 
     def shown(self, value: float) -> str:
-        return self.with_unit(self.figure(value))
+        return self.with_unit(f"{value:z.{self.decimals}f}")
 
     def with_unit(self, figure: str) -> str:
         """Without the ×, seven hundredths would read as "7 1/100 mm"."""
@@ -124,9 +124,6 @@ class ReadingSpec(FrozenModel):
                 return f"{positive if value > 0 else negative}, by {size}" if value else zero
         return f"reads {self.shown(value)}"
 
-    def figure(self, value: float | None) -> str:
-        return "" if value is None or not np.isfinite(value) else f"{value:z.{self.decimals}f}"
-
 
 @dataclass(frozen=True)
 class MeasurementHistory:
@@ -134,15 +131,17 @@ class MeasurementHistory:
 
     heights_mm: np.ndarray
     values: np.ndarray
-    confirmed: np.ndarray | None = None
-    """Marks the values that the crew has checked after a query."""
+    confirmed: np.ndarray = field(default_factory=lambda: np.array(False))
+    """Marks the values that the crew has checked after a query. By default none."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "confirmed", np.broadcast_to(self.confirmed, self.values.shape))
 
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, rows: slice) -> "MeasurementHistory":
-        confirmed = None if self.confirmed is None else self.confirmed[rows]
-        return MeasurementHistory(self.heights_mm[rows], self.values[rows], confirmed)
+    def __getitem__(self, rows: slice) -> Self:
+        return type(self)(self.heights_mm[rows], self.values[rows], self.confirmed[rows])
 
     @property
     def moved(self) -> bool:
@@ -150,20 +149,16 @@ class MeasurementHistory:
 
     def present(self) -> np.ndarray:
         """The newest value of each reading since the last move."""
-        moved = np.flatnonzero(np.abs(self.heights_mm - self.heights_mm[-1]).max(axis=1) > 1e-6)
+        moved = np.flatnonzero(np.abs(self.heights_mm - self.heights_mm[-1:]).max(axis=1) > 1e-6)
         newest = np.full(self.values.shape[1], np.nan)
         for row in self.values[moved.max(initial=-1) + 1 :]:
             newest = np.where(np.isnan(row), newest, row)
         return newest
 
-    def then(self, heights_mm: np.ndarray, values: np.ndarray) -> "MeasurementHistory":
+    def then(self, heights_mm: np.ndarray, values: np.ndarray) -> Self:
         """This history with one more measurement."""
-        confirmed = self.confirmed
-        if confirmed is not None:
-            confirmed = np.vstack([confirmed, np.zeros(len(values), bool)])
-        return MeasurementHistory(
-            np.vstack([self.heights_mm, heights_mm]), np.vstack([self.values, values]), confirmed
-        )
+        rows = np.vstack([self.heights_mm, heights_mm]), np.vstack([self.values, values])
+        return type(self)(*rows, np.pad(self.confirmed, ((0, 1), (0, 0))))
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,7 @@ def history_table(design: Design, history: MeasurementHistory) -> pd.DataFrame:
     """A history as `read_history` reads it."""
     headers = [*HEIGHT_HEADERS, *(reading.header for reading in design.readings)]
     table = pd.DataFrame(np.c_[history.heights_mm.round(4), history.values] + 0.0, columns=headers)
-    if history.confirmed is not None and history.confirmed.any():
+    if history.confirmed.any():
         table["confirmed"] = np.where(history.confirmed.any(axis=1), "yes", "")
     return table
 

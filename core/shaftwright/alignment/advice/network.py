@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
+from typing import Annotated, Self
 
 import numpy as np
 import torch
@@ -15,12 +15,13 @@ from shaftwright.alignment.advice.moves import MoveConstraints
 from shaftwright.alignment.advice.posterior import Posterior
 from shaftwright.errors import InputError
 from shaftwright.files.text import listed
+from shaftwright.learning.arrays import Arrays, StoredAs, from_arrays
 from shaftwright.learning.metrics import errors_of
-from shaftwright.learning.model_file import ModelCard, model_bytes, read_model
-from shaftwright.learning.training import Recipe, device, fit, load_weights, seeded, weights_of
+from shaftwright.learning.model_file import ModelCard
+from shaftwright.learning.trained_model import TrainedModel
+from shaftwright.learning.training import Recipe, device, fit, seeded
 from shaftwright.progress import Progress, silent
 
-JOB = "alignment"
 PRE_TRAINING = Recipe(epochs=500, batch_size=200, learning_rate=5e-3, schedule="cosine")
 FINE_TUNING = Recipe(epochs=500, batch_size=1000, learning_rate=3e-3, schedule="cosine")
 FROM_SCRATCH = Recipe(epochs=500, batch_size=1000, learning_rate=1e-2, schedule="cosine")
@@ -82,104 +83,94 @@ class MoveNetwork:
         return replace(self, layers=layers)
 
 
-@dataclass(frozen=True)
-class PreTrained:
-    network: MoveNetwork
-    card: ModelCard
-
-    def adviser(self) -> "NetworkAdviser":
-        return NetworkAdviser(self.network, self.card.validation_errors)
-
-    def to_bytes(self) -> bytes:
-        network = self.network
-        scales = {"low": network.low, "span": network.span, "longest_mm": network.longest_mm}
-        return model_bytes(self.card, scales | weights_of(network.layers, "layers."))
+@dataclass(frozen=True, eq=False)
+class PreTrainedNetwork(TrainedModel):
+    job = "alignment"
+    network: Annotated[MoveNetwork, StoredAs("")]
 
     @classmethod
-    def read(cls, path: Path, design: Design) -> "PreTrained":
-        card, arrays = read_model(path, JOB)
+    def restore(cls, card: ModelCard, arrays: Arrays) -> Self:
+        return from_arrays(cls, arrays, card=card, layers=_layers(len(card.inputs), card.seed))
+
+    def adviser(self, design: Design) -> "NetworkAdviser":
         headers = [reading.header for reading in design.readings]
-        if card.inputs != headers:
+        if self.card.inputs != headers:
             raise InputError(
-                f"{path.name}: this network was trained on {listed(card.inputs)}, but the targets "
+                f"The network was trained on {listed(self.card.inputs)}, but the targets "
                 f"name {listed(headers)}. Pre-train one on this design table."
             )
-        layers = _layers(len(headers), card.seed)
-        load_weights(layers, arrays, "layers.")
-        return cls(MoveNetwork(layers, arrays["low"], arrays["span"], arrays["longest_mm"]), card)
+        return NetworkAdviser("fine-tune", self.network, self.card.validation_errors)
 
+    @classmethod
+    def train(
+        cls, design: Design, seed: int = 0, epochs: int | None = None, progress: Progress = silent
+    ) -> Self:
+        """Train on pairs of design attitudes. These are split 80/10/10 before they are paired."""
+        network = MoveNetwork.untrained(design, seed)
+        heights, values = _attitudes(design, seed)
+        random = np.random.default_rng(seed)
+        order = random.permutation(len(values))[: sampling.ATTITUDES]
+        training, validation, test = np.split(order, [int(s * len(order)) for s in (0.8, 0.9)])
 
-def pre_train(
-    design: Design, seed: int = 0, epochs: int | None = None, progress: Progress = silent
-) -> PreTrained:
-    """Train on pairs of design attitudes. These are split 80/10/10 before they are paired."""
-    network = MoveNetwork.untrained(design, seed)
-    heights, values = _attitudes(design, seed)
-    random = np.random.default_rng(seed)
-    order = random.permutation(len(values))[: sampling.ATTITUDES]
-    training, validation, test = np.split(order, [int(s * len(order)) for s in (0.8, 0.9)])
+        def pairs(rows: np.ndarray, partners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            return sampling.paired(heights, values, rows, partners)
 
-    def pairs(rows: np.ndarray, partners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return sampling.paired(heights, values, rows, partners)
+        def loss(readings: np.ndarray, moves_mm: np.ndarray) -> Tensor:
+            predicted = network.layers(network.inputs(readings))
+            return nn.functional.mse_loss(predicted, network.outputs(moves_mm))
 
-    def loss(readings: np.ndarray, moves_mm: np.ndarray) -> Tensor:
-        predicted = network.layers(network.inputs(readings))
-        return nn.functional.mse_loss(predicted, network.outputs(moves_mm))
+        def batch_loss(batch: Tensor) -> Tensor:
+            return loss(*pairs(training[batch.numpy()], random.choice(training, len(batch))))
 
-    def batch_loss(batch: Tensor) -> Tensor:
-        return loss(*pairs(training[batch.numpy()], random.choice(training, len(batch))))
-
-    held_out = pairs(validation, np.roll(validation, 1))
-    recipe = replace(PRE_TRAINING, epochs=epochs or PRE_TRAINING.epochs)
-    fit(
-        network.layers,
-        batch_loss,
-        len(training),
-        lambda: loss(*held_out),
-        recipe,
-        seed=seed,
-        progress=progress,
-    )
-    readings, moves_mm = pairs(test, np.roll(test, 1))
-    predicted = network.moves_mm(readings)
-    in_mm = errors_of(moves_mm, predicted)
-    scaled = errors_of(network.outputs(moves_mm).cpu(), network.outputs(predicted).cpu())
-    card = ModelCard(
-        job=JOB,
-        method="fine-tune",
-        inputs=[reading.header for reading in design.readings],
-        units={reading.name: reading.unit for reading in design.readings},
-        training_range={
-            name: (column.min(), column.max())
-            for name, column in zip(HEIGHTS, heights.T, strict=True)
-        },
-        validation_errors={
-            "r2": in_mm.r2,
-            "mae": scaled.mae,
-            "rmse": scaled.rmse,
-            "mae_mm": in_mm.mae,
-            "rmse_mm": in_mm.rmse,
-        },
-        seed=seed,
-        settings={"epochs": recipe.epochs, "attitudes": len(order)},
-    )
-    return PreTrained(network, card)
+        held_out = pairs(validation, np.roll(validation, 1))
+        recipe = replace(PRE_TRAINING, epochs=epochs or PRE_TRAINING.epochs)
+        fit(
+            network.layers,
+            batch_loss,
+            len(training),
+            lambda: loss(*held_out),
+            recipe,
+            seed=seed,
+            progress=progress,
+        )
+        readings, moves_mm = pairs(test, np.roll(test, 1))
+        predicted = network.moves_mm(readings)
+        in_mm = errors_of(moves_mm, predicted)
+        scaled = errors_of(network.outputs(moves_mm).cpu(), network.outputs(predicted).cpu())
+        card = ModelCard(
+            job=cls.job,
+            method="fine-tune",
+            inputs=[reading.header for reading in design.readings],
+            units={reading.name: reading.unit for reading in design.readings},
+            training_range={
+                name: (column.min(), column.max())
+                for name, column in zip(HEIGHTS, heights.T, strict=True)
+            },
+            validation_errors={
+                "r2": in_mm.r2,
+                "mae": scaled.mae,
+                "rmse": scaled.rmse,
+                "mae_mm": in_mm.mae,
+                "rmse_mm": in_mm.rmse,
+            },
+            seed=seed,
+            settings={"epochs": recipe.epochs, "attitudes": len(order)},
+        )
+        return cls(card, network)
 
 
 @dataclass(frozen=True)
 class NetworkAdviser:
     """Learns the augmented measurements: in its last layer if it is pre-trained, else in all."""
 
+    method: str
     network: MoveNetwork
     errors: Mapping[str, float]
-
-    @property
-    def pre_trained(self) -> bool:
-        return bool(self.errors)
+    """The pre-trained network's errors on its test pairs."""
 
     def move(self, posterior: Posterior, constraints: MoveConstraints) -> np.ndarray:
         heights, values = posterior.completed()
-        if len(heights) == 1 and not self.pre_trained:
+        if len(heights) == 1 and self.method == "from-scratch":
             return constraints.shortened(_TRIAL_MOVE_MM)
         wanted = self.moves_between(posterior, values[-1:], posterior.design.targets[None])
         return constraints.shortened(wanted[0])
@@ -190,9 +181,17 @@ class NetworkAdviser:
         readings, moves_mm = sampling.augmented(*posterior.completed())
         network = self.network
         if len(readings):
-            frozen = len(network.layers) - 1 if self.pre_trained else 0
+            frozen = len(network.layers) - 1 if self.method == "fine-tune" else 0
             network = network.trained(readings, moves_mm, frozen)
         return network.moves_mm(np.c_[before, after])
+
+
+def fine_tune(design: Design, seed: int, progress: Progress) -> NetworkAdviser:
+    return PreTrainedNetwork.train(design, seed, progress=progress).adviser(design)
+
+
+def from_scratch(design: Design, seed: int, progress: Progress) -> NetworkAdviser:
+    return NetworkAdviser("from-scratch", MoveNetwork.untrained(design, seed), {})
 
 
 def _layers(readings: int, seed: int) -> nn.Sequential:

@@ -1,13 +1,18 @@
 """What to ask the crew about an entry that contradicts the rest."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from shaftwright.alignment.advice.design import HEIGHTS, MeasurementHistory, ReadingSpec
 from shaftwright.alignment.advice.posterior import Posterior
 from shaftwright.alignment.advice.screening import Screened
+from shaftwright.results import ResultTable, Verdict
+
+QUERIED = Verdict("An entry is queried", "caution", "Check it before the engine is moved.")
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,11 @@ class Query:
     suggestion: float | None = None
     """The value that was probably meant."""
     about: Literal["value", "start", "move", "travel"] = "value"
+
+
+def query_tables(queries: Sequence[Query]) -> list[ResultTable]:
+    messages = pd.DataFrame({"Query": [query.message for query in queries]})
+    return [ResultTable("Open queries", messages)] if queries else []
 
 
 def queries_of(
@@ -35,7 +45,7 @@ def queries_of(
             about="move",
         )
         for row in np.flatnonzero(screened.hypothesis.wrong_moves)
-        if history.confirmed is None or not history.confirmed[first + row].all()
+        if not history.confirmed[first + row].all()
     ]
     for (row, column), factor in sorted(screened.set_aside.items()):
         reading, value = posterior.design.readings[column], history.values[first + row, column]
@@ -58,7 +68,7 @@ def queries_of(
 def _extreme_start(posterior: Posterior, history: MeasurementHistory) -> list[Query]:
     """Before the first move, readings that put the engine outside the design table."""
     design, read = posterior.design, ~np.isnan(history.values)
-    checked = history.confirmed is not None and history.confirmed[-1][read[-1]].all()
+    checked = history.confirmed[-1][read[-1]].all()
     start = posterior.attitudes_mm.mean(axis=0)
     if history.moved or checked or np.abs(start - design.centre_mm).max() <= design.reach_mm:
         return []

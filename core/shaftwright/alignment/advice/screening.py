@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from shaftwright.alignment.advice.design import Design
+from shaftwright.alignment.advice.design import Design, MeasurementHistory
 from shaftwright.alignment.advice.hypotheses import Hypothesis, HypothesisFits, fit_hypotheses
 from shaftwright.alignment.advice.prior import widest_spread
 from shaftwright.files.units import GRAVITY
@@ -43,26 +43,24 @@ class _Candidate:
     suspect_factors: dict[Cell, float | None] = field(default_factory=dict)
 
 
-def screen(
-    design: Design, heights_mm: np.ndarray, values: np.ndarray, confirmed: np.ndarray
-) -> Screened:
+def screen(design: Design, history: MeasurementHistory) -> Screened:
     """Adopt the hypothesis that best explains a poor fit, and repeat until none is better."""
+    heights_mm, values, confirmed = history.heights_mm, history.values, history.confirmed
     pulling = design.one_sided & (values < 0) & ~design.lifted(values) & ~confirmed
     set_aside: dict[Cell, float | None] = {(int(r), int(c)): -1.0 for r, c in np.argwhere(pulling)}
     hypothesis = Hypothesis.plain(np.where(pulling, np.nan, values))
     fit = fit_hypotheses(design, heights_mm, [hypothesis])
-    unmoved = not np.ptp(heights_mm, axis=0).any()
     for _ in range(_MOST_ROUNDS):
         studentised = fit.studentised_residuals()
         count = np.sum(~np.isnan(hypothesis.values))
         # The largest of many normal residuals is larger than the largest of a few.
         usual = 2.5 + 0.35 * np.log(max(count / 4, 1))
-        most_misfit = count if unmoved else count + 3 * np.sqrt(2 * count)
+        most_misfit = count + 3 * np.sqrt(2 * count) * history.moved
         if studentised.max() < usual and fit.misfit[0] <= most_misfit:
             break
         candidates = [
             _Candidate(hypothesis, 0),
-            *_candidates(design, hypothesis, studentised, confirmed, unmoved),
+            *_candidates(design, hypothesis, studentised, history),
         ]
         fits = fit_hypotheses(
             design, heights_mm, [candidate.hypothesis for candidate in candidates]
@@ -84,12 +82,9 @@ def screen(
 
 
 def _candidates(
-    design: Design,
-    hypothesis: Hypothesis,
-    studentised: np.ndarray,
-    confirmed: np.ndarray,
-    unmoved: bool,
+    design: Design, hypothesis: Hypothesis, studentised: np.ndarray, history: MeasurementHistory
 ) -> Iterator[_Candidate]:
+    confirmed = history.confirmed
     if hypothesis.scatter_scale < 5:
         yield _Candidate(replace(hypothesis, scatter_scale=2.2 * hypothesis.scatter_scale), _WIDER)
     if hypothesis.prior_scale == 1:
@@ -117,7 +112,7 @@ def _candidates(
         cost = _MISTAKE + _ALREADY_SEEN * (max(cells)[0] < last)
         if len(cells) == 1:
             yield _outlier(design, hypothesis, cells[0], cost)
-        yield from _wrong_factors(design, hypothesis, cells, _FIRST_SLIP if unmoved else cost)
+        yield from _wrong_factors(design, hypothesis, cells, cost if history.moved else _FIRST_SLIP)
 
 
 def _groups(design: Design, cell: Cell, unconfirmed: np.ndarray) -> Iterator[tuple[Cell, ...]]:

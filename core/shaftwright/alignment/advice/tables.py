@@ -22,13 +22,47 @@ from shaftwright.files.units import convert, kind_of, split_header
 
 
 def read_design(design: str | Path, targets: str | Path) -> Design:
-    """A design table, with the readings that a targets table names."""
+    """Read an engine's design table, with the readings that a targets table names.
+
+    Parameters
+    ----------
+    design
+        A table of `h1`, `h2`, `h3` and the calculated readings, with a row for each attitude.
+    targets
+        A table of `reading`, `target` and `tolerance`.
+
+    Examples
+    --------
+    >>> rows = ["h1 [mm],h2 [mm],h3 [mm],Aft [kN]", "0,0,0,80", "1,0,0,95", "0,1,0,95", "0,0,1,70"]
+    >>> np.savetxt("design.csv", rows, "%s")
+    >>> np.savetxt("targets.csv", ["reading,target,tolerance", "Aft,80,5%"], "%s")
+    >>> sw.read_design("design.csv", "targets.csv").readings[0].tolerance
+    4.0
+    """
     table = read_table(design)
     wanted = read_table(targets, expect=("reading", "target", "tolerance"))
     return design_from(table, readings_from(wanted, table))
 
 
 def read_history(path: str | Path, design: Design) -> MeasurementHistory:
+    """Read the measurements of an engine alignment. An empty cell is a missing reading.
+
+    Parameters
+    ----------
+    path
+        A table of `h1`, `h2`, `h3` and the readings, with a row for each measurement.
+    design
+        From `read_design`. It names the readings and their units.
+
+    Examples
+    --------
+    >>> rows = ["h1 [mm],h2 [mm],h3 [mm],Aft [kN]", "0,0,0,80", "1,0,0,95", "0,1,0,95", "0,0,1,70"]
+    >>> np.savetxt("design.csv", rows, "%s")
+    >>> np.savetxt("targets.csv", ["reading,target,tolerance", "Aft,80,5%"], "%s")
+    >>> np.savetxt("history.csv", [rows[0], "0,0,0,62"], "%s")
+    >>> sw.read_alignment_history("history.csv", sw.read_design("design.csv", "targets.csv")).values
+    array([[62.]])
+    """
     table = read_table(path)
     if len(table) > MAX_MEASUREMENTS:
         raise InputError(
@@ -42,7 +76,7 @@ def read_history(path: str | Path, design: Design) -> MeasurementHistory:
         raise InputError(f"{place}: the number is too large for a reading. Correct it.")
     if np.isnan(values).all():
         raise InputError(f"{table.name}: no reading is filled in. Enter the first measurement.")
-    return MeasurementHistory(heights - heights[0], values, _confirmed(table, design))
+    return MeasurementHistory(heights - heights[0], values, _confirmed(table))
 
 
 def design_from(table: Table, readings: Sequence[ReadingSpec]) -> Design:
@@ -118,8 +152,7 @@ def _figure(table: Table, row: int, key: str, unit: str, target: float | None) -
         raise InputError(f"{table.place(row, key)}: {error}") from None
 
 
-def _confirmed(table: Table, design: Design) -> np.ndarray:
+def _confirmed(table: Table) -> np.ndarray:
     """A `confirmed` cell of "yes" says that the crew has checked that row's readings."""
     marks = table.texts("confirmed", blanks=True) if table.has("confirmed") else [""] * len(table)
-    checked = np.array([name_key(mark) in ("yes", "y", "true", "x", "1") for mark in marks])
-    return np.repeat(checked[:, None], len(design.readings), axis=1)
+    return np.array([[name_key(mark) in ("yes", "y", "true", "x", "1")] for mark in marks])

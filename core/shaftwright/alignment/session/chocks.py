@@ -7,6 +7,7 @@ import pandas as pd
 from shaftwright.errors import InputError
 from shaftwright.files.tables import Table
 from shaftwright.files.text import quoted
+from shaftwright.results import ResultTable
 
 USUAL_SHRINKAGE_PERCENT = 0.1
 _MOST_SHRINKAGE_PERCENT = 2.0
@@ -21,7 +22,7 @@ def gaps_from(table: Table) -> dict[str, float]:
     return dict(zip(names, table.numbers("gap", "mm").tolist(), strict=True))
 
 
-def chock_heights(gaps_mm: Mapping[str, float], shrinkage_percent: float) -> pd.DataFrame:
+def chock_heights(gaps_mm: Mapping[str, float], shrinkage_percent: float) -> ResultTable:
     """Each chock is poured so much higher than its gap that it shrinks to the gap."""
     if not 0 <= shrinkage_percent <= _MOST_SHRINKAGE_PERCENT:
         raise InputError(
@@ -37,4 +38,6 @@ def chock_heights(gaps_mm: Mapping[str, float], shrinkage_percent: float) -> pd.
             )
         poured = gap / (1 - shrinkage_percent / 100)
         rows.append((name, gap, poured - gap, poured))
-    return pd.DataFrame(rows, columns=["Chock", "Gap [mm]", "Allowance [mm]", "Chock height [mm]"])
+    frame = pd.DataFrame(rows, columns=["Chock", "Gap [mm]", "Allowance [mm]", "Chock height [mm]"])
+    caption = f"Chock heights, for a resin that shrinks by {shrinkage_percent:g} %"
+    return ResultTable(caption, frame, dict.fromkeys(frame.columns[1:], 2))

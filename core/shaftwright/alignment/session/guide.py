@@ -1,19 +1,20 @@
-"""Where a session stands, and the tables that show it."""
+"""Where a session stands: its advice, its queries and its verdict."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from shaftwright.alignment.advice.advice import AlignmentAdvice, PredictedReadings, advise
 from shaftwright.alignment.advice.advisers import Adviser
 from shaftwright.alignment.advice.design import Design, MeasurementHistory
-from shaftwright.alignment.advice.queries import Query
+from shaftwright.alignment.advice.queries import QUERIED, Query, query_tables
+from shaftwright.alignment.advice.reading_tables import measured_table
 from shaftwright.alignment.session.record import Session
 from shaftwright.files.text import counted
+from shaftwright.results import ResultTable, Verdict
 
 
 @dataclass(frozen=True)
@@ -23,16 +24,16 @@ class Standing:
     history: MeasurementHistory
     advice: AlignmentAdvice | None
     """After the last measurement, or None before the first."""
-    advised_by: str
 
     @classmethod
     def of(cls, session: Session, design: Design, adviser: Adviser | None = None) -> "Standing":
         history = session.history()
-        method = session.method if adviser else "auto"
         if not len(history):
-            return cls(session, design, history, None, method)
-        travel = session.layout.travel(history.heights_mm[-1])
-        return cls(session, design, history, advise(design, history, adviser, travel), method)
+            return cls(session, design, history, None)
+        advice = advise(design, history, adviser, session.layout)
+        # The session knows which moves were confirmed, so it queries the travel itself.
+        others = tuple(query for query in advice.queries if query.about != "travel")
+        return cls(session, design, history, replace(advice, queries=others))
 
     @cached_property
     def queries(self) -> tuple[Query, ...]:
@@ -58,35 +59,37 @@ class Standing:
         return self.advice.verdict if self.advice and not self.session.awaits_readings else "unread"
 
     @property
-    def headline(self) -> str:
-        moves = self.session.moves
-        done = counted(moves, "move")
-        return {
-            "unread": f"Take the readings after move {moves}"
-            if moves
-            else "Take the first readings",
-            "query": "An entry is queried",
-            "accepted": f"Accepted after {done}",
-            "unreachable": "Not reachable by moving the engine",
-            "measure": "A reading is missing",
-            "move": "Confirm the first readings"
-            if self.awaits_confirmation
-            else f"Move {moves + 1} is advised",
-        }[self.verdict]
+    def conclusion(self) -> Verdict:
+        moves, verdict = self.session.moves, self.verdict
+        if self.queries:
+            return QUERIED
+        if self.advice is None or verdict == "unread":
+            which = f"readings after move {moves}" if moves else "first readings"
+            return Verdict(f"Take the {which}", detail="Leave one empty if it could not be taken.")
+        if verdict == "move" and self.awaits_confirmation:
+            reason = "A flipped sign cannot be detected before the first move."
+            return Verdict("Confirm the first readings", detail=reason)
+        own = self.advice.conclusion
+        counting = {
+            "accepted": f"Accepted after {counted(moves, 'move')}",
+            "move": f"Move {moves + 1} is advised",
+        }
+        return replace(own, headline=counting.get(verdict, own.headline))
 
-    @property
-    def detail(self) -> str:
-        """What follows the headline."""
-        if self.verdict == "move" and self.awaits_confirmation:
-            return "A flipped sign cannot be detected before the first move."
-        if self.verdict == "query":
-            return "Check it before the engine is moved."
-        if self.advice is None or self.verdict == "unread":
-            return "Leave a reading empty if it could not be taken."
-        return {
-            "accepted": "Every reading is in tolerance.",
-            "unreachable": f"{', '.join(self.advice.blocking)} would stay out of tolerance.",
-        }.get(self.verdict, self.advice.summary)
+    headline = property(lambda self: self.conclusion.headline)  # SHIM
+    detail = property(lambda self: self.conclusion.detail)  # SHIM
+
+    def readings(self) -> ResultTable:
+        moved = self.session.awaits_readings and len(self.history)
+        caption = "Readings before the last move" if moved else "Latest readings"
+        return measured_table(self.design, self.history.present(), caption)
+
+    def tables(self) -> list[ResultTable]:
+        return [self.readings(), *query_tables(self.queries)]
+
+    def to_dict(self) -> dict[str, Any]:
+        advice = self.advice.to_dict() if self.advice else {}
+        return advice | {"verdict": self.verdict, "moves": self.session.moves}
 
     def outlook(self, move_mm: np.ndarray | None = None) -> PredictedReadings | None:
         """What should be read where the engine is now or, with `move_mm`, after a further move."""
@@ -98,13 +101,12 @@ class Standing:
         )
 
     def advised_bolts(self) -> dict[str, float]:
-        layout, move = self.session.layout, self.advice.move_mm if self.advice else np.zeros(3)
-        return dict(zip(layout.names, layout.bolts_mm(move).tolist(), strict=True))
+        return self.session.layout.by_name(self.advice.move_mm if self.advice else np.zeros(3))
 
     def moved(self, bolts_mm: Mapping[str, float], **fields: Any) -> Session:
         """The session with the move that was really made, and beside it what was advised."""
-        advised = {"advised": self.advised_bolts(), "advised_by": self.advised_by}
-        return self.session.moved(bolts_mm, **advised, **fields)
+        by = self.advice.method if self.advice else ""
+        return self.session.moved(bolts_mm, advised=self.advised_bolts(), advised_by=by, **fields)
 
     def answered(self, query: Query, value: float | None, confirmed: bool = False) -> Session:
         """The session with a queried value confirmed, replaced or, for None, left out."""
@@ -113,15 +115,10 @@ class Standing:
             made = session.entries[beyond[0] - 1].values
             return session.corrected(beyond[0], made, "Beyond the travel: confirmed", tuple(made))
         number, entry = session.measurements()[query.measurement - 1]
-        if name is None:
-            names = tuple(reading.name for reading in self.design.readings)
-            return session.corrected(
-                number, entry.values, f"Queried {query.about} confirmed", names
-            )
-        if confirmed:
-            return session.corrected(
-                number, entry.values, f"{name} confirmed after a query", (name,)
-            )
+        if name is None or confirmed:
+            names = (name,) if name else tuple(reading.name for reading in self.design.readings)
+            note = f"{name or query.about.capitalize()} confirmed after a query"
+            return session.corrected(number, entry.values, note, names)
         if value is not None:
             values = entry.values | {name: value}
             return session.corrected(number, values, f"{name} corrected after a query")
@@ -130,36 +127,5 @@ class Standing:
         return session.corrected(number, rest, note) if rest else session.withdrawn(number, note)
 
 
-def readings_table(design: Design, values: np.ndarray) -> pd.DataFrame:
-    """Each reading beside its target, its tolerance and its inspection limits."""
-    rows = []
-    for reading, value, within in zip(design.readings, values, design.within(values), strict=True):
-        low, high = reading.limits
-        if np.isnan(value):
-            state = "Not read"
-        elif within:
-            state = "In tolerance"
-        elif not low <= value <= high:
-            state = "Beyond the limit"
-        else:
-            state = "Out of tolerance" + ", within limit" * (high - low < np.inf)
-        figures = (value, reading.target, reading.tolerance, low, high)
-        rows.append((reading.header, state, *map(reading.figure, figures)))
-    columns = ["Reading", "State", "Measured", "Target", "Tolerance ±", "Low limit", "High limit"]
-    return pd.DataFrame(rows, columns=columns)
-
-
-def outlook_table(design: Design, now: np.ndarray, outlook: PredictedReadings) -> pd.DataFrame:
-    rows = [
-        (
-            reading.header,
-            reading.figure(value),
-            reading.figure(expected),
-            f"{reading.figure(low)} to {reading.figure(high)}",
-            f"{reading.figure(reading.target)} ± {reading.figure(reading.tolerance)}",
-        )
-        for reading, value, expected, low, high in zip(
-            design.readings, now, outlook.expected, outlook.low, outlook.high, strict=True
-        )
-    ]
-    return pd.DataFrame(rows, columns=["Reading", "Last read", "Expected", "90 % band", "Target"])
+def readings_table(design: Design, values: np.ndarray) -> Any:  # SHIM
+    return measured_table(design, values, "").frame

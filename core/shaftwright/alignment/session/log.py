@@ -4,6 +4,8 @@ import pandas as pd
 
 from shaftwright.alignment.session.record import RecordEntry, Session
 
+DECIMALS = {"Value": 3, "Draught [m]": 2, "Temperature [°C]": 1}
+
 
 def steps_table(session: Session) -> pd.DataFrame:
     """A row for each entry."""

@@ -13,6 +13,7 @@ from shaftwright.alignment.advice.export import design_table
 from shaftwright.alignment.advice.tables import design_from
 from shaftwright.errors import InputError, validated
 from shaftwright.files.tables import Table
+from shaftwright.files.text import quoted
 from shaftwright.mechanics.line import ShaftLine
 from shaftwright.mechanics.line.as_built import Deviations, as_built
 from shaftwright.mechanics.line.engine import Engine
@@ -129,6 +130,8 @@ class Gauges:
 
     def read(self, heights_mm: np.ndarray, names: Sequence[str] | None = None) -> np.ndarray:
         """The exact readings (..., names) at the heights (..., 3)."""
+        for name in set(names or ()) - set(self.names):
+            raise InputError(f"'{self.line.name}' has no reading {quoted(name)}.")
         columns = [self.names.index(name) for name in names or self.names]
         response = self._model.respond(heights_mm=heights_mm)
         cranks = (response.crank_vertical_mm, response.crank_horizontal_mm)

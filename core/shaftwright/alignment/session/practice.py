@@ -12,6 +12,7 @@ from shaftwright.alignment.session.plant import (
 )
 from shaftwright.alignment.session.record import Practice, Session
 from shaftwright.errors import InputError
+from shaftwright.files.units import convert
 from shaftwright.mechanics.line import ShaftLine
 from shaftwright.mechanics.line.as_built import PAPER_DEVIATIONS, as_built
 
@@ -45,7 +46,8 @@ def gauge_readings(session: Session, design: Design) -> dict[str, float]:
     line = ShaftLine.from_toml(practice.line_toml, session.name)
     plant = Plant.built(line, design, practice.deviations, np.array(practice.start_mm))
     random = np.random.default_rng([practice.seed, len(session.measurements())])
-    values = as_measured(design, plant.exact(session.heights_mm()), random)
+    per_unit = [convert(1.0, "kN" if r.is_force else "mm", r.unit) for r in design.readings]
+    values = as_measured(design, plant.exact(session.heights_mm()) * per_unit, random)
     return {
         reading.name: round(float(value), reading.decimals)
         for reading, value in zip(design.readings, values, strict=True)

@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import AwareDatetime, Field
 
+from shaftwright.alignment.advice.bolts import BoltLayout
 from shaftwright.alignment.advice.design import (
     MAX_MEASUREMENTS,
     FrozenModel,
     MeasurementHistory,
     ReadingSpec,
 )
-from shaftwright.alignment.session.bolts import BoltLayout
 from shaftwright.alignment.session.chocks import chock_heights
 from shaftwright.errors import InputError, validated
 from shaftwright.files.text import quoted

@@ -7,67 +7,110 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from shaftwright.alignment.advice.advisers import Adviser
-from shaftwright.alignment.advice.design import Design, ReadingSpec
+from shaftwright.alignment.advice.advisers import METHODS
+from shaftwright.alignment.advice.bolts import BoltLayout
+from shaftwright.alignment.advice.design import HEIGHTS, Design, ReadingSpec
 from shaftwright.alignment.advice.export import design_table
 from shaftwright.alignment.advice.tables import design_from
 from shaftwright.alignment.session import practice
-from shaftwright.alignment.session.bolts import BoltLayout
 from shaftwright.alignment.session.chocks import USUAL_SHRINKAGE_PERCENT
 from shaftwright.alignment.session.guide import Standing
 from shaftwright.alignment.session.plant import (
     Gauges,
     as_drawn,
     deflection_name,
+    design_attitudes,
     engine_of,
     load_name,
 )
 from shaftwright.alignment.session.record import Circumstances, Session, now
 from shaftwright.alignment.study.study import Study, run_study
-from shaftwright.errors import validated
+from shaftwright.errors import InputError
 from shaftwright.files.export import csv_bytes
 from shaftwright.files.tables import read_table
 from shaftwright.files.text import counted, quoted
 from shaftwright.files.units import convert
-from shaftwright.progress import Progress
-from shaftwright.reports.alignment_record import VERDICT_STATES, alignment_record
+from shaftwright.progress import Progress, silent
 from shaftwright.reports.document import Report
-from shaftwright.workspace.areas import measurements, shaft
+from shaftwright.results import Verdict
+from shaftwright.workspace.areas import measurements, shaft, signals
 from shaftwright.workspace.drafts import discard_all
+from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import NEW, Item, Project
-from shaftwright.workspace.status import Status
+from shaftwright.workspace.provenance import Input, inputs_of, since_changed
+from shaftwright.workspace.report_inputs import with_inputs
+from shaftwright.workspace.status import Topic
 
-SESSION, NETWORK, STUDY = "alignment_session", "alignment_network", "alignment_study"
+SESSION = "alignment_session"  # SHIM
 EXAMPLE_FINISHED, EXAMPLE_PRACTICE = "Installation of the 6S60MC", "Practice on the 6S60MC"
+_PROBES_MM = np.array(list(product((-2.0, 0.0, 2.0), repeat=3)))
 
 
-def start_session(project: Project, session: Session, design: Design) -> Item:
+@dataclass(frozen=True)
+class NetworkErrors:
+    """On unseen pairs: for moves scaled from 0 to 1, and in millimetres."""
+
+    r2: float
+    mae: float
+    rmse: float
+    mae_mm: float
+    rmse_mm: float
+
+
+SESSIONS = Kind("alignment_session", Session)
+NETWORKS = Kind("alignment_network", NetworkErrors)
+STUDIES = Kind("alignment_study", Study)
+load_session = SESSIONS.load  # SHIM
+
+
+def _line_design(item: Item, names: list[str] | None = None, limits: bool = True) -> object:
+    """What the named readings are over the engine's attitudes, and the line's limits on them."""
+    gauges = Gauges(shaft.LINES.load(item))
+    readings = gauges.usual_readings(names)
+    values = gauges.read(_PROBES_MM, [reading.name for reading in readings]).round(4) + 0.0
+    return values, [(reading.low, reading.high) for reading in readings if limits]
+
+
+def _table_design(item: Item, units: dict[str, str]) -> object:
+    table = signals.load_table(item)
+    return {name: table.numbers(name, unit) for name, unit in units.items()}
+
+
+LINE_DESIGN = shaft.LINES.aspect("engine design")(_line_design)
+TABLE_DESIGN = signals.TABLES.aspect("engine design")(_table_design)
+
+
+def table_input(name: str, table: Item | None, readings: Sequence[ReadingSpec]) -> Input:
+    """The heights and the chosen readings of an uploaded design table."""
+    units = dict.fromkeys(HEIGHTS, "mm") | {reading.name: reading.unit for reading in readings}
+    return TABLE_DESIGN.named(name, table, units=units)
+
+
+def start_session(
+    project: Project, session: Session, design: Design, inputs: Sequence[Input] = ()
+) -> Item:
+    """`inputs` are what the design came from, and then any files of targets and bolts."""
     table = ("design.csv", csv_bytes(design_table(design)))
-    item = _save(project, session, table, NEW)
+    item = _save(project, session, file=table, inputs=inputs, revision=NEW)
     discard_all(project, item)  # left by a deleted session of this name
     return item
 
 
 def save_session(project: Project, item: Item, session: Session) -> Item:
     """Store the session that was read as `item`, unless someone has added to it since."""
-    return _save(project, session, item.file, item.revision)
-
-
-def _save(
-    project: Project, session: Session, file: Path | tuple[str, bytes], revision: int
-) -> Item:
-    data, synthetic = session.model_dump(mode="json"), session.synthetic
-    return project.save(
-        SESSION, session.name, data, file=file, synthetic=synthetic, revision=revision
+    return _save(
+        project, session, file=item.file, inputs=inputs_of(project, item), revision=item.revision
     )
 
 
-def load_session(item: Item) -> Session:
-    return validated(Session, item.data, item.name)
+def _save(project: Project, session: Session, **options: Any) -> Item:
+    return SESSIONS.save(project, session.name, session, synthetic=session.synthetic, **options)
 
 
 def standing(project: Project, item: Item) -> Standing:
@@ -76,25 +119,30 @@ def standing(project: Project, item: Item) -> Standing:
 
 
 def network_of(project: Project, item: Item) -> Item | None:
-    wanted = item.data["method"] == "fine-tune"
-    return project.get(NETWORK, _network_name(item)) if wanted else None
+    wanted = SESSIONS.load(item).method == "fine-tune" and not METHODS["fine-tune"].unavailable
+    return NETWORKS.get(project, _network_name(item)) if wanted else None
+
+
+def own_networks(project: Project, item: Item) -> list[Item]:
+    """The network that is deleted with a session, unless another session shares it."""
+    shared = {_network_name(other) for other in SESSIONS.items(project) if other.name != item.name}
+    return [n for n in NETWORKS.items(project) if n.name in {_network_name(item)} - shared]
 
 
 def _network_name(item: Item) -> str:
-    """A stored file's folder is its hash, so sessions on one design share a network."""
-    return f"Pre-trained on design {item.file.parent.name[:12]}"
+    """Sessions on one design table share a network."""
+    return f"Pre-trained on design {str(item.file_digest)[:12]}"
 
 
 @lru_cache(maxsize=32)
 def _standing(item: Item, network: Item | None) -> Standing:
-    session = load_session(item)
+    session = SESSIONS.load(item)
     design = _design(item.file, session.readings)
-    adviser: Adviser | None = None
-    if network:
-        from shaftwright.alignment.advice.network import PreTrained
+    if network is None:
+        return Standing.of(session, design)
+    from shaftwright.alignment.advice.network import PreTrainedNetwork
 
-        adviser = PreTrained.read(network.file, design).adviser()
-    return Standing.of(session, design, adviser)
+    return Standing.of(session, design, PreTrainedNetwork.load(network.file).adviser(design))
 
 
 @lru_cache(maxsize=8)
@@ -103,34 +151,63 @@ def _design(path: Path, readings: tuple[ReadingSpec, ...]) -> Design:
 
 
 def pre_train(project: Project, progress: Progress, *, session: str) -> None:
-    from shaftwright.alignment.advice import network
+    METHODS.checked_options("fine-tune")
+    from shaftwright.alignment.advice.network import PreTrainedNetwork
 
-    item = project.require(SESSION, session)
-    trained = network.pre_train(_design(item.file, load_session(item).readings), progress=progress)
-    project.save(
-        NETWORK,
+    item = SESSIONS.require(project, session)
+    design = _design(item.file, SESSIONS.load(item).readings)
+    trained = PreTrainedNetwork.train(design, progress=progress)
+    NETWORKS.save(
+        project,
         _network_name(item),
-        trained.card.validation_errors,
+        NetworkErrors(**trained.card.validation_errors),
         file=("network.safetensors", trained.to_bytes()),
+        inputs=inputs_of(project, item)[:1],
         synthetic=item.synthetic,
     )
 
 
-def study(
-    project: Project, progress: Progress, *, line: str, plants: int, methods: list[str], seed: int
-) -> None:
-    drawn = shaft.load_line(project.require(shaft.KIND, line))
-    save_study(project, run_study(drawn, plants, methods, seed, progress))
+def study(project: Project, progress: Progress, *, line: str, plants: int, **options: Any) -> None:
+    """`options` are those of `run_study`."""
+    item = shaft.LINES.require(project, line)
+    result = run_study(shaft.LINES.load(item), plants, progress=progress, **options)
+    name = f"{result.line}: {counted(plants, 'plant')}"
+    STUDIES.add(project, name, result, inputs=[LINE_DESIGN.of(item)], synthetic=True)
 
 
-def save_study(project: Project, result: Study) -> Item:
-    plants = max(outcome.plant for outcome in result.outcomes)
-    name = project.unused_name(STUDY, f"{result.line}: {counted(plants, 'plant')}")
-    return project.save(STUDY, name, result.model_dump(mode="json"), synthetic=True)
+@SESSIONS.in_format_1
+def _old_session_inputs(project: Project, item: Item) -> list[Input]:
+    """The session's own copy of the design shows whether its source has changed."""
+    session = SESSIONS.load(item)
+    own, source = _design(item.file, session.readings), session.design_source
+    names = [reading.name for reading in session.readings]
+    from_line = np.array_equal(own.heights_mm, design_attitudes())
+    line, table = shaft.LINES.get(project, source), signals.TABLES.get(project, source)
+    try:
+        if from_line and not table:
+            used = LINE_DESIGN.named(source, line, names=names, limits=False)
+            present = line and Gauges(shaft.LINES.load(line)).table(names)
+        else:
+            used = table_input(source, table, session.readings)
+            present = table and signals.load_table(table)
+        values = design_from(present, session.readings).values if present else own.values[:0]
+    except InputError:
+        return [since_changed(used)]
+    same = values.shape == own.values.shape and np.allclose(values, own.values, atol=1e-5)
+    return [since_changed(used, not same)]
 
 
-def load_study(item: Item) -> Study:
-    return validated(Study, item.data, item.name)
+@NETWORKS.in_format_1
+def _old_network_inputs(project: Project, item: Item) -> list[Input]:
+    users = [each for each in SESSIONS.items(project) if _network_name(each) == item.name]
+    return inputs_of(project, users[0])[:1] if users else []
+
+
+@STUDIES.in_format_1
+def _old_study_inputs(project: Project, item: Item) -> list[Input]:
+    name = STUDIES.load(item).line
+    line = shaft.LINES.get(project, name)
+    return [since_changed(LINE_DESIGN.named(name, line), not line or line.revision > item.revision)]
 
 
 @dataclass(frozen=True)
@@ -178,7 +255,8 @@ def sheet_values(project: Project, session: Session) -> list[SheetValue]:
 
 
 def add_example(project: Project) -> None:
-    line = shaft.load_line(project.require(shaft.KIND, shaft.EXAMPLE_NAME))
+    item = shaft.LINES.require(project, shaft.EXAMPLE_NAME)
+    line, inputs = shaft.LINES.load(item), [LINE_DESIGN.of(item)]
     design = Gauges(line).design()
 
     def fresh(name: str, seed: int) -> Session:
@@ -192,11 +270,11 @@ def add_example(project: Project) -> None:
         )
 
     finished = _played(fresh(EXAMPLE_FINISHED, seed=1), design)
-    start_session(project, finished.model_copy(update={"practice": None}), design)
+    start_session(project, finished.model_copy(update={"practice": None}), design, inputs)
     begun = fresh(EXAMPLE_PRACTICE, seed=9)
     measured = Standing.of(begun.measured(practice.gauge_readings(begun, design)), design)
-    start_session(project, measured.confirmed_in_words(), design)
-    save_study(project, run_study(line, 20, ["auto"], curve_plants=4))
+    start_session(project, measured.confirmed_in_words(), design, inputs)
+    study(project, silent, line=item.name, plants=20, methods=["auto"], curve_plants=4)
 
 
 def _played(session: Session, design: Design) -> Session:
@@ -219,26 +297,27 @@ def _played(session: Session, design: Design) -> Session:
     return session.gauged(by_name, USUAL_SHRINKAGE_PERCENT, circumstances=later())
 
 
-def _foremost(items: Sequence[Item]) -> Item | None:
-    """The newest real session, or else the newest practice."""
-    return min(items, key=lambda item: item.data["practice"] is not None, default=None)
+def _sessions_that_count(project: Project) -> list[Item]:
+    """Those that no other continues. Practice counts only while there is no real session."""
+    sessions = {item: SESSIONS.load(item) for item in SESSIONS.items(project)}
+    continued = {session.continues for session in sessions.values()}
+    latest = [item for item in sessions if item.name not in continued]
+    return [item for item in latest if sessions[item].practice is None] or latest
 
 
-def status(project: Project) -> Status | None:
-    item = _foremost(project.items(SESSION))
-    if item is None:
-        return None
-    state = standing(project, item)
-    return Status(
-        "Engine alignment",
-        state.headline,
-        f"{item.name}. {state.detail}",
-        VERDICT_STATES[state.verdict],
-        "engine_alignment",
-        item.synthetic,
-    )
+def _conclusion(project: Project, item: Item) -> Verdict:
+    return standing(project, item).conclusion
 
 
-def report(project: Project) -> Report | None:
-    item = _foremost(project.items(SESSION))
-    return alignment_record(standing(project, item), project.name) if item else None
+TOPICS = (
+    Topic("Engine alignment", "engine_alignment", SESSIONS, _conclusion, _sessions_that_count),
+)
+
+
+def report(project: Project, item: Item | None = None) -> Report | None:  # SHIM: item optional
+    from shaftwright.reports.alignment_record import alignment_record  # charts are slow to import
+
+    item = item or next(iter(_sessions_that_count(project)), None)  # SHIM
+    if item is None:  # SHIM
+        return None  # SHIM
+    return with_inputs(alignment_record(standing(project, item), project.name), project, [item])

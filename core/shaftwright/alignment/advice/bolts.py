@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,10 @@ from shaftwright.alignment.advice.queries import Query
 from shaftwright.errors import InputError, validated
 from shaftwright.files.tables import Table
 from shaftwright.files.text import name_key, quoted
-from shaftwright.mechanics.line.engine import Engine
+from shaftwright.results import ResultTable
+
+if TYPE_CHECKING:
+    from shaftwright.mechanics.line.engine import Engine
 
 MAX_BOLTS = 200
 USUAL_PITCH_MM = 3.0
@@ -80,7 +83,7 @@ class BoltLayout(FrozenModel):
         return self
 
     @classmethod
-    def of(cls, engine: Engine) -> "BoltLayout":
+    def of(cls, engine: "Engine") -> "BoltLayout":
         bolts = [JackingBolt(name=b.name, x_mm=b.x_mm, y_mm=b.y_mm) for b in engine.jacking_bolts]
         fields = {"points_mm": engine.attitude_points_mm.tolist(), "bolts": bolts}
         return validated(cls, fields, engine.name)
@@ -170,23 +173,24 @@ class BoltLayout(FrozenModel):
     def queries(self, history: MeasurementHistory) -> Iterator[Query]:
         """One for each move beyond the travel, unless the row after it is confirmed."""
         for row, (before, after) in enumerate(pairwise(history.heights_mm), 1):
-            checked = history.confirmed is not None and history.confirmed[row].all()
-            if not checked and (cause := self.overtravel(before, after)):
+            if not history.confirmed[row].all() and (cause := self.overtravel(before, after)):
                 message = f"The move before measurement {row + 1} {cause}"
                 yield Query(row + 1, None, message, about="travel")
 
-    def instructions(self, move_mm: np.ndarray) -> pd.DataFrame:
+    def by_name(self, move_mm: np.ndarray) -> dict[str, float]:
+        return dict(zip(self.names, self.bolts_mm(move_mm).tolist(), strict=True))
+
+    def instructions(self, move_mm: np.ndarray) -> ResultTable:
         moves = self.bolts_mm(move_mm)
-        pitches = np.array([bolt.pitch_mm for bolt in self.bolts])
-        return pd.DataFrame(
-            {
-                "Bolt": self.names,
-                "Direction": [("Down", "Leave", "Up")[int(np.sign(move)) + 1] for move in moves],
-                "Move [mm]": np.abs(moves),
-                "Turns": np.round(np.abs(moves) / pitches, 3),
-                "Turn [°]": np.round(360 * np.abs(moves) / pitches).astype(int),
-            }
-        )
+        turns = np.abs(moves) / [bolt.pitch_mm for bolt in self.bolts]
+        columns = {
+            "Bolt": self.names,
+            "Direction": [("Down", "Leave", "Up")[int(np.sign(move)) + 1] for move in moves],
+            "Move [mm]": np.abs(moves),
+            "Turns": turns.round(3),
+            "Turn [°]": np.round(360 * turns).astype(int),
+        }
+        return ResultTable("Bolt moves", pd.DataFrame(columns), {"Move [mm]": 2, "Turns": 2})
 
 
 def empty_layout_table() -> pd.DataFrame:
