@@ -10,7 +10,7 @@ import streamlit as st
 from pages.widgets.items import confirm_deletion, delete_button
 from pages.widgets.tables import show_table, table_downloads
 from pages.widgets.text import answer, plain, shown_errors
-from pages.widgets.uploads import pick_encoding
+from pages.widgets.upload_corrections import pick_encoding
 from shaftwright.errors import InputError
 from shaftwright.files.dates import DateOrderError
 from shaftwright.files.numbers import parse_number

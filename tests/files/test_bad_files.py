@@ -78,6 +78,13 @@ def test_a_damaged_recording_gives_finite_samples_or_a_message(sample, tmp_path)
             assert all(np.isfinite(c.samples).all() for c in read_recording(path, 100).channels)
 
 
+def test_a_refusal_names_no_folder(sample, tmp_path):
+    (tmp_path / sample.name).write_bytes(b"\0junk" * 100)
+    with pytest.raises(InputError) as refusal:
+        read_recording(tmp_path / sample.name, 100)
+    assert tmp_path.parent.name not in str(refusal.value)
+
+
 def write_oversized(folder):
     with (folder / "huge.csv").open("wb") as file:
         file.truncate(2_100_000_000)

@@ -137,6 +137,8 @@ def test_a_cell_too_many_further_down_is_still_a_fault(text):
     with pytest.raises(InputError, match="row 51: it has 3 cells") as refusal:
         text(lines, 100)
     assert refusal.value.option == "--columns"
+    with pytest.raises(InputError, match="row 51: it has 3 cells"):
+        text(lines[:51], 100)
 
 
 @pytest.mark.parametrize("delimiter", "; ")

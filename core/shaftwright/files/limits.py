@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import stat
 import zipfile
 from collections.abc import Iterator
@@ -70,7 +71,9 @@ def refusing_damage(name: str, form: str) -> Iterator[None]:
             f"{name}: no permission to read it. Close it in other programs."
         ) from error
     except BaseException as error:  # a panic in a Rust library is no Exception
-        cause = " ".join(str(error).split())[:120] or type(error).__name__
+        # A library's message may hold the file's folder, which a page must not show.
+        words = re.sub(r"""(?<![\w/])(?:[A-Za-z]:)?[\\/][^'"]*[\\/]""", "", str(error)).split()
+        cause = " ".join(words)[:120] or type(error).__name__
         raise InputError(
             f"{name}: cannot be read as {form} ({cause}). The file is truncated, damaged or in "
             "another format. Export or copy it again."

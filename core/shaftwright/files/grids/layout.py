@@ -106,7 +106,7 @@ def find_layout(
     used, filled = _usual([s.filled for s in lower]), Counter(i for s in lower for i in s.filled)
     counts = Counter(i for shape in lower for i in shape.numbers)
     numeric = frozenset(i for i, count in counts.items() if 2 * count >= filled[i])
-    beside = _beside_block(top, shapes, used) if request.is_recording else {}
+    beside = _beside_block(top, shapes, used, numeric & used) if request.is_recording else {}
     if beside:
         top = [
             ["" if (r, c) in beside else cell for c, cell in enumerate(row)]
@@ -147,15 +147,14 @@ def find_layout(
 
 
 def _beside_block(
-    top: list[Row], shapes: list[_RowShape], used: frozenset[int]
+    top: list[Row], shapes: list[_RowShape], used: frozenset[int], numeric: frozenset[int]
 ) -> dict[tuple[int, int], Cell]:
     """A recording is the largest block of numbers. These cells, by row and column, lie beside it.
 
     Their columns start with the block and end early. A cell too many further down is a fault.
     """
     inside = [r for r, s in enumerate(shapes) if (s.filled if len(used) > 1 else s.values) >= used]
-    values = shapes[inside[-1]].values & used if inside else frozenset()
-    first = next((r for r in inside if shapes[r].values >= values), 0)
+    first = next((r for r in inside if shapes[r].values >= numeric), 0)
     inside = [r for r in inside if r >= first - 2]  # with a header and a row of units
     side = {c for r in inside if r <= first for c in shapes[r].filled - used}
     return {(r, c): top[r][c] for r in inside for c in sorted(shapes[r].filled & side)}
