@@ -49,6 +49,12 @@ def test_rolling_and_alarm(cli, files, recording_of, worn):
     assert alarm["stretches"][0]["from_s"] == pytest.approx(0.5, abs=0.01)
 
 
+def test_the_columns_of_an_odd_export_can_be_named(cli, files, worn):
+    np.savetxt("odd.csv", np.c_[1e3 * worn[1], worn[0]], delimiter=",")
+    alarm = ("forecast", "alarm", "model", "odd.csv", "--rate", 12_000, "--json")
+    assert cli(*alarm).json["changed"] and not cli(*alarm, "--columns", "B").json["changed"]
+
+
 def test_a_tuned_network_leaves_only_its_model(cli, files, tiny, monkeypatch):
     monkeypatch.setattr(swarm, "cpu_count", lambda: 1)
     settings = tiny | {"particles": 2, "iterations": 1, "trial_steps": 1, "features": "peak,slope"}

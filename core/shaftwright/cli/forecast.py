@@ -17,10 +17,12 @@ from shaftwright.cli.output import (
     show_result,
     warn,
 )
+from shaftwright.cli.read_options import ColumnsOption, FirstRowOption
 from shaftwright.errors import InputError
 from shaftwright.forecasting.methods import METHODS, Training
 
 if TYPE_CHECKING:
+    from shaftwright.files.recordings import Recording
     from shaftwright.forecasting.inputs import Signals
     from shaftwright.forecasting.model import ForecastModel
 
@@ -46,6 +48,8 @@ def train(
     file: File,
     out: OutOption,
     rate: RateOption = None,
+    first_row: FirstRowOption = None,
+    columns: ColumnsOption = None,
     channel: ChannelOption = None,
     further: Further = None,
     method: Annotated[str, typer.Option(help=_METHODS)] = "auto",
@@ -63,15 +67,13 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Train a forecaster. Run an interrupted swarm's command again, and it goes on."""
-    from shaftwright.files.recordings import read_recording
     from shaftwright.forecasting.journal import FileJournal
     from shaftwright.forecasting.model import ForecastModel
 
     options = {"method": method, "horizon": horizon, "channel": channel, "seed": seed}
     options |= {"further_channels": further or (), "preset": preset, "tune": tune}
     training = Training.of(options | {"settings": _pairs(settings or [])})
-    recording = read_recording(file, rate)
-    warn(recording.warnings)
+    recording = _read(file, rate, first_row, columns)
     journal = FileJournal(Path(f"{out}.swarm.json"))
     with progress_bar() as progress:
         model = ForecastModel.train(
@@ -100,6 +102,8 @@ def predict(
     file: File,
     out: OutOption,
     rate: RateOption = None,
+    first_row: FirstRowOption = None,
+    columns: ColumnsOption = None,
     channel: TrainedChannel = None,
     further: Further = None,
     as_json: JsonOption = False,
@@ -107,7 +111,7 @@ def predict(
     """Forecast the horizon after the recording's last sample, with a 90 % band."""
     from shaftwright.files.export import write_table
 
-    model, signals = _open(model_path, file, rate, channel, further)
+    model, signals = _open(model_path, _read(file, rate, first_row, columns), channel, further)
     frame = model.predict(signals).to_frame()
     write_table(frame, out)
     show(
@@ -124,6 +128,8 @@ def backtest(
     start: Start,
     out: OutOption,
     rate: RateOption = None,
+    first_row: FirstRowOption = None,
+    columns: ColumnsOption = None,
     channel: TrainedChannel = None,
     further: Further = None,
     step: Step = 64,
@@ -133,7 +139,7 @@ def backtest(
     from shaftwright.files.export import write_table
     from shaftwright.forecasting.evaluation import evaluate
 
-    model, signals = _open(model_path, file, rate, channel, further)
+    model, signals = _open(model_path, _read(file, rate, first_row, columns), channel, further)
     with progress_bar() as progress:
         forecasts = model.backtest(signals, start, step, progress)
     result = evaluate(signals, forecasts)
@@ -150,6 +156,8 @@ def rolling(
     start: Start,
     out: OutOption,
     rate: RateOption = None,
+    first_row: FirstRowOption = None,
+    columns: ColumnsOption = None,
     channel: TrainedChannel = None,
     step: Step = 64,
     length: Annotated[
@@ -165,7 +173,7 @@ def rolling(
     from shaftwright.files.export import write_table
     from shaftwright.forecasting.evaluation import Score
 
-    model, signals = _open(model_path, file, rate, channel, None)
+    model, signals = _open(model_path, _read(file, rate, first_row, columns), channel, None)
     with progress_bar() as progress:
         values = model.rolling(signals, start, step, length, progress)
     samples = range(start, start + len(values))
@@ -188,6 +196,8 @@ def alarm(
     model_path: Model,
     file: File,
     rate: RateOption = None,
+    first_row: FirstRowOption = None,
+    columns: ColumnsOption = None,
     channel: TrainedChannel = None,
     further: Further = None,
     false_alarm_rate: Annotated[
@@ -196,18 +206,24 @@ def alarm(
     as_json: JsonOption = False,
 ) -> None:
     """Mark where a recording leaves what the model expects."""
-    model, signals = _open(model_path, file, rate, channel, further)
+    model, signals = _open(model_path, _read(file, rate, first_row, columns), channel, further)
     show_result(as_json, model.watch(signals, false_alarm_rate))
 
 
-def _open(
-    model_path: Path, file: Path, rate: float | None, channel: str | None, further: list[str] | None
-) -> "tuple[ForecastModel, Signals]":
+def _read(file: Path, rate: float | None, row: int | None, columns: str | None) -> "Recording":
     from shaftwright.files.recordings import read_recording
+
+    recording = read_recording(file, rate, first_row=row, columns=columns)
+    warn(recording.warnings)
+    return recording
+
+
+def _open(
+    model_path: Path, recording: "Recording", channel: str | None, further: list[str] | None
+) -> "tuple[ForecastModel, Signals]":
     from shaftwright.forecasting.model import ForecastModel
 
-    model, recording = ForecastModel.load(model_path), read_recording(file, rate)
-    warn(recording.warnings)
+    model = ForecastModel.load(model_path)
     return model, model.read(recording, channel, further or ())
 
 
