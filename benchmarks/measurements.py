@@ -12,10 +12,10 @@ from benchmarks.timing import Feature, Race, Row, best_of, command_seconds
 from shaftwright.alignment.fitting.gap_sag import open_line
 from shaftwright.alignment.fitting.optimise import optimise_offsets
 from shaftwright.alignment.measurements.jack_model import JackModel
+from shaftwright.alignment.measurements.kinds import Sheet
 from shaftwright.files.export import write_table
 from shaftwright.mechanics.line import ShaftLine, example_line
 from shaftwright.workspace.areas import measurements, shaft
-from shaftwright.workspace.areas.measurements import Sheet
 from shaftwright.workspace.store import Workspace
 from tests.driving import open_page
 
@@ -73,7 +73,7 @@ def sheets(line: ShaftLine, scale: int) -> Iterator[tuple[Sheet, str, list[objec
 def timings(folder: Path, scale: int) -> Iterator[tuple[tuple[str, str, str], float]]:
     line, path = long_line(6 * scale), folder / "line.toml"
     project = Workspace(folder / "workspace").create_project("Benchmark")
-    shaft.save_line(project, line)
+    shaft.LINES.save_model(project, line)
     path.write_text(line.to_toml(), encoding="utf-8")
 
     def tab(page: str, key: str, title: str) -> Callable[[], object]:
@@ -82,7 +82,7 @@ def timings(folder: Path, scale: int) -> Iterator[tuple[tuple[str, str, str], fl
         return opened.run
 
     for sheet, size, options in sheets(line, scale):
-        measurements.save_sheet(project, sheet)
+        measurements.add_sheet(project, sheet)
         write_table(sheet.readings, file := folder / f"{sheet.kind}.csv")
         name = sheet.name
         yield (name, "API", size), best_of(lambda s=sheet: measurements.evaluate(project, s))
@@ -96,7 +96,7 @@ def timings(folder: Path, scale: int) -> Iterator[tuple[tuple[str, str, str], fl
         yield (name, "API", "6 bearings"), best_of(lambda work=work: work(line), 2)
         yield (name, "command line", "6 bearings"), command_seconds("shaft", command, path)
         rerun = tab("shaft_fitting", "fitting", name)
-        shaft.save_line(project, line)  # a new revision, so that nothing is cached
+        shaft.LINES.save_model(project, line)  # a new revision, so that nothing is cached
         yield (name, "page", "6 bearings"), best_of(rerun, 1)
 
 

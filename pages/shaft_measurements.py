@@ -7,18 +7,17 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets.charts import show_chart
-from pages.widgets.measurement_sheets import save, sheet_panel, show_figures, show_verdict
+from pages.widgets.measurement_sheets import save, sheet_panel
 from pages.widgets.session import current_project
-from pages.widgets.tables import show_table
+from pages.widgets.tables import show_result_table
 from pages.widgets.tabs import Views, show_views
-from pages.widgets.text import page_header, plain, shown_errors
+from pages.widgets.text import answer, page_header, plain, show_verdict, shown_errors
 from shaftwright.alignment.measurements.jack_up import JackUp, JackUpSetup
 from shaftwright.alignment.measurements.jack_up_sheet import read_branches
-from shaftwright.alignment.measurements.kinds import SHEETS
+from shaftwright.alignment.measurements.kinds import SHEETS, Sheet
 from shaftwright.charts import measurements as charts
 from shaftwright.errors import validated
 from shaftwright.workspace.areas import measurements, shaft
-from shaftwright.workspace.areas.measurements import Sheet
 from shaftwright.workspace.project import Item, Project
 
 WINDOWS = {"lifting_mm": "Lifting line", "lowering_mm": "Lowering line"}
@@ -28,18 +27,17 @@ WINDOWS = {"lifting_mm": "Lifting line", "lowering_mm": "Lowering line"}
 @shown_errors()
 def jack_up(project: Project, item: Item, sheet: Sheet) -> None:
     setup = validated(JackUpSetup, sheet.setup, sheet.name)
-    up, down = read_branches(measurements.table_of(sheet), setup.area_mm2)
+    up, down = read_branches(sheet.table, setup.area_mm2)
     # A slider that was moved overrides the stored range until it is saved.
     moved = st.session_state.setdefault(f"ranges {item.revision}", {})
     tried, result = replace(sheet, setup=sheet.setup | moved), None
     with shown_errors():
-        result = measurements.evaluate(project, tried)
-        show_verdict(result)
+        result = _answer(measurements.evaluate(project, tried))
     show_chart(charts.jack_up_chart(up, down, result))
     st.caption("Filled readings are fitted. The diamond is the mean of both lines at zero lift.")
     _ranges(project, item, tried, result, float(up.lift_mm.max()), moved)
     if result:
-        show_table(result.table(), "Jack-up", decimals={"Value": 3})
+        show_result_table(*result.tables())
 
 
 def _ranges(
@@ -75,44 +73,51 @@ def _ranges(
 
 
 def crank(project: Project, item: Item, sheet: Sheet) -> None:
-    result = measurements.evaluate(project, sheet)
-    show_verdict(result)
+    result = _answer(measurements.result_of(project, item))
     show_chart(charts.crank_chart(result))
     if result.limit_source:
         st.caption(f"The red marks are the limits. Source: {plain(result.limit_source)}")
-    show_figures(result.table(), "Crank deflections")
+    show_result_table(*result.tables())
 
 
 def sighting(project: Project, item: Item, sheet: Sheet) -> None:
-    result = measurements.evaluate(project, sheet)
-    show_verdict(result)
+    result = _answer(measurements.result_of(project, item))
+    tables = result.tables()
     if result.points:
         st.subheader("Bearing offsets", anchor=False)
         show_chart(charts.sighting_chart(result))
-        show_figures(result.table(), "Sighted offsets")
+        show_result_table(tables[0])
     if result.bedplate:
-        st.subheader("Bedplate", anchor=False)
+        st.subheader("The bedplate's shape", anchor=False)
         show_chart(charts.bedplate_chart(result.bedplate))
-        show_figures(result.bedplate.table(), "Bedplate")
+        show_result_table(tables[-1])
         st.caption(f"Limits: {plain(result.bedplate.source)}")
 
 
 def reverse(project: Project, item: Item, sheet: Sheet) -> None:
     with st.spinner("Searching for the offsets"):
-        result = measurements.evaluate(project, sheet)
-    show_verdict(result, "neutral")
+        result = measurements.result_of(project, item)
+    _answer(result)
     show_chart(charts.reverse_chart(result))
     st.markdown("**What these readings cannot determine**")
     st.markdown("\n".join(f"- {plain(sentence)}" for sentence in result.undetermined))
-    show_figures(result.table(), "Offsets found")
+    offsets, *details = result.tables()
+    show_result_table(offsets)
     with st.expander("Departures from the design, and how well each reading is explained"):
-        show_table(result.estimate_table(), "Departures", decimals={"From design": 3, "± 95 %": 3})
-        show_table(result.reading_table(), "Readings explained", decimals={"Misfit [σ]": 1})
+        for table in details:
+            show_result_table(table)
     if result.passed and st.button("Save these offsets as a new shaft line"):
-        design = project.require(shaft.KIND, sheet.line or "")
+        design = shaft.LINES.require(project, sheet.line or "")
         line = result.line.changed(synthetic=result.line.synthetic or sheet.synthetic)
         saved = shaft.add_line_beside(project, design, line, "as measured")
         st.toast(f"Saved {plain(saved.name)}", icon=":material/check:")
+
+
+def _answer(result: Any) -> Any:
+    show_verdict(result.conclusion)
+    for note in result.notes:
+        answer(plain(note), "caution")
+    return result
 
 
 PANELS = {
@@ -137,4 +142,8 @@ views: Views = {
     SHEETS[kind].title: partial(sheet_panel, current_project(), kind, view, how)
     for kind, (view, how) in PANELS.items()
 }
+# A link to a sheet opens that sheet's tab.
+tabs = {measurements.KINDS[kind].key: SHEETS[kind].title for kind in PANELS}
+if linked := [tabs[key] for key in st.query_params if key in tabs]:
+    st.session_state.setdefault("sheet", linked[-1])
 show_views(views, "sheet")

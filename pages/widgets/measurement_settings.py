@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from pages.widgets.drafts import KeptEdits
 from shaftwright.alignment.fitting.gap_sag import temporary_names
 from shaftwright.alignment.measurements.bedplate import BedplateLimits
 from shaftwright.alignment.measurements.crank_limits import service_limits
@@ -17,13 +18,14 @@ _WIDTH = 205
 
 
 class Fields:
-    """Draws fields for stored settings, and reads them back when the form is sent.
+    """Draws fields for stored settings, and reads them back.
 
     A path such as "wire.from_mm" names a nested setting. An empty field leaves its setting out.
+    `keeper` is a `KeptEdits`, which keeps what was typed, or else just a key for the widgets.
     """
 
-    def __init__(self, stored: Mapping[str, Any], key: str) -> None:
-        self._stored, self._key = stored, key
+    def __init__(self, stored: Mapping[str, Any], keeper: KeptEdits | str) -> None:
+        self._stored, self._keeper = stored, keeper
         self._values: dict[str, Any] = {}
         self._faults: list[str] = []
 
@@ -36,12 +38,9 @@ class Fields:
 
     def number(self, path: str, label: str, unit: str | None, empty: str = "") -> None:
         stored = self.stored(path)
-        typed = st.text_input(
-            join_header(label, unit),
-            "" if stored is None else f"{stored:.12g}",
-            placeholder=empty,
-            key=f"{self._key} {path}",
-            width=_WIDTH,
+        text = "" if stored is None else f"{stored:.12g}"
+        typed = self._input(
+            st.text_input, join_header(label, unit), text, placeholder=empty, width=_WIDTH
         )
         try:
             self.put(path, parse_number(typed, unit) if typed.strip() else None)
@@ -49,20 +48,22 @@ class Fields:
             self._faults.append(f"{label}: {error}")
 
     def text(self, path: str, label: str) -> None:
-        typed = st.text_input(label, self.stored(path) or "", key=f"{self._key} {path}")
-        self.put(path, typed.strip() or None)
+        self.put(path, self._input(st.text_input, label, self.stored(path) or "").strip() or None)
+
+    def tick(self, path: str, label: str) -> None:
+        self.put(path, self._input(st.checkbox, label, bool(self.stored(path))) or None)
 
     def choice(
         self, path: str, label: str, options: Sequence[str] | Mapping[str, str], empty: str
     ) -> Any:
-        names, stored = list(options), self.stored(path)
-        self._values[path] = chosen = st.selectbox(
+        self._values[path] = chosen = self._input(
+            st.selectbox,
             label,
-            names,
-            index=names.index(stored) if stored in names else None,
+            self.stored(path) if self.stored(path) in options else None,
+            options=list(options),
+            index=None,
             format_func=options.__getitem__ if isinstance(options, Mapping) else str,
             placeholder=empty,
-            key=f"{self._key} {path}",
             width=_WIDTH,
         )
         return chosen
@@ -71,15 +72,17 @@ class Fields:
         self, path: str, label: str, options: Sequence[str], empty: str, most: int | None = None
     ) -> None:
         stored = [name for name in self.stored(path) or () if name in options]
-        chosen = st.multiselect(
-            label,
-            options,
-            stored,
-            max_selections=most,
-            placeholder=empty,
-            key=f"{self._key} {path}",
+        chosen = self._input(
+            st.multiselect, label, stored, options=options, max_selections=most, placeholder=empty
         )
         self.put(path, chosen or None)
+
+    def _input(self, widget: Callable[..., Any], label: str, start: Any, **options: Any) -> Any:
+        if isinstance(self._keeper, KeptEdits):
+            return self._keeper.field(widget, label, start, label, **options)
+        key = f"{self._keeper} {label}"
+        st.session_state.setdefault(key, start)
+        return widget(label, key=key, persist_state="session", **options)
 
     def read(self) -> dict[str, Any]:
         if self._faults:
@@ -108,18 +111,18 @@ def _jack_up(fields: Fields, line: ShaftLine | None, points: Sequence[str]) -> N
         if line:
             fields.choice("bearing", "Bearing", line.bearing_names, "Choose the bearing")
         else:
-            fields.text("bearing", "Bearing")
+            fields.text("bearing", "Bearing's name")
         fields.number("piston_diameter_mm", "Piston diameter", "mm", "For a sheet of pressures")
         fields.number("piston_area_mm2", "Or piston area", "mm²")
         if line:
             fields.number("jack_x_mm", "Jack, from the aft end", "mm", "As the shaft line says")
         fields.number("factor", "Correction factor", None, "From the shaft line" if line else "")
+        _condition(fields, line)
     with st.expander("More settings"), _row():
         fields.number("gauge_error_percent", "Gauge's standard error", "%", "1")
         if line:
             fields.number("dial_x_mm", "Dial, from the aft end", "mm", "At the jack")
             fields.number("tolerance_percent", "Allowed from the calculation", "%", "20")
-        _condition(fields, line)
     for window in ("lifting_mm", "lowering_mm"):
         fields.put(window, fields.stored(window))
 
@@ -133,14 +136,13 @@ def _crank(fields: Fields, line: ShaftLine | None, points: Sequence[str]) -> Non
         ends = {"free end": "The free end", "driving end": "The driving end"}
         fields.choice("numbered_from", "Cylinder 1 is at", ends, "The free end")
         fields.number("sum_check_mm", "Sum check", "mm", "0.02")
+        _condition(fields, line)
     with st.expander("Limits, if not those of the shaft line"):
         with _row():
             fields.number("limits.vertical_mm", "Vertical, either way", "mm")
             fields.number("limits.horizontal_mm", "Horizontal, either way", "mm")
             fields.number("limits.driving_end_vertical_mm", "Vertical at the driving end", "mm")
-        label = "The free end has a damper or a power take-off"
-        loaded = st.checkbox(label, bool(fields.stored("limits.loaded_free_end")))
-        fields.put("limits.loaded_free_end", loaded or None)
+        fields.tick("limits.loaded_free_end", "The free end has a damper or a power take-off")
         fields.text("limits.source", "Source of the limits")
         label, empty = "Or fill in a maker's limits", "In service only"
         maker = fields.choice("maker", label, list(service_limits()), empty)

@@ -1,9 +1,14 @@
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
+from shaftwright.alignment.measurements.examples import blank_sheets
+from shaftwright.errors import InputError
 from shaftwright.workspace.areas import measurements, shaft
 from shaftwright.workspace.project import Conflict
+from shaftwright.workspace.provenance import dependents
+from shaftwright.workspace.status import worst_first
 
 CRANK_CSV = b"Cylinder;B1 [mm];Port [mm];Top [mm];Starboard [mm];B2 [mm]\n1;0;0,01;0,09;0,02;0\n"
 
@@ -16,8 +21,12 @@ def vessel(project):
 
 
 def newest(project, kind):
-    item = project.latest(measurements.KINDS[kind])
+    item = measurements.KINDS[kind].items(project)[0]
     return item, measurements.load_sheet(item)
+
+
+def statuses(project):
+    return worst_first(at for topic in measurements.TOPICS for at in topic.statuses(project))
 
 
 def on_tab(page, key, tab):
@@ -37,18 +46,18 @@ def said(page):
 
 
 def test_stored_sheets_give_readings_and_an_unfinished_one_is_left_out(vessel):
-    assert measurements.status(vessel).state == "good"
+    assert [at.verdict.state for at in statuses(vessel)] == ["neutral", "good", "good", "good"]
     item = measurements.add_upload(vessel, "crank", "No 2.csv", CRANK_CSV, shaft.EXAMPLE_NAME)
     assert item.file.read_bytes() == CRANK_CSV
     assert [at.synthetic for at in measurements.crank_readings(vessel)] == [True]
-    assert measurements.status(vessel).state == "caution"
+    assert statuses(vessel)[0].verdict.headline == "Unfinished"
 
     setup = {"positions": "crankpin", "numbered_from": "driving end"}
     sheet = replace(measurements.load_sheet(item), setup=setup)
     measurements.save_sheet(vessel, sheet, item.revision)
     throw = measurements.crank_readings(vessel)[0].throws[0]
     assert (throw.cylinder, throw.vertical_mm, throw.sum_ok) == ("6", 0.09, False)
-    assert measurements.status(vessel).state == "bad"
+    assert statuses(vessel)[0].verdict.state == "bad"
     with pytest.raises(Conflict):
         measurements.save_sheet(vessel, sheet, item.revision)
 
@@ -81,11 +90,8 @@ def test_saving_the_form_untouched_changes_no_result(vessel, open_page, kind):
     click(on_tab(open_page("shaft_measurements", vessel), *tab), "Save and evaluate", *tab)
     saved, again = newest(vessel, kind)
     assert saved.revision != item.revision
-    assert (
-        measurements.evaluate(vessel, again)
-        .table()
-        .equals(measurements.evaluate(vessel, sheet).table())
-    )
+    before, after = (measurements.evaluate(vessel, at).tables()[0].frame for at in (sheet, again))
+    pd.testing.assert_frame_equal(before, after)
 
 
 def test_an_empty_project_says_what_to_do_and_starts_blank_sheets(project, open_page):
@@ -113,6 +119,76 @@ def test_a_fitted_range_is_tried_at_once_and_stored_on_request(vessel, open_page
     assert said(click(page, "Find the ranges automatically", "sheet", "Jack-up")) == before
 
 
+def test_a_reverse_sheet_takes_no_reading_of_another_condition(vessel):
+    item, sheet = newest(vessel, "crank")
+    hot = shaft.LINES.load(shaft.LINES.require(vessel, sheet.line)).condition_names[-1]
+    measurements.save_sheet(
+        vessel, replace(sheet, setup=sheet.setup | {"condition": hot}), item.revision
+    )
+    assert measurements.crank_readings(vessel)[0].condition == hot
+    blank = blank_sheets("reverse")[0]
+    for setup, taken in (({}, "Bearing load"), ({"condition": hot}, "Crank deflection")):
+        filled = measurements.with_stored_readings(
+            vessel, replace(blank, setup=setup, line=sheet.line)
+        )
+        assert set(filled.readings["Quantity"]) == {taken}
+
+
+def test_a_sheet_follows_its_line_and_is_out_of_date_only_without_it(vessel, open_page):
+    item, before = shaft.LINES.require(vessel, shaft.EXAMPLE_NAME), statuses(vessel)
+    assert len(dependents(vessel, item)) == 5
+    item = shaft.LINES.save_model(vessel, shaft.LINES.load(item).with_offsets({"Intermediate": 0}))
+    assert statuses(vessel)[0].verdict.state == "bad" != before[0].verdict.state
+    vessel.delete(item)
+    assert {at.verdict.headline for at in statuses(vessel)} == {"Out of date"}
+    page = open_page("shaft_measurements", vessel)
+    assert "was deleted" in said(page) and "carries" not in said(page)
+
+
+def test_an_older_failed_sheet_is_not_hidden_and_its_link_opens_it(vessel, open_page):
+    sheet = newest(vessel, "crank")[1]
+    strict = replace(sheet, name="Strict", setup=sheet.setup | {"sum_check_mm": 0})
+    for each in (strict, sheet):
+        measurements.add_sheet(vessel, each)
+    worst = statuses(vessel)[0]
+    assert (worst.item.name, worst.verdict.state) == ("Strict", "bad")
+    page = open_page("shaft_measurements", vessel)
+    del page.session_state["sheet"]
+    page.query_params[worst.item.kind] = "Strict"
+    assert worst.verdict.headline in said(page.run())
+
+
+def test_typed_settings_outlast_a_change_of_tab_and_follow_the_line(vessel, open_page, monkeypatch):
+    monkeypatch.setattr("pages.widgets.drafts.browser_id", lambda: "ours")
+
+    def field(kind, label):
+        return next(box for box in getattr(page, kind) if box.label.startswith(label))
+
+    page = open_page("shaft_measurements", vessel)
+    field("text_input", "Piston diameter").set_value("6,2 cm").run()
+    on_tab(on_tab(page, "sheet", "Sighting"), "sheet", "Jack-up")
+    assert field("text_input", "Piston diameter").value == "6,2 cm"
+    assert "not saved yet" in said(page)
+    assert "not saved yet" not in said(click(page, "Save and evaluate", "sheet", "Jack-up"))
+    assert newest(vessel, "jack-up")[1].setup["piston_diameter_mm"] == pytest.approx(62)
+
+    other = next(
+        name for name in field("selectbox", "Shaft line").options if name != shaft.EXAMPLE_NAME
+    )
+    assert not field("selectbox", "Shaft line").select(other).run().exception
+    assert field("selectbox", "Bearing").value is None
+    click(page, "Discard", "sheet", "Jack-up")
+    assert field("selectbox", "Bearing").value == "Intermediate"
+
+
+def test_an_upload_is_read_with_the_care_of_the_command(project, test_data, cli):
+    faults = test_data / "faults" / "tables"
+    hidden, thousands = faults / "hidden_rows.xlsx", faults / "jack_up_thousands.csv"
+    item = measurements.add_upload(project, "jack-up", hidden.name, hidden.read_bytes(), None)
+    assert "hidden" in measurements.load_sheet(item).warnings[0]
+    assert "'2.076' may mean" in cli("measure", "jack-up", thousands, "--factor", 0.97).err
+
+
 @pytest.mark.browser
 def test_an_uploaded_crank_sheet_is_queried_corrected_and_kept(browser_app):
     from playwright.sync_api import expect
@@ -130,6 +206,10 @@ def test_an_uploaded_crank_sheet_is_queried_corrected_and_kept(browser_app):
     expect(page.get_by_text("The sum check fails at cylinder 1")).to_be_visible()
 
     page.get_by_label("Sum check [mm]").fill("0,06")
+    page.get_by_role("tab", name="Sighting").click()
+    expect(page.get_by_role("button", name="Type in: bedplate")).to_be_visible()
+    page.get_by_role("tab", name="Crank deflection").click()
+    expect(page.get_by_label("Sum check [mm]")).to_have_value("0,06")
     browser_app.click("Save and evaluate")
     expect(page.get_by_text("the sums agree")).to_be_visible()
     browser_app.reload()

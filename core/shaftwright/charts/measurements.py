@@ -7,7 +7,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from shaftwright.alignment.measurements.bedplate import Bedplate
+from shaftwright.alignment.measurements.bedplate import BedplateShape
 from shaftwright.alignment.measurements.crank import CrankDeflections
 from shaftwright.alignment.measurements.jack_up import JackUp
 from shaftwright.alignment.measurements.jack_up_sheet import Branch
@@ -128,7 +128,7 @@ def sighting_chart(result: Sighting) -> Layers:
     return offsets_chart(heights(rows), {"Design": PRIMARY, "Sighted": MEASURED})
 
 
-def bedplate_chart(bedplate: Bedplate) -> Layers:
+def bedplate_chart(bedplate: BedplateShape) -> Layers:
     rows: list[tuple[str, float, float | None, str]] = [
         (f"{x:g} mm", x, height, edge.side.capitalize())
         for edge in bedplate.edges

@@ -1,17 +1,14 @@
 """`shaftwright measure`: evaluate what was measured on board."""
 
-from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from shaftwright.cli.output import JsonOption, OutOption, Rows, show, warn
+from shaftwright.cli.output import JsonOption, OutOption, show, show_result, warn
 from shaftwright.errors import InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from shaftwright.mechanics.line import ShaftLine
 
 app = typer.Typer(no_args_is_help=True, help="Evaluate jack-up, crank and sighting sheets.")
@@ -64,12 +61,12 @@ def jack_up(
         tolerance_percent=tolerance,
         condition=condition,
     )
-    result = evaluate("jack-up", sheet, worksheet, setup, line)
+    result = _evaluate("jack-up", sheet, worksheet, setup, line)
     ranges = [
         f"The {name} line is fitted from {fit.from_mm:g} to {fit.to_mm:g} mm of lift."
         for name, fit in (("lifting", result.lifting), ("lowering", result.lowering))
     ]
-    show(as_json, summary(result), rows("", result.table()), *ranges, result.verdict)
+    show_result(as_json, result, *ranges)
 
 
 @app.command()
@@ -91,6 +88,7 @@ def crank(
         Literal["free-end", "driving-end"] | None, option("Where the sheet's cylinder 1 is.")
     ] = None,
     sum_check: Annotated[float | None, option("0.02 by default.", "MM")] = None,
+    condition: ConditionOption = None,
     worksheet: WorksheetOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -114,10 +112,11 @@ def crank(
         numbered_from=numbered_from and numbered_from.replace("-", " "),
         sum_check_mm=sum_check,
         limits=limits,
+        condition=condition,
     )
-    result = evaluate("crank", sheet, worksheet, setup, line)
+    result = _evaluate("crank", sheet, worksheet, setup, line)
     source = f"Limits: {result.limit_source or 'none. Add --line, --limit or --in-service'}."
-    show(as_json, summary(result), rows("", result.table()), source, result.verdict)
+    show_result(as_json, result, source)
 
 
 @app.command()
@@ -161,11 +160,9 @@ def sighting(
         tolerance_mm=tolerance,
         bedplate=limits,
     )
-    result = evaluate("sighting", sheet, worksheet, setup, line)
-    tables = [rows("Bearings", result.table())] if result.points else []
-    if result.bedplate:
-        tables.append(rows(f"Bedplate. Limits: {result.bedplate.source}", result.bedplate.table()))
-    show(as_json, summary(result), *tables, result.verdict)
+    result = _evaluate("sighting", sheet, worksheet, setup, line)
+    sources = [f"The bedplate's limits: {result.bedplate.source}"] if result.bedplate else []
+    show_result(as_json, result, *sources)
 
 
 @app.command()
@@ -183,16 +180,10 @@ def reverse(
 ) -> None:
     """The offsets that best explain measured loads, deflections and strain-gauge moments."""
     setup = given(reference=reference, spread_mm=spread, condition=condition)
-    result = evaluate("reverse", sheet, worksheet, setup, line)
+    result = _evaluate("reverse", sheet, worksheet, setup, line)
     if out:
         write_line(result, line, out)
-    tables = {
-        "Offsets": result.table(),
-        "Departures from the design": result.estimate_table(),
-        "Readings": result.reading_table(),
-    }
-    blocks = [rows(title, table) for title, table in tables.items()]
-    show(as_json, summary(result), *blocks, *result.undetermined, result.verdict)
+    show_result(as_json, result, *result.undetermined)
 
 
 @app.command()
@@ -208,21 +199,21 @@ def template(
     as_json: JsonOption = False,
 ) -> None:
     """Write a sheet to fill in, as CSV or xlsx."""
-    from shaftwright.alignment.measurements.examples import blank_forms, example_form
+    from shaftwright.alignment.measurements.examples import blank_sheets, example_sheet
     from shaftwright.files.export import write_table
 
     if out.exists():
         raise InputError(f"{out}: this file exists and may hold readings. Choose another name.")
-    form = example_form(kind) if example else blank_forms(kind, _line(line))[0]
-    write_table(form.table.assign(Remark="Synthetic") if example else form.table, out)
-    show(as_json, {"sheet": str(out), "synthetic": example, "setup": form.setup}, f"Wrote {out}.")
+    sheet = example_sheet(kind) if example else blank_sheets(kind, _line(line))[0]
+    write_table(sheet.readings.assign(Remark="Synthetic") if example else sheet.readings, out)
+    show(as_json, {"sheet": str(out), "synthetic": example, "setup": sheet.setup}, f"Wrote {out}.")
 
 
 def given(**settings: Any) -> dict[str, Any]:
     return {key: value for key, value in settings.items() if value is not None}
 
 
-def evaluate(
+def _evaluate(
     kind: str, path: Path, worksheet: str | None, setup: dict[str, Any], line: Path | None
 ) -> Any:
     from shaftwright.alignment.measurements.kinds import SHEETS
@@ -230,17 +221,6 @@ def evaluate(
     result = SHEETS[kind].evaluate(SHEETS[kind].read(path, worksheet), setup, _line(line))
     warn(result.notes)
     return result
-
-
-def summary(result: Any) -> dict[str, Any]:
-    """A result's verdict and fields, for JSON."""
-    shown = {field.name: getattr(result, field.name) for field in fields(result) if field.repr}
-    return {"verdict": result.verdict, "passed": result.passed, **shown}
-
-
-def rows(title: str, table: "pd.DataFrame") -> Rows:
-    numbers = table.select_dtypes("number").round(3) + 0.0
-    return Rows.of(title, table.assign(**dict(numbers.items())))
 
 
 def write_line(result: Any, original: Path, out: Path) -> None:

@@ -4,9 +4,9 @@ import json
 import logging
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -33,15 +33,18 @@ ChannelOption = Annotated[
 
 @dataclass(frozen=True)
 class Rows:
-    """A table to print. A cell that is not text is formatted to six significant figures."""
+    """A table to print. Numbers get their column's `decimals`, or else six significant figures."""
 
     title: str
     headers: Sequence[str]
     rows: Iterable[Sequence[object]]
+    decimals: Mapping[str, int] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, title: str, frame: "pd.DataFrame") -> "Rows":
-        return cls(title, list(frame.columns), frame.itertuples(index=False))
+    def of(
+        cls, title: str, frame: "pd.DataFrame", decimals: Mapping[str, int] | None = None
+    ) -> "Rows":
+        return cls(title, list(frame.columns), frame.itertuples(index=False), decimals or {})
 
 
 def show(as_json: bool, value: Any, *readable: Rows | str) -> None:
@@ -60,13 +63,13 @@ def show(as_json: bool, value: Any, *readable: Rows | str) -> None:
             _print_table(block)
 
 
-def show_result(as_json: bool, result: Result) -> None:
-    """Print a result as JSON, or else its tables and then its verdict."""
+def show_result(as_json: bool, result: Result, *remarks: str) -> None:
+    """Print a result as JSON, or else its tables, any `remarks` and then its verdict."""
     if as_json:
         show(True, result.to_dict())
     else:
-        tables = (Rows.of(table.caption, table.frame) for table in result.tables())
-        show(False, None, *tables, result.conclusion.text)
+        tables = (Rows.of(at.caption, at.frame, at.decimals) for at in result.tables())
+        show(False, None, *tables, *remarks, result.conclusion.text)
 
 
 def warn(messages: Iterable[str]) -> None:
@@ -125,17 +128,20 @@ def _print_table(table: Rows) -> None:
         drawn.add_column(
             Text(printable(str(header))), justify="left" if words else "right", overflow="fold"
         )
+    places = [table.decimals.get(header) for header in table.headers]
     for row in rows:
-        drawn.add_row(*(Text(_cell(cell)) for cell in row))
+        drawn.add_row(*map(Text, map(_cell, row, places)))
     if table.title:
         print(printable(table.title))
     # A pipe has no width, and Rich's default of 80 would fold the numbers.
     Console(width=None if sys.stdout.isatty() else 10_000).print(drawn)
 
 
-def _cell(value: object) -> str:
+def _cell(value: object, decimals: int | None) -> str:
     if value is None or value != value:
         return ""
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return f"{value:.6g}" if isinstance(value, float) else printable(str(value))
+    if isinstance(value, float):
+        return f"{value:.6g}" if decimals is None else f"{value:z.{decimals}f}"
+    return printable(str(value))

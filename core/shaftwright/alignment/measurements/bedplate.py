@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from pydantic import Field, model_validator
 
-from shaftwright.alignment.measurements.sheets import Floats, Settings, is_within, tidied
+from shaftwright.alignment.measurements.sheets import WITHIN, Floats, Settings, is_within, tidied
 from shaftwright.errors import InputError
+from shaftwright.mechanics.line.result_tables import result_table
+from shaftwright.results import ResultTable
 
 SIDES = {"port": 1, "starboard": -1}
 
@@ -45,7 +46,7 @@ class Edge:
 
 
 @dataclass(frozen=True)
-class Bedplate:
+class BedplateShape:
     edges: tuple[Edge, ...]
     sag_mm: float
     """The largest drop below a side's chord. Hogging is negative."""
@@ -67,22 +68,23 @@ class Bedplate:
         judged = f"Beyond its limits: {'; '.join(failed)}" if failed else "It is within its limits"
         return f"Bedplate: {', '.join(figures)}. {judged}."
 
-    def table(self) -> pd.DataFrame:
-        return pd.DataFrame(
+    def table(self) -> ResultTable:
+        rows = (
             {
                 "Quantity": check.quantity,
                 "Measured [mm]": check.value_mm,
                 "Least [mm]": check.low_mm,
                 "Greatest [mm]": check.high_mm,
-                "Limit": "within" if check.passed else "EXCEEDED",
+                "Limit": WITHIN[check.passed],
             }
             for check in self.checks
         )
+        return result_table("Bedplate", rows)
 
 
 def evaluate_bedplate(
     x_mm: Floats, side: np.ndarray, height_mm: Floats, limits: BedplateLimits, source: str
-) -> Bedplate:
+) -> BedplateShape:
     """`side` is 1 for port and −1 for starboard. No result depends on how the sight line leans."""
     edges, chords, checks = [], [], []
     for name, sign in SIDES.items():
@@ -97,7 +99,7 @@ def evaluate_bedplate(
             )
         slope = (height[-1] - height[0]) / (x[-1] - x[0])
         edge = Edge(name, x, height - height[0] - slope * (x - x[0]))
-        # On a wavy side the hump may break its limit although the dip is the larger.
+        # A wavy side has a dip and a hump. The smaller of them may be the one beyond its limit.
         drops = sorted((-edge.height_mm.max(), -edge.height_mm.min()), key=abs, reverse=True)
         sags = [_check(f"Sag, {name}", d, limits.sag_low_mm, limits.sag_high_mm) for d in drops]
         humped = not is_within(drops[1], min(limits.sag_low_mm, 0), max(limits.sag_high_mm, 0))
@@ -111,7 +113,7 @@ def evaluate_bedplate(
         checks.append(_check("Flatness", flatness, 0.0, limits.flatness_mm))
         checks.append(_check("Twist", twist, -limits.twist_mm, limits.twist_mm))
         flatness, twist = checks[-2].value_mm, checks[-1].value_mm
-    return Bedplate(tuple(edges), tidied(sag), flatness, twist, tuple(checks), limits.source)
+    return BedplateShape(tuple(edges), tidied(sag), flatness, twist, tuple(checks), limits.source)
 
 
 def _check(quantity: str, value: float, low: float, high: float) -> ShapeCheck:

@@ -1,32 +1,25 @@
 """The five-position crank deflection sheet, its sum check and its limits."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 from pydantic import Field
 
+from shaftwright.alignment.measurements import sheets
 from shaftwright.alignment.measurements.crank_limits import CrankLimits, Range, ranges_of_line
-from shaftwright.alignment.measurements.sheets import (
-    ROUNDING,
-    Settings,
-    check_size,
-    find_column,
-    is_within,
-    refuse_repeats,
-    spelt_as,
-    tidied,
-)
+from shaftwright.alignment.measurements.sheets import ROUNDING, Floats, find_column, is_within
 from shaftwright.errors import InputError
 from shaftwright.files.tables import Table
 from shaftwright.files.text import listed, quoted
 from shaftwright.mechanics.line import ShaftLine
+from shaftwright.mechanics.line.result_tables import result_table
+from shaftwright.results import ResultTable, Verdict
 
 MAX_ROWS = 300
-# No crankshaft survives this, so the sheet is in hundredths under a header in millimetres.
+# No crankshaft survives this deflection. Such a sheet is in hundredths of a millimetre.
 IMPOSSIBLE_MM = 3.0
 
 # The connecting rod is in the way of one reading, so that one is taken on either side of it.
@@ -46,7 +39,7 @@ _CYLINDER = ("Cylinder", "Cylinder no", "Cyl", "Cyl no", "Throw", "Crank", "Unit
 _NUMBERED = re.compile(r"(?:cyl(?:inder)?|throw|crank|unit|no|[\s.#])*(\d{1,3})(?:\.0)?\s*#?", re.I)
 
 
-class CrankSetup(Settings):
+class CrankSetup(sheets.Settings):
     positions: Literal["crankpin", "dial"] = Field(description="whose position the sheet names")
     """It has no default: the wrong one flips every sign."""
     closing: Literal["negative", "positive"] = "negative"
@@ -81,7 +74,7 @@ class Throw:
 
 
 @dataclass(frozen=True)
-class CrankDeflections:
+class CrankDeflections(sheets.SheetResult):
     throws: tuple[Throw, ...]
     limit_source: str | None
     notes: tuple[str, ...]
@@ -102,39 +95,40 @@ class CrankDeflections:
         return None if self.limit_source is None else True
 
     @property
-    def verdict(self) -> str:
-        largest = max(self.throws, key=lambda throw: abs(throw.vertical_mm))
-        parts = []
+    def conclusion(self) -> Verdict:
+        faults = []
         if self.to_repeat:
-            parts.append(f"The sum check fails at {_cylinders(self.to_repeat)}: measure again.")
+            faults.append(f"The sum check fails at {_cylinders(self.to_repeat)}: measure again.")
         if self.beyond_limits:
-            parts.append(f"A limit is exceeded at {_cylinders(self.beyond_limits)}.")
-        if not parts:
-            judged = "Every crank is within its limits" if self.passed else "No limits are set"
-            parts.append(f"{judged}, and the sums agree.")
-        size = f"{largest.vertical_mm:+.3f} mm, at cylinder {largest.cylinder}"
-        return " ".join([*parts, f"The largest vertical deflection is {size}."])
+            faults.append(f"A limit is exceeded at {_cylinders(self.beyond_limits)}.")
+        judged = "Every crank is within its limits" if self.passed else "No limits are set"
+        headline, *more = faults or [f"{judged}, and the sums agree"]
+        top = max(self.throws, key=lambda throw: abs(throw.vertical_mm))
+        size = f"{top.vertical_mm:+.3f} mm, at cylinder {top.cylinder}"
+        detail = " ".join([*more, f"The largest vertical deflection is {size}."])
+        left = "cranks that are not on the sheet", "bearing loads", "the engine in other conditions"
+        return Verdict(headline.removesuffix("."), sheets.STATES[self.passed], detail, left)
 
-    def table(self) -> pd.DataFrame:
-        judged = {True: "within", False: "EXCEEDED", None: "not set"}
-        return pd.DataFrame(
+    def tables(self) -> list[ResultTable]:
+        rows = (
             {
                 "Cylinder": throw.cylinder,
                 "Vertical [mm]": throw.vertical_mm,
                 "Horizontal [mm]": throw.horizontal_mm,
-                "Limits": judged[throw.within_limits],
+                "Limits": sheets.WITHIN.get(throw.within_limits, "not set"),
                 "Sum error [mm]": throw.sum_error_mm,
                 "Sum check": "passed" if throw.sum_ok else "FAILED",
             }
             for throw in self.throws
         )
+        return [result_table("Crank deflections", rows)]
 
 
 def evaluate_crank(
     table: Table, setup: CrankSetup, line: ShaftLine | None = None
 ) -> CrankDeflections:
     """Evaluate a sheet that has a row for each cylinder, or a column for each."""
-    check_size(table, MAX_ROWS)
+    sheets.check_size(table, MAX_ROWS)
     cylinders, positions, readings = _read(table)
     first, port, middle, starboard, last = readings
     split = (first + last) / 2
@@ -150,7 +144,8 @@ def evaluate_crank(
         )
     count = len(line.engine.cylinder_x_mm) if line and line.engine else None
     places = _from_free_end(cylinders, count, setup, table.name)
-    ranges, source = None, None
+    ranges: Sequence[tuple[Range | None, Range | None]] = [(None, None)] * len(cylinders)
+    source, line = None, line and line.under(setup.condition)
     if setup.limits:
         ends = _ends(cylinders, count, setup, table.name)
         ranges = [setup.limits.ranges(*(each == end for end in ends)) for each in cylinders]
@@ -158,28 +153,12 @@ def evaluate_crank(
     elif line and count:
         ranges, source = ranges_of_line(line, [place or 0 for place in places])
     throws = []
-    for index, cylinder in enumerate(cylinders):
-        up, across, mean, error = (
-            tidied(a[index]) for a in (vertical, horizontal, split, sum_error)
-        )
-        sum_ok = abs(error) <= setup.sum_check_mm + ROUNDING
-        (upright, sideways), within = ranges[index] if ranges else (None, None), None
-        if upright and sideways:
-            within = is_within(up, *upright) and is_within(across, *sideways)
-        throws.append(
-            Throw(
-                str(cylinder),
-                places[index],
-                up,
-                across,
-                mean,
-                error,
-                sum_ok,
-                upright,
-                sideways,
-                within,
-            )
-        )
+    figures = np.array([vertical, horizontal, split, sum_error]).T
+    for cylinder, place, row, limits in zip(cylinders, places, figures, ranges, strict=True):
+        up, across, mean, error = map(sheets.tidied, row)
+        sum_ok, (upright, sideways) = abs(error) <= setup.sum_check_mm + ROUNDING, limits
+        within = upright and sideways and is_within(up, *upright) and is_within(across, *sideways)
+        throws.append(Throw(str(cylinder), place, up, across, mean, error, sum_ok, *limits, within))
     notes = list(table.notes)
     if (positions == SPLIT_AT_TOP) != (setup.positions == "dial"):
         notes.append(
@@ -220,12 +199,12 @@ def _ends(
             f"{source}: the driving-end crank has a limit of its own, and makers number from "
             "different ends. Say which end the sheet is numbered from."
         )
-    # On a sheet of some cranks only, the highest may not be the last, and gets no wider limit.
+    # If cranks are missing, the highest number may not be an end crank. It gets no wider limit.
     last = count or (cylinders[-1] if len(cylinders) == cylinders[-1] > 1 else None)
     return (1, last) if setup.numbered_from == "driving end" else (last, 1)
 
 
-def _read(table: Table) -> tuple[list[int], tuple[str, ...], NDArray[np.float64]]:
+def _read(table: Table) -> tuple[list[int], tuple[str, ...], Floats]:
     """The cylinders, the positions, and the readings in mm with a row for each position."""
     if labels := find_column(table, "Position", "Crankpin", "Crankpin position", "Dial position"):
         columns = [column for column in table.columns if _NUMBERED.fullmatch(column.name[:40])]
@@ -244,14 +223,14 @@ def _read(table: Table) -> tuple[list[int], tuple[str, ...], NDArray[np.float64]
             for index, text in enumerate(table.texts(labels))
         ]
         readings = np.array([table.numbers(table.columns[place], "mm") for place in places])
-    refuse_repeats([str(cylinder) for cylinder in cylinders], "cylinder", table)
+    sheets.refuse_repeats([str(cylinder) for cylinder in cylinders], "cylinder", table)
     order = np.argsort(cylinders)
     return sorted(cylinders), positions, readings[:, order]
 
 
 def _positions(labels: list[str], table: Table) -> tuple[tuple[str, ...], list[int]]:
     found = {
-        position: [place for place, label in enumerate(labels) if spelt_as(label, spellings)]
+        position: [place for place, label in enumerate(labels) if sheets.spelt_as(label, spellings)]
         for position, spellings in _SPELLINGS.items()
     }
     positions = max((SPLIT_AT_BOTTOM, SPLIT_AT_TOP), key=lambda n: sum(bool(found[p]) for p in n))

@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 
 from shaftwright.alignment.measurements.jack_model import Factors, JackCurve, JackModel
 from shaftwright.alignment.measurements.jack_up_sheet import Branch, read_branches
-from shaftwright.alignment.measurements.sheets import ROUNDING, Settings
+from shaftwright.alignment.measurements.sheets import ROUNDING, STATES, Settings, SheetResult
 from shaftwright.alignment.measurements.straight_stretch import (
     MIN_POINTS,
     Stretch,
@@ -20,6 +20,7 @@ from shaftwright.alignment.measurements.straight_stretch import (
 from shaftwright.errors import InputError
 from shaftwright.files.tables import Table
 from shaftwright.mechanics.line import ShaftLine
+from shaftwright.results import ResultTable, Verdict
 
 _MOST_FRICTION = 0.15
 _ODD_GRADIENT = 1.2
@@ -27,6 +28,29 @@ _WRONG_GRADIENT = 1.5
 
 
 class JackUpSetup(Settings):
+    """How a jack-up was made. Every setting is optional.
+
+    Parameters
+    ----------
+    bearing, condition : str
+        The line's bearing that was lifted, and its condition. By default the line as drawn.
+    piston_diameter_mm, piston_area_mm2 : float
+        One of them, for a sheet of pressures.
+    jack_x_mm, dial_x_mm : float
+        From the aft end. By default the jack is where the line says, and the dial is at the jack.
+    factor : float
+        The correction factor from another calculation. By default it comes from the line.
+    lifting_mm, lowering_mm : (float, float)
+        The lifts between which each line is fitted. By default the straight stretch.
+    gauge_error_percent, tolerance_percent : float
+        The gauge's standard deviation, and the allowed difference from the calculated load.
+
+    Examples
+    --------
+    >>> round(sw.JackUpSetup(bearing="Intermediate", piston_diameter_mm=60).area_mm2)
+    2827
+    """
+
     bearing: str | None = None
     piston_diameter_mm: float | None = Field(default=None, gt=0)
     piston_area_mm2: float | None = Field(default=None, gt=0)
@@ -34,9 +58,7 @@ class JackUpSetup(Settings):
     dial_x_mm: float | None = None
     condition: str | None = None
     factor: float | None = Field(default=None, gt=0, lt=10)
-    """The intercept's factor from another calculation. None takes it from the shaft line."""
     lifting_mm: tuple[float, float] | None = None
-    """The lifts between which the line is fitted. None finds the straight stretch."""
     lowering_mm: tuple[float, float] | None = None
     gauge_error_percent: float = Field(default=1.0, ge=0, le=50)
     tolerance_percent: float = Field(default=20.0, gt=0)
@@ -68,7 +90,7 @@ class FittedLine:
 
 
 @dataclass(frozen=True, eq=False)
-class JackUp:
+class JackUp(SheetResult):
     bearing: str
     lifting: FittedLine
     lowering: FittedLine
@@ -92,21 +114,22 @@ class JackUp:
         return abs(self.load_kN - self.calculated_kN) <= allowed
 
     @property
-    def verdict(self) -> str:
-        load = (
-            f"{self.bearing} carries {self.load_kN:.1f} ± {2 * self.uncertainty_kN:.1f} kN (95 %)"
-        )
+    def conclusion(self) -> Verdict:
+        load = f"{self.load_kN:.1f} ± {2 * self.uncertainty_kN:.1f} kN (95 %)"
+        left, detail = ["the other bearings", "the error of the correction factor"], ""
         if self.calculated_kN is None:
-            return f"{load}."
-        if self.calculated_kN <= 0:
-            return f"{load}, where the calculation has the shaft off this bearing."
-        return (
-            f"{load}: {100 * (self.load_kN / self.calculated_kN - 1):+.1f} % from the calculated "
-            f"{self.calculated_kN:.1f} kN, {'within' if self.passed else 'beyond'} the allowed "
-            f"{self.tolerance_percent:g} %."
-        )
+            left.append("the load against a calculation")
+        elif self.calculated_kN <= 0:
+            detail = "In the calculation the shaft is off this bearing."
+        else:
+            detail = (
+                f"That is {100 * (self.load_kN / self.calculated_kN - 1):+.1f} % from the "
+                f"calculated {self.calculated_kN:.1f} kN, {'within' if self.passed else 'beyond'} "
+                f"the allowed {self.tolerance_percent:g} %."
+            )
+        return Verdict(f"{self.bearing} carries {load}", STATES[self.passed], detail, tuple(left))
 
-    def table(self) -> pd.DataFrame:
+    def tables(self) -> list[ResultTable]:
         rows = [
             ("Lifting line at zero lift", self.lifting.intercept_kN, "kN"),
             ("Lowering line at zero lift", self.lowering.intercept_kN, "kN"),
@@ -118,11 +141,33 @@ class JackUp:
             ("Bearing load from the break-away load", self.load_from_break_away_kN, "kN"),
             ("Calculated bearing load", self.calculated_kN, "kN"),
         ]
-        return pd.DataFrame(rows, columns=["Quantity", "Value", "Unit"]).dropna()
+        frame = pd.DataFrame(rows, columns=["Quantity", "Value", "Unit"]).dropna()
+        return [ResultTable("Jack-up", frame, {"Value": 3})]
 
 
 def evaluate_jack_up(table: Table, setup: JackUpSetup, line: ShaftLine | None = None) -> JackUp:
-    """Evaluate a sheet of lift against pressure or load. It needs a `line` or a factor."""
+    """A bearing's load from a sheet of lift against pressure or load.
+
+    Parameters
+    ----------
+    table : the sheet, from `read_table`
+    setup : JackUpSetup
+    line : ShaftLine, optional
+        It gives the correction factor and the load to compare with. Without it, set `factor`.
+
+    Returns
+    -------
+    A result with `load_kN`, its standard deviation `uncertainty_kN`, and `conclusion`.
+
+    Examples
+    --------
+    >>> rows = "0,0 0.01,50 0.1,106 0.2,107 0.3,108 0.4,109 0.3,98 0.2,97 0.1,96 0.01,45 0,0"
+    >>> with open("jack.csv", "w") as file:
+    ...     print("Lift [mm],Load [kN]", *rows.split(), sep="\\n", file=file)
+    >>> setup = sw.JackUpSetup(factor=0.97, lifting_mm=(0.1, 0.4), lowering_mm=(0.1, 0.3))
+    >>> round(sw.evaluate_jack_up(sw.read_table("jack.csv"), setup).load_kN, 1)
+    97.0
+    """
     up, down = read_branches(table, setup.area_mm2)
     jack = None
     if line is not None:
@@ -197,7 +242,7 @@ def _choose(stretches: list[Stretch], jack: JackModel | None, place: str) -> tup
         return stretches[0][:2]
     expected = jack.gradient_kN_mm
     nearest = min(stretches, key=lambda stretch: abs(stretch.gradient_kN_mm - expected))
-    # A stretch that is nearly level has no gradient worth comparing.
+    # The slack is for a nearly level stretch, whose gradient is mostly noise.
     if _unlike(nearest.gradient_kN_mm, expected, _WRONG_GRADIENT, 0.2 * abs(jack.bearing_load_kN)):
         raise InputError(
             f"{place} rises by {nearest.gradient_kN_mm:.4g} kN/mm, and the calculation's by "

@@ -90,7 +90,7 @@ def _direction(text: str) -> bool | None:
 def _is_lifting(table: Table, lift: Floats, load: Floats) -> np.ndarray:
     column = find_column(table, "Direction", "Branch")
     if column is None:
-        # The stretch may be level, and the dial may creep, so neither alone marks the turn.
+        # The turning point is found from both lift and load: a load may level off, or a dial creep.
         risen = abs(lift - lift[0])
         top = int((risen * load.max() + load * risen.max()).argmax())
         # A second lift would be taken for lowering, and would hide the friction.

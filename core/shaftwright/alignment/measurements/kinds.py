@@ -1,9 +1,11 @@
 """The one table of the kinds of sheet, for the command line, the workspace and the pages."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from shaftwright.alignment.fitting.flange_moves import FlangeSetup, evaluate_flanges
 from shaftwright.alignment.measurements.crank import CrankSetup, evaluate_crank
@@ -18,8 +20,6 @@ from shaftwright.mechanics.line import ShaftLine
 
 @dataclass(frozen=True)
 class SheetKind:
-    """Every result has `verdict`, `passed`, `notes` and `table()`."""
-
     title: str
     setup: type[Settings]
     evaluation: Callable[[Table, Any, Any], Any]
@@ -27,22 +27,8 @@ class SheetKind:
     headers: tuple[str, ...] = ()
     """Names that help to find the header of a table that is mostly text."""
 
-    def read(self, path: Path, worksheet: str | None = None) -> Table:
-        return read_table(path, expect=self.headers, sheet=worksheet)
-
-    def still_needed(self, table: Table, setup: Mapping[str, Any]) -> str:
-        """What a new sheet lacks before there is anything to judge, in words."""
-        needs = [
-            field.description or name
-            for name, field in self.setup.model_fields.items()
-            if field.is_required() and name not in setup
-        ]
-        # A blank form already has its names and places.
-        readings = [c for c in table.columns if c.name not in ("Cylinder", "x")]
-        blank = not any(any(table.texts(c, blanks=True)) for c in readings if c.unit)
-        if not len(table) or (blank and any(column.unit for column in readings)):
-            needs.insert(0, "the readings")
-        return " and ".join(needs)
+    def read(self, path: Path, worksheet: str | None = None, encoding: str | None = None) -> Table:
+        return read_table(path, expect=self.headers, sheet=worksheet, encoding=encoding)
 
     def evaluate(self, table: Table, setup: Mapping[str, Any], line: ShaftLine | None) -> Any:
         if self.needs_line and line is None:
@@ -59,3 +45,37 @@ SHEETS = {
     ),
     "gap-sag": SheetKind("Gap and sag", FlangeSetup, evaluate_flanges, True),
 }
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """It may be half filled in: a cell or a setting is judged only when it is evaluated."""
+
+    kind: str
+    name: str
+    readings: pd.DataFrame
+    setup: dict[str, Any] = field(default_factory=dict)
+    line: str | None = None
+    synthetic: bool = False
+    warnings: tuple[str, ...] = ()
+    """About the file that it was read from, such as hidden rows."""
+
+    @property
+    def table(self) -> Table:
+        return Table.from_frame(self.readings, self.name)
+
+    @property
+    def still_needed(self) -> str:
+        """What a new sheet lacks before there is anything to judge, in words."""
+        table, settings = self.table, SHEETS[self.kind].setup.model_fields
+        needs = [
+            setting.description or name
+            for name, setting in settings.items()
+            if setting.is_required() and name not in self.setup
+        ]
+        # A blank sheet already has its names and places.
+        readings = [c for c in table.columns if c.unit and c.name not in ("Cylinder", "x")]
+        filled = any(any(table.texts(column, blanks=True)) for column in readings)
+        if not len(table) or (readings and not filled):
+            needs.insert(0, "the readings")
+        return " and ".join(needs)

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 from pydantic import Field
 
+from shaftwright.alignment.measurements import sheets
 from shaftwright.alignment.measurements.reverse_posterior import OffsetPosterior
 from shaftwright.alignment.measurements.reverse_readings import (
-    KINDS,
     PlacedReadings,
     Reading,
     read_readings,
@@ -19,6 +18,8 @@ from shaftwright.alignment.measurements.sheets import Floats, Settings, match_na
 from shaftwright.errors import InputError
 from shaftwright.files.tables import Table
 from shaftwright.mechanics.line import ShaftLine
+from shaftwright.mechanics.line.result_tables import result_table
+from shaftwright.results import ResultTable, Verdict
 
 DETERMINED = 0.35
 """The readings determine a figure if they narrow it to this share of its expected spread."""
@@ -26,15 +27,30 @@ _UNLIKELY = 0.005
 
 
 class ReverseSetup(Settings):
+    """The settings of a reverse calculation. Each is optional.
+
+    Parameters
+    ----------
+    condition : str
+        The line's condition when it was measured. By default the line as drawn.
+    reference : (str, str)
+        The bearings that keep their design offsets. By default the two aftmost.
+    spread_mm : float
+        How far a bearing may well be from its design offset: one standard deviation.
+
+    Examples
+    --------
+    >>> sw.ReverseSetup(reference=("Stern tube", "Main 1")).spread_mm
+    1.0
+    """
+
     condition: str | None = None
     reference: tuple[str, str] | None = None
-    """The bearings that keep their design offsets. By default the two aftmost."""
     spread_mm: float = Field(default=1.0, ge=0.001, le=50)
-    """How far a bearing is expected to be from its design offset: one standard deviation."""
 
 
 @dataclass(frozen=True)
-class Estimate:
+class FoundChange:
     """A departure from the design, with one standard deviation."""
 
     name: str
@@ -60,7 +76,7 @@ class FoundOffset:
 
 
 @dataclass(frozen=True)
-class Explained:
+class ExplainedReading:
     reading: str
     unit: str
     measured: float
@@ -74,10 +90,10 @@ class Explained:
 
 
 @dataclass(frozen=True)
-class Reverse:
+class Reverse(sheets.SheetResult):
     bearings: tuple[FoundOffset, ...]
-    estimates: tuple[Estimate, ...]
-    readings: tuple[Explained, ...]
+    estimates: tuple[FoundChange, ...]
+    readings: tuple[ExplainedReading, ...]
     reference: tuple[str, str]
     undetermined: tuple[str, ...]
     """A sentence on each thing that the readings cannot determine."""
@@ -88,26 +104,26 @@ class Reverse:
     """The line as drawn, with the offsets and slopes that were found."""
 
     @property
-    def verdict(self) -> str:
+    def conclusion(self) -> Verdict:
+        left = "the loads against their limits", "horizontal offsets", "errors in the line's data"
         if not self.passed:
-            worst = max(self.readings, key=lambda reading: abs(reading.misfit))
-            return (
-                "No plausible offsets explain these readings, so do not rely on the result. The "
-                f"worst is: {worst.reading}. Check its sign and unit, the line, and the spread."
+            worst = max(self.readings, key=lambda reading: abs(reading.misfit)).reading
+            detail = (
+                f"Do not rely on the result. The worst is: {worst}. Check its sign and unit, the "
+                "line, and the spread."
             )
-        known = [estimate for estimate in self.estimates if estimate.determined]
-        if not known:
-            return "The readings determine no offset by itself. Add other readings."
-        top = max(known, key=lambda estimate: abs(estimate.change) / estimate.uncertainty)
-        return (
-            f"The readings determine {len(known)} of {len(self.estimates)} unknowns. The clearest: "
-            f"{top.name} is {top.change:+.2f} ± {2 * top.uncertainty:.2f} {top.unit} from the "
-            "design (95 %)."
-        )
+            return Verdict("No plausible offsets explain these readings", "bad", detail, left)
+        headline, detail = "The readings determine no offset by itself", "Add other readings."
+        if known := [estimate for estimate in self.estimates if estimate.determined]:
+            top = max(known, key=lambda estimate: abs(estimate.change) / estimate.uncertainty)
+            headline = f"The readings determine {len(known)} of {len(self.estimates)} unknowns"
+            size = f"{top.change:+.2f} ± {2 * top.uncertainty:.2f} {top.unit}"
+            detail = f"The clearest: {top.name} is {size} from the design (95 %)."
+        return Verdict(headline, "neutral", detail, left)
 
-    def table(self) -> pd.DataFrame:
+    def tables(self) -> list[ResultTable]:
         words = {True: "determined", False: "NOT determined"}
-        return pd.DataFrame(
+        offsets = (
             {
                 "Bearing": at.name,
                 "Design [mm]": at.design_mm,
@@ -120,46 +136,56 @@ class Reverse:
             }
             for at in self.bearings
         )
-
-    def estimate_table(self) -> pd.DataFrame:
-        rows = [
-            (e.name, e.change, 2 * e.uncertainty, e.unit, "yes" if e.determined else "NO")
-            for e in self.estimates
-        ]
-        return pd.DataFrame(
-            rows, columns=["Unknown", "From design", "± 95 %", "Unit", "Determined"]
+        departures = (
+            {"Unknown": at.name, "From design": at.change, "± 95 %": 2 * at.uncertainty}
+            | {"Unit": at.unit, "Determined": "yes" if at.determined else "NO"}
+            for at in self.estimates
         )
-
-    def reading_table(self) -> pd.DataFrame:
-        rows = [
-            (r.reading, r.measured, r.uncertainty, r.design, r.explained, r.unit, r.misfit)
-            for r in self.readings
+        readings = (
+            {name.capitalize(): value for name, value in vars(at).items()}
+            | {"Misfit [σ]": at.misfit}
+            for at in self.readings
+        )
+        return [
+            result_table("Offsets found", offsets),
+            result_table("Departures from the design", departures),
+            result_table("Readings explained", readings, {"Misfit [σ]": 1}),
         ]
-        headers = [
-            "Reading",
-            "Measured",
-            "Uncertainty",
-            "Design",
-            "Explained",
-            "Unit",
-            "Misfit [σ]",
-        ]
-        return pd.DataFrame(rows, columns=headers)
 
 
 def reverse_calculate(
     readings: Table | Sequence[Reading], setup: ReverseSetup, line: ShaftLine
 ) -> Reverse:
-    """The most probable vertical offsets, given the readings and the design."""
+    """The most probable vertical offsets, given the readings and the design.
+
+    Parameters
+    ----------
+    readings : a list of `Reading`, or a sheet from `read_table`
+    setup : ReverseSetup
+    line : ShaftLine
+        The design.
+
+    Returns
+    -------
+    A result with each of the `bearings`' offset and load, `undetermined`, `conclusion`, and
+    the `line` as measured.
+
+    Examples
+    --------
+    >>> readings = [sw.Reading("Bearing load", "Intermediate", 70, uncertainty=0.1)]
+    >>> result = sw.reverse_calculate(readings, sw.ReverseSetup(), sw.example_line())
+    >>> round(result.bearings[1].load_kN)
+    70
+    """
     from scipy.special import chdtri
 
     source = readings.name if isinstance(readings, Table) else "The readings"
     notes = readings.notes if isinstance(readings, Table) else ()
     readings = read_readings(readings) if isinstance(readings, Table) else readings
     model = line.under(setup.condition).model()
-    gauges, reference = PlacedReadings(model, readings, source), _reference(line, setup)
+    placed, reference = PlacedReadings(model, readings, source), _reference(line, setup)
     unknowns, basis = unknowns_of(line, reference, setup.spread_mm)
-    posterior = OffsetPosterior(model, gauges, basis)
+    posterior = OffsetPosterior(model, placed, basis)
     most_chi_square = float(chdtri(len(readings), _UNLIKELY))
     found, covariance, chi_square = posterior.most_probable(most_chi_square)
 
@@ -201,13 +227,13 @@ def reverse_calculate(
         for i, at in enumerate(line.bearings)
     ]
     figures = (
-        gauges.values,
-        gauges.errors,
-        gauges.predict(model.respond()),
-        gauges.predict(response),
+        placed.values,
+        placed.errors,
+        placed.predict(model.respond()),
+        placed.predict(response),
     )
     explained = [
-        Explained(reading.label, KINDS[reading.quantity].unit, *row)
+        ExplainedReading(reading.label, reading.unit, *row)
         for reading, row in zip(readings, np.transpose(figures).tolist(), strict=True)
     ]
     return Reverse(
@@ -224,26 +250,26 @@ def reverse_calculate(
 
 def _judge(
     unknowns: list[Unknown], basis: Floats, found: Floats, covariance: Floats
-) -> tuple[list[Estimate], list[str]]:
+) -> tuple[list[FoundChange], list[str]]:
     weights = np.array([basis @ unknown.weights for unknown in unknowns]).reshape(-1, len(basis))
     joint = weights @ covariance @ weights.T
     errors = np.sqrt(np.diag(joint))
     estimates = [
-        Estimate(u.name, u.unit, float(change), float(error), bool(error <= DETERMINED * u.spread))
-        for u, change, error in zip(unknowns, weights @ found, errors, strict=True)
+        FoundChange(u.name, u.unit, float(change), error, error <= DETERMINED * u.spread)
+        for u, change, error in zip(unknowns, weights @ found, errors.tolist(), strict=True)
     ]
     precision = np.linalg.pinv(joint / np.outer(errors, errors))
-    # What would be left of each error if all other unknowns were known.
+    # The conditional errors: what would be left of each if all other unknowns were known.
     alone = errors / np.sqrt(np.diag(precision))
     sentences = []
     for index, (unknown, estimate) in enumerate(zip(unknowns, estimates, strict=True)):
         if estimate.determined:
             continue
-        ties = abs(precision[index]) * alone / errors * (np.arange(len(unknowns)) != index)
+        correlations = abs(precision[index]) * alone / errors * (np.arange(len(unknowns)) != index)
         cause = "no reading responds enough to it"
         if alone[index] <= DETERMINED * unknown.spread:
-            twin = unknowns[int(ties.argmax())].name
-            cause = f"the readings do not tell it apart from the {twin[0].lower()}{twin[1:]}"
+            other = unknowns[int(correlations.argmax())].name
+            cause = f"the readings do not tell it apart from the {other[0].lower()}{other[1:]}"
         width = f"± {2 * estimate.uncertainty:.2f} {unknown.unit}"
         sentences.append(f"{unknown.name} is known only to {width}: {cause}.")
     return estimates, sentences

@@ -6,15 +6,9 @@ from typing import Literal
 
 import numpy as np
 
+from shaftwright.alignment.measurements import sheets
 from shaftwright.alignment.measurements.crank import cylinder_number
-from shaftwright.alignment.measurements.sheets import (
-    Floats,
-    check_size,
-    find_column,
-    match_name,
-    require_column,
-    spelt_as,
-)
+from shaftwright.alignment.measurements.sheets import Floats, match_name
 from shaftwright.errors import InputError
 from shaftwright.files.numbers import not_a_number, read_numeral, value_of
 from shaftwright.files.tables import Table
@@ -28,7 +22,7 @@ COLUMNS = ("Quantity", "At", "Value", "Unit", "Uncertainty")
 
 
 @dataclass(frozen=True)
-class Kind:
+class ReadingKind:
     """A kind of reading. Its usual uncertainty has a fixed part and a share of the value."""
 
     unit: str
@@ -39,27 +33,43 @@ class Kind:
 
 
 KINDS = {
-    "Bearing load": Kind("kN", "bearing", 0.0, 0.03, "load"),
-    "Crank deflection": Kind("mm", "cylinder", 0.01, 0.05, "crank"),
-    "Bending moment": Kind("kN·m", "x", 0.0, 0.03, "moment"),
-    "Bending strain": Kind("µε", "x", 1.0, 0.03, "strain"),
-    "Shaft deflection": Kind("mm", "x", 0.05, 0.0, "shaft height"),
-    "Bearing offset": Kind("mm", "bearing", 0.05, 0.0, "offset"),
+    "Bearing load": ReadingKind("kN", "bearing", 0.0, 0.03, "load"),
+    "Crank deflection": ReadingKind("mm", "cylinder", 0.01, 0.05, "crank"),
+    "Bending moment": ReadingKind("kN·m", "x", 0.0, 0.03, "moment"),
+    "Bending strain": ReadingKind("µε", "x", 1.0, 0.03, "strain"),
+    "Shaft deflection": ReadingKind("mm", "x", 0.05, 0.0, "shaft height"),
+    "Bearing offset": ReadingKind("mm", "bearing", 0.05, 0.0, "offset"),
 }
 
 
 @dataclass(frozen=True)
 class Reading:
-    """In the unit of its kind. `at` is a bearing's name, a cylinder's number, or x in mm.
+    """One reading for a reverse calculation.
 
-    A sagging moment is positive. Strain is that of bending alone, on top, positive in tension.
+    Parameters
+    ----------
+    quantity : str
+        "Bearing load" (kN), "Bending moment" (kN·m, sagging positive), "Bending strain" (µε,
+        tension on top positive), or in mm "Crank deflection", "Shaft deflection", "Bearing offset".
+    at : str or float
+        A bearing's name, a cylinder's number, or x in mm.
+    value, uncertainty : float
+        In the quantity's unit. The uncertainty is a standard deviation, by default the usual one.
+
+    Examples
+    --------
+    >>> sw.Reading("Bending strain", 7500, -12.5).label
+    'Bending strain at x = 7500 mm'
     """
 
     quantity: str
     at: str | float
     value: float
     uncertainty: float | None = None
-    """One standard deviation. None takes the usual one."""
+
+    @property
+    def unit(self) -> str:
+        return KINDS[self.quantity].unit
 
     @property
     def label(self) -> str:
@@ -70,17 +80,17 @@ class Reading:
 
 
 def read_readings(table: Table) -> list[Reading]:
-    check_size(table, MAX_READINGS)
-    quantities, places = (table.texts(require_column(table, name)) for name in COLUMNS[:2])
+    sheets.check_size(table, MAX_READINGS)
+    quantities, places = (table.texts(sheets.require_column(table, name)) for name in COLUMNS[:2])
     values, unit_of_all = table.numbers("Value"), table.column("Value").unit
     units = (
         [unit_of_all] * len(table) if unit_of_all and not table.has("Unit") else table.texts("Unit")
     )
-    spread = find_column(table, "Uncertainty")
+    spread = sheets.find_column(table, "Uncertainty")
     spreads = table.numbers(spread, blanks=True) if spread else np.full(len(table), np.nan)
     readings = []
     for row, (name, at, unit) in enumerate(zip(quantities, places, units, strict=True)):
-        quantity = next((q for q, kind in KINDS.items() if spelt_as(name, (q, kind.short))), None)
+        quantity = next((q for q in KINDS if sheets.spelt_as(name, (q, KINDS[q].short))), None)
         if quantity is None:
             raise InputError(
                 f"{table.place(row, 'Quantity')}: {quoted(name)} is not known. Use one of "

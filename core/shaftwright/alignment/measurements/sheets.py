@@ -1,24 +1,47 @@
-"""What every measurement sheet shares: its settings, and columns as yards name them."""
+"""What every measurement sheet shares: its settings, its result, and finding its columns."""
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
+from pydantic_core import to_jsonable_python
 
 from shaftwright.errors import InputError
 from shaftwright.files.tables import Column, Table
 from shaftwright.files.text import listed, name_key, quoted
+from shaftwright.results import State
 
 Floats = NDArray[np.float64]
 
 ROUNDING = 1e-9
-"""A reading that is exactly on its limit passes, whatever binary fractions make of it."""
+"""A reading that is exactly on its limit passes, in spite of floating-point round-off."""
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+STATES: dict[bool | None, State] = {True: "good", False: "bad", None: "neutral"}
+"""By a result's `passed`, which is None where there is nothing to judge by."""
+WITHIN: dict[bool | None, str] = {True: "within", False: "EXCEEDED"}
+
+
+@dataclass(frozen=True, eq=False)
+class SheetResult:
+    """Each kind adds `passed`, `conclusion`, `tables()` and `notes`."""
+
+    @property
+    def verdict(self: Any) -> str:
+        return replace(self.conclusion, not_checked=()).text
+
+    def to_dict(self: Any) -> dict[str, Any]:
+        shown = {field.name: getattr(self, field.name) for field in fields(self) if field.repr}
+        judged = {"verdict": self.verdict, "passed": self.passed, "conclusion": self.conclusion}
+        return to_jsonable_python(judged | shown, fallback=np.ndarray.tolist)
 
 
 def tidied(value: float) -> float:

@@ -9,29 +9,25 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from shaftwright.alignment.measurements.bedplate import Bedplate, BedplateLimits, evaluate_bedplate
-from shaftwright.alignment.measurements.sheets import (
-    ROUNDING,
-    Floats,
-    Settings,
-    check_size,
-    find_column,
-    match_name,
-    refuse_repeats,
-    require_column,
-    spelt_as,
-    tidied,
+from shaftwright.alignment.measurements import sheets
+from shaftwright.alignment.measurements.bedplate import (
+    BedplateLimits,
+    BedplateShape,
+    evaluate_bedplate,
 )
+from shaftwright.alignment.measurements.sheets import Floats, find_column, require_column, tidied
 from shaftwright.errors import InputError
 from shaftwright.files.tables import Table
 from shaftwright.files.text import name_key, quoted
 from shaftwright.mechanics.line import ShaftLine
+from shaftwright.mechanics.line.result_tables import result_table
+from shaftwright.results import ResultTable, Verdict
 
 MAX_ROWS = 5_000
 _SIDES = {1: ("port", "p", "ps"), -1: ("starboard", "s", "sb", "stbd"), 0: ("", "centre", "center")}
 
 
-class Wire(Settings):
+class Wire(sheets.Settings):
     """A piano wire between two rests, on the sheet's own x axis, stretched by a hanging mass."""
 
     from_mm: float
@@ -47,12 +43,12 @@ class Wire(Settings):
         return self
 
     def sag_mm(self, x_mm: Floats) -> Floats:
-        """How far it hangs below its chord. So taut a catenary is a parabola."""
+        """How far it hangs below its chord. A taut wire's catenary is close to a parabola."""
         kg_per_mm = self.density_kg_m3 * 1e-9 * math.pi * self.diameter_mm**2 / 4
         return kg_per_mm * (x_mm - self.from_mm) * (self.to_mm - x_mm) / (2 * self.tension_kg)
 
 
-class SightingSetup(Settings):
+class SightingSetup(sheets.Settings):
     larger_reading: Literal["higher", "lower"] = Field(description="where a larger reading lies")
     """Measuring down from a wire, a point with a larger reading lies lower."""
     wire: Wire | None = None
@@ -78,10 +74,10 @@ class SightedPoint:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Sighting(sheets.SheetResult):
     points: tuple[SightedPoint, ...]
     reference: tuple[str, ...]
-    bedplate: Bedplate | None
+    bedplate: BedplateShape | None
     setup: SightingSetup
     notes: tuple[str, ...]
 
@@ -93,8 +89,8 @@ class Sighting:
         return all(results) if results else None
 
     @property
-    def verdict(self) -> str:
-        parts = []
+    def conclusion(self) -> Verdict:
+        parts, left = [], ["bearing loads", "the slope of each bore"]
         within = f"{self.setup.tolerance_mm:g} mm"
         if off := [point.name for point in self.points if point.within_tolerance is False]:
             parts.append(f"More than {within} from the design offset: {', '.join(off)}.")
@@ -102,10 +98,16 @@ class Sighting:
             parts.append(f"Every sighted bearing is within {within} of its design offset.")
         elif self.points:
             parts.append(f"Offsets are from the line through {' and '.join(self.reference)}.")
-        return " ".join([*parts, *([self.bedplate.verdict] if self.bedplate else [])])
+            left.append("the offsets against a design")
+        if self.bedplate:
+            parts.append(self.bedplate.verdict)
+        if all(point.offset_port_mm is None for point in self.points):
+            left.append("horizontal offsets" if self.points else "the bearings' offsets")
+        headline = {True: "Within its limits", False: "Beyond a limit", None: "Not judged"}
+        state = sheets.STATES[self.passed]
+        return Verdict(headline[self.passed], state, " ".join(parts), tuple(left))
 
-    def table(self) -> pd.DataFrame:
-        judged = {True: "within", False: "EXCEEDED", None: None}
+    def tables(self) -> list[ResultTable]:
         rows = [
             {
                 "Point": point.name,
@@ -117,11 +119,13 @@ class Sighting:
                 "Design to port [mm]": point.design_port_mm,
                 "Tolerance": "reference"
                 if point.name in self.reference
-                else judged[point.within_tolerance],
+                else sheets.WITHIN.get(point.within_tolerance),
             }
             for point in self.points
         ]
-        return pd.DataFrame(rows).dropna(axis="columns", how="all")
+        filled = pd.DataFrame(rows).dropna(axis="columns", how="all").to_dict("records")
+        tables = [result_table("Sighted offsets", filled)] if rows else []
+        return [*tables, self.bedplate.table()] if self.bedplate else tables
 
 
 def evaluate_sighting(
@@ -131,7 +135,7 @@ def evaluate_sighting(
 
     With a `line`, the reference points take their design offsets, and the rest are compared.
     """
-    check_size(table, MAX_ROWS)
+    sheets.check_size(table, MAX_ROWS)
     x = table.numbers(require_column(table, "x", "Distance", "Position"), "mm")
     sag = _wire_sag(table, x, setup.wire)
     reading = table.numbers(require_column(table, "Reading", "Height", "Vertical"), "mm")
@@ -181,7 +185,7 @@ def evaluate_sighting(
         within = None
         if bearing and name not in reference:
             errors = [offset[index] - bearing.offset_mm, to_port[index] - bearing.offset_port_mm]
-            within = bool(np.nanmax(np.abs(errors)) <= setup.tolerance_mm + ROUNDING)
+            within = bool(np.nanmax(np.abs(errors)) <= setup.tolerance_mm + sheets.ROUNDING)
         points.append(
             SightedPoint(
                 name=name,
@@ -222,7 +226,7 @@ def _sides(table: Table) -> np.ndarray:
     texts = table.texts(column, blanks=True)
     sides = {}
     for text in dict.fromkeys(texts):
-        found = [side for side, spellings in _SIDES.items() if spelt_as(text, spellings)]
+        found = [side for side, spellings in _SIDES.items() if sheets.spelt_as(text, spellings)]
         if not found:
             raise InputError(
                 f"{table.place(texts.index(text), column)}: {quoted(text)} is no side. Write "
@@ -239,7 +243,7 @@ def _names(table: Table, rows: np.ndarray) -> list[str]:
         if not texts[row]:
             raise InputError(f"{table.place(row, column)}: It is empty. Name the point.")
     names = [texts[row] for row in rows]
-    refuse_repeats(names, "the point", table)
+    sheets.refuse_repeats(names, "the point", table)
     return names
 
 
@@ -265,7 +269,7 @@ def _reference(
 ) -> tuple[str, str]:
     outermost = bearings if len(bearings) > 1 else names
     wanted = setup.reference or (outermost[0], outermost[-1])
-    first, second = (match_name(name, names, "point", table.name) for name in wanted)
+    first, second = (sheets.match_name(name, names, "point", table.name) for name in wanted)
     if x[names.index(first)] == x[names.index(second)]:
         raise InputError(
             f"{table.name}: a reference line needs two bearing points at different x. Add a "

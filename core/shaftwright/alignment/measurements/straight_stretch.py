@@ -10,7 +10,7 @@ from shaftwright.alignment.measurements.sheets import Floats
 MIN_POINTS = 3
 _MOST_POINTS = 80
 _LEAST_SCATTER = 0.001  # of the full scales; no gauge is read more finely
-_PRICE_OF_A_BEND = 12.0  # in variances: a bend has to stand well clear of the scatter
+_BEND_PENALTY = 12.0  # in variances, so that scatter is not taken for a bend
 
 
 class Stretch(NamedTuple):
@@ -43,7 +43,7 @@ def straight_stretches(lift: Floats, load: Floats) -> list[Stretch]:
 
 
 def _bends(x: Floats, y: Floats) -> list[int]:
-    """Where each straight piece starts, then the end: the best partition, found exactly."""
+    """Where each straight piece starts, then the end. The method is optimal partitioning."""
     count, variance = len(x), _scatter(x, y) ** 2
     sums = np.cumsum(np.pad([np.ones(count), x, y, x * x, x * y, y * y], ((0, 0), (1, 0))), axis=1)
     best, start_of = np.zeros(count + 1), np.zeros(count + 1, dtype=int)
@@ -52,7 +52,7 @@ def _bends(x: Floats, y: Floats) -> list[int]:
         xx, xy, yy = sxx - sx * sx / n, sxy - sx * sy / n, syy - sy * sy / n
         # Distances are square to the line, because the steep part's error lies in the lift.
         misfit = (xx + yy) / 2 - np.hypot((xx - yy) / 2, xy)
-        costs = best[:stop] + misfit / variance + _PRICE_OF_A_BEND
+        costs = best[:stop] + misfit / variance + _BEND_PENALTY
         start_of[stop], best[stop] = costs.argmin(), costs.min()
     bends = [count]
     while bends[-1]:
@@ -61,7 +61,7 @@ def _bends(x: Floats, y: Floats) -> list[int]:
 
 
 def _scatter(x: Floats, y: Floats) -> float:
-    """From how far each point lies off the chord between its neighbours."""
+    """The standard deviation, from each point's distance to the chord between its neighbours."""
     dx, dy = x[2:] - x[:-2], y[2:] - y[:-2]
     off = abs(dx * (y[1:-1] - y[:-2]) - dy * (x[1:-1] - x[:-2])) / np.hypot(dx, dy).clip(1e-12)
     return max(float(np.quantile(off, 0.5, method="lower")) / 0.826, _LEAST_SCATTER)
