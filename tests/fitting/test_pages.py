@@ -4,7 +4,6 @@ import pandas as pd
 import pytest
 
 from shaftwright.alignment.measurements.examples import blank_sheets
-from shaftwright.errors import InputError
 from shaftwright.workspace.areas import measurements, shaft
 from shaftwright.workspace.project import Conflict
 from shaftwright.workspace.provenance import dependents
