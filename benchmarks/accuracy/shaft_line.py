@@ -1,9 +1,11 @@
-"""How closely the shaft line agrees with exact arithmetic and with OpenSeesPy."""
+"""How closely the shaft line agrees with exact arithmetic and OpenSeesPy, and the offset search."""
 
 import numpy as np
 
 from benchmarks.shaft_peer import compare
-from tests.shaft.lines import exact_solution, make
+from shaftwright.alignment.fitting.optimise import optimise_offsets
+from tests.fitting.lines import displaced, solvable_line
+from tests.shaft.lines import exact_solution, fault, make
 from tests.shaft.test_properties import AWKWARD, THEORIES
 
 
@@ -20,6 +22,13 @@ def main() -> None:
         f"{len(loads)} awkward lines: loads within {max(loads):.1e} of the largest, "
         f"deflections within {max(deflections):.1e} mm"
     )
+    tight = fault("no_conflict_solved")
+    for name, lines in {
+        "random lines": [solvable_line(seed) for seed in range(300)],
+        "starts of one line": [displaced(tight, np.random.default_rng(at)) for at in range(100)],
+    }.items():
+        solved = sum(optimise_offsets(line).passed for line in lines)
+        print(f"Offsets found for {solved} of {len(lines)} {name}")
     for name, race in compare().items():
         found = (f"{key} {value:.2g}" for key, value in race.items() if "seconds" not in key)
         print(f"OpenSeesPy, {name}:", ", ".join(found))

@@ -30,7 +30,7 @@ def solvable_line(seed):
         line = _random_line(random)
         states = [at.solve() for at in line.in_each_condition().values()]
         loads = np.array([at.response.loads_kN for at in states])
-        width = random.choice([0.02, 0.05, 0.2])
+        width = random.choice([0.01, 0.02, 0.05])
         limits = [
             {
                 "quantity": "load_kN",
@@ -44,17 +44,21 @@ def solvable_line(seed):
                 loads.max(axis=0).tolist(),
                 strict=True,
             )
-            if random.random() < 0.8 and high >= 0
+            if high >= 0
         ]
         if all(check.passed for at in states for check in at.check()):
             break
+    return displaced(line.changed(limits=limits), random)
+
+
+def displaced(line, random):
     free = [at.name for at in line.bearings[1:]]
     moves = dict(zip(free, random.uniform(-2.5, 2.5, len(free)), strict=True))
-    return line.changed(limits=limits).with_bearings_moved(moves)
+    return line.with_bearings_moved(moves)
 
 
 def _random_line(random):
-    count = random.integers(3, 9)
+    count = random.integers(5, 11)
     places = (1200 + np.cumsum([0, *random.uniform(3000, 6000, count - 1)])).tolist()
     bearings = [
         {
@@ -62,7 +66,7 @@ def _random_line(random):
             "x_mm": x,
             "offset_mm": random.normal(0, 0.15) * (number > 0),
             "stiffness_kN_mm": random.choice([500.0, 2000.0, None]),
-            "clearance_mm": random.choice([0.5, None]),
+            "clearance_mm": random.choice([0.5, None, None, None]),
             "length_mm": random.choice([300.0, None]),
         }
         for number, x in enumerate(places)

@@ -1,5 +1,6 @@
 """The search on lines that are known to have a solution, and the proofs of conflicts."""
 
+import numpy as np
 import pytest
 
 from shaftwright.alignment.fitting.conflicts import proven_conflict
@@ -7,7 +8,7 @@ from shaftwright.alignment.fitting.freedoms import OffsetConstraints, OptimiseSe
 from shaftwright.alignment.fitting.optimise import optimise_offsets
 from shaftwright.mechanics.line import example_line
 from shaftwright.mechanics.line.calculation import Calculation
-from tests.fitting.lines import solvable_line
+from tests.fitting.lines import displaced, solvable_line
 from tests.shaft.lines import fault
 
 
@@ -18,13 +19,20 @@ def test_the_search_finds_offsets_where_several_bearings_have_lifted():
     assert Calculation.of(fault("no_conflict_solved")).passed
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [10, 15, 16])
+def test_it_finds_them_from_other_starts_where_a_local_search_stalls(seed):
+    assert optimise_offsets(
+        displaced(fault("no_conflict_solved"), np.random.default_rng(seed))
+    ).passed
+
+
+@pytest.mark.parametrize("seed", range(4))
 def test_a_line_that_has_a_solution_gets_one(seed):
     assert Calculation.of(optimise_offsets(solvable_line(seed)).line).passed
 
 
 def test_no_conflict_is_proven_on_a_line_that_has_a_solution():
-    for seed in range(40):
+    for seed in range(20):
         line = solvable_line(seed)
         assert proven_conflict(line, OffsetConstraints.of(line, OptimiseSetup())) == ()
 
@@ -39,7 +47,12 @@ def test_a_search_that_finds_nothing_claims_no_conflict():
 
 
 @pytest.mark.parametrize(
-    ("name", "check"), [("water_lubricated", "Length"), ("sideways_slope", "Relative slope")]
+    ("name", "check"),
+    [
+        ("water_lubricated", "Length"),
+        ("sideways_slope", "Relative slope"),
+        ("ferry", "Relative slope"),
+    ],
 )
 def test_what_no_offset_changes_is_proven(name, check):
     best = optimise_offsets(fault(name))

@@ -6,7 +6,7 @@ lifted point carries nothing, and the limits that are not linear. So all offsets
 solutions of it: if it has none, no offsets pass. The converse does not hold.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 from scipy import sparse
@@ -26,6 +26,7 @@ _NOT_LINEAR = ("peak_pressure_MPa", "stress_MPa", "bedplate_sag_mm")
 # Well above the solver's tolerance of 1e-7, so that round-off proves nothing.
 _PROVEN = 1e-5
 _MOST_SECONDS = 30
+_MOST_FILTERED = 30
 
 
 def proven_conflict(line: ShaftLine, allowed: OffsetConstraints) -> tuple[CheckKey, ...]:
@@ -54,24 +55,38 @@ def proven_conflict(line: ShaftLine, allowed: OffsetConstraints) -> tuple[CheckK
     by_move = np.vstack([each[:, :free] for each in gradients])
     by_lift = sparse.block_diag([each[:, free:] for each in gradients])
     is_margin = np.array([[key is not None] for key in keys], dtype=float)
-    result = linprog(
-        np.append(np.zeros(len(bounds)), -1),
-        A_ub=sparse.block_array(
-            [
-                [-by_move, -by_lift, is_margin],
-                [-allowed.bounded, None, None],
-                [allowed.bounded, None, None],
-            ]
-        ),
-        b_ub=np.concatenate([*(block[:, 0] for block in blocks), -allowed.low, allowed.high]),
-        bounds=[*bounds, (None, 0)],
-        options={"time_limit": _MOST_SECONDS},
+    matrix = sparse.block_array(
+        [
+            [-by_move, -by_lift, is_margin],
+            [-allowed.bounded, None, None],
+            [allowed.bounded, None, None],
+        ],
+        format="csr",
     )
-    if not result.success or result.x[-1] > -_PROVEN:
-        return ()
-    # The rows with a dual value are those that the proof uses.
-    used = zip(keys, result.ineqlin.marginals, strict=False)
-    return tuple(dict.fromkeys(key for key, dual in used if key and dual < -1e-9))
+    right = np.concatenate([*(block[:, 0] for block in blocks), -allowed.low, allowed.high])
+    keys += [None] * (len(right) - len(keys))
+
+    def proof(among: Collection[CheckKey | None]) -> set[CheckKey]:
+        """The checks that the proof uses, which are the rows with a dual value."""
+        rows = [row for row, key in enumerate(keys) if key is None or key in among]
+        result = linprog(
+            np.append(np.zeros(len(bounds)), -1),
+            A_ub=matrix[rows],
+            b_ub=right[rows],
+            bounds=[*bounds, (None, 0)],
+            options={"time_limit": _MOST_SECONDS},
+        )
+        if not result.success or result.x[-1] > -_PROVEN:
+            return set()
+        duals = zip(rows, result.ineqlin.marginals, strict=True)
+        return {key for row, dual in duals if dual < -1e-9 and (key := keys[row])}
+
+    # The deletion filter: drop each check without which the others still conflict.
+    conflict = proof(set(keys))
+    for check_key in sorted(conflict)[:_MOST_FILTERED]:
+        if check_key in conflict:
+            conflict = proof(conflict - {check_key}) or conflict
+    return tuple(sorted(conflict))
 
 
 def _linear_margins(check: Check, response: Response) -> Iterator[Floats]:

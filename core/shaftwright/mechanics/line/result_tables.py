@@ -47,7 +47,7 @@ def result_table(
     frame = pd.DataFrame(rows)
     numbers = frame.select_dtypes("number")
     # Without round-off, which would show as -0.000.
-    frame[numbers.columns] = numbers.round(9) + 0.0
+    frame[numbers.columns] = numbers.round(6) + 0.0
     return ResultTable(caption, frame, {at: (places or {}).get(at, decimals(at)) for at in numbers})
 
 
