@@ -42,7 +42,8 @@ def plan_frame(model: LoadModel, pressures_mpa: np.ndarray, predicted: Predictio
 
 def plan_chart(model: LoadModel, frame: pd.DataFrame) -> alt.LayerChart | alt.FacetChart:
     placed = model.layout is not None and model.layout.positions_mm is not None
-    axis = {"grid": False, "labelExpr": "datum.label + ' m'", "tickCount": 5} if placed else None
+    # Without positions only the labels are hidden: with no axes at all, the chart fails to draw.
+    axis = {"grid": False, "labels": placed, "labelExpr": "datum.label + ' m'", "tickCount": 5}
     scale = {"padding": 30, "zero": False, "nice": False}
     base = alt.Chart().encode(
         x=alt.X("x:Q", title=None, axis=axis, scale=scale),
