@@ -1,19 +1,17 @@
 """Diagnosis: the FFT kernels, auto beside MMFCNN, real time, and each way in."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import torch
 
 from benchmarks.timing import Feature, Race, Row, best_of, command_seconds
-from shaftwright.diagnosis.classifier import Training
 from shaftwright.diagnosis.export import specimens_zip
 from shaftwright.diagnosis.model import DiagnosisModel
 from shaftwright.diagnosis.networks.depthwise import depthwise_by_fft
-from shaftwright.diagnosis.simulators.bench import bench_data_set
 from shaftwright.diagnosis.specimen import Specimen
+from shaftwright.diagnosis.thrust_bench import bench_data_set
 from shaftwright.progress import silent
 from shaftwright.signals.synthetic import FAULTS, BearingRig, bearing_vibration
 from shaftwright.workspace.areas import diagnosis, diagnosis_sets
@@ -46,11 +44,10 @@ def depthwise() -> Race:
 def on_the_bench() -> Iterator[Race]:
     runs = bench_data_set("A", runs=4, seconds=0.050176)
     model = DiagnosisModel.train(runs)
-    one_epoch = Training(preset="paper", epochs=1)
     # Two runs give the cost of an epoch without that of building and calibrating the network.
     one, two = (
-        best_of(lambda own=own: DiagnosisModel.train(runs, "mmfcnn", own), 1)
-        for own in (one_epoch, replace(one_epoch, epochs=2))
+        best_of(lambda n=n: DiagnosisModel.train(runs, "mmfcnn", preset="paper", epochs=n), 1)
+        for n in (1, 2)
     )
     yield Race(
         "Training auto on 16 runs of the bench",
@@ -82,11 +79,11 @@ def through_each_door(specimens: list[Specimen]) -> dict[tuple[str, str], float]
         files, model, out = (Path(temporary, name) for name in ("set.zip", "model", "out.csv"))
         files.write_bytes(specimens_zip(specimens))
         project = Workspace(Path(temporary, "workspace")).create_project("Benchmark")
-        for kind in (diagnosis_sets.TRAINING_SET, diagnosis_sets.NEW_SET):
+        for kind in (diagnosis_sets.TRAINING_SETS, diagnosis_sets.SETS_TO_DIAGNOSE):
             diagnosis_sets.store_specimens(project, kind, "Set", specimens)
         diagnosis.train(project, silent, data_set="Set")
         diagnosis.diagnose(project, silent, model="Set, auto", recordings="Set")
-        trained = diagnosis.load_model(project.require(diagnosis.MODEL, "Set, auto"))
+        trained = DiagnosisModel.load(diagnosis.MODELS.require(project, "Set, auto").file)
         return {
             (train, "API"): once(lambda: DiagnosisModel.train(specimens)),
             (predict, "API"): once(lambda: trained.diagnose(specimens)),

@@ -4,35 +4,52 @@ import streamlit as st
 
 from pages.widgets import diagnosis_results as results
 from pages.widgets import diagnosis_sets as sets
-from pages.widgets.items import confirm_deletion, delete_button, model_download, pick_item
+from pages.widgets.items import delete_button, model_download, pick_item, show_if_out_of_date
 from pages.widgets.jobs import job_panel
+from pages.widgets.methods import can_train, method_options, pick_method
 from pages.widgets.navigation import link
 from pages.widgets.session import current_project
+from pages.widgets.tables import show_result_table
 from pages.widgets.tabs import Views, show_views
-from pages.widgets.text import answer, page_header, plain, shown_errors
-from shaftwright.diagnosis.batch import diagnoses_frame
+from pages.widgets.text import (
+    answer,
+    page_header,
+    plain,
+    show_verdict,
+    shown_errors,
+    synthetic_mark,
+)
+from shaftwright.diagnosis.batch import UNFAMILIAR_NOTE
 from shaftwright.diagnosis.methods import METHODS
 from shaftwright.workspace.areas import diagnosis
-from shaftwright.workspace.areas.diagnosis_sets import NEW_SET, TRAINING_SET, store_uploads
+from shaftwright.workspace.areas.diagnosis import DIAGNOSES, EVALUATIONS, MODELS
+from shaftwright.workspace.areas.diagnosis_sets import (
+    SETS_TO_DIAGNOSE,
+    TRAINING_SETS,
+    store_uploads,
+)
 from shaftwright.workspace.project import Item, Project
 
 
-def verdicts(project: Project, item: Item) -> None:
-    found = diagnosis.load_diagnoses(item)
-    place = 0
+def show_diagnoses(project: Project, item: Item) -> None:
+    result = DIAGNOSES.load(item)
+    made = f"Diagnosed on {item.saved_at:%Y-%m-%d} by the model {plain(result.model)}."
+    if show_if_out_of_date(project, item, "Diagnose the recordings again, with a current model."):
+        with st.expander("What it said before the change"):
+            st.caption(made)
+            show_result_table(result.tables()[0])
+        return
+    show_verdict(result.conclusion)
+    synthetic_mark(item.synthetic)
+    results.show_warnings(result.warnings)
+    show_result_table(result.tables()[0])
+    st.caption(f"{made} {UNFAMILIAR_NOTE}")
+    found, place = result.worst_first, 0
     if len(found) > 1:
-        unfamiliar = sum(each.unfamiliar for each in found)
-        st.markdown(f"**{len(found)} recordings**, {unfamiliar} of them unfamiliar")
-        results.show_confidences(diagnoses_frame(found), "Diagnoses")
         place = st.selectbox("Recording", range(len(found)), format_func=lambda at: found[at].file)
-    results.show_diagnosis(found[place], item.synthetic)
-    st.caption(f"Diagnosed on {item.saved_at:%Y-%m-%d} by the model {plain(item.data['model'])}.")
+    results.show_evidence(found[place])
     if st.toggle("Show the recording"):
-        results.show_recording(project, NEW_SET, item.data["recordings"], found[place].file, "new")
-    if len(found) == 1:
-        with st.expander("As a table"):
-            results.show_confidences(diagnoses_frame(found), "Diagnoses")
-    delete_button(project, item, "Delete this diagnosis")
+        results.show_recording(project, SETS_TO_DIAGNOSE, result.recordings, found[place].file)
 
 
 def new_recordings(project: Project, model: Item) -> None:
@@ -41,17 +58,18 @@ def new_recordings(project: Project, model: Item) -> None:
         project.submit(diagnosis.diagnose, title, model=model.name, recordings=recordings.name)
 
     uploads = sets.dropped_files("New recordings or a zip", "new")
-    rate = sets.rate_box("new")
+    rate, encoding = sets.reading_options("new")
     if st.button("Diagnose", type="primary", disabled=not uploads):
         with shown_errors():
             name = uploads[0][0] + f" and {len(uploads) - 1} more" * (len(uploads) > 1)
-            submit(store_uploads(project, NEW_SET, name, uploads, rate_hz=sets.typed_rate(rate)))
+            rate_hz = sets.typed_rate(rate)
+            submit(store_uploads(project, SETS_TO_DIAGNOSE, name, uploads, None, rate_hz, encoding))
             sets.empty_drop_zone("new")
             st.rerun()
-    if project.latest(NEW_SET):
+    if SETS_TO_DIAGNOSE.items(project):
         with st.expander("Earlier uploads: enter rates and speeds, or diagnose again"):
-            if earlier := pick_item(project, NEW_SET, "Upload", key="upload"):
-                saved = sets.entries_editor(project, earlier, hidden=("label", "group"))
+            if earlier := pick_item(project, SETS_TO_DIAGNOSE, "Upload"):
+                saved = sets.entries_editor(project, SETS_TO_DIAGNOSE, earlier, ("label", "group"))
                 if saved or st.button("Diagnose again"):
                     submit(saved or earlier)
                     st.rerun()
@@ -61,31 +79,30 @@ def new_recordings(project: Project, model: Item) -> None:
 def training(project: Project) -> None:
     item = sets.training_set(project)
     with st.expander("Method"):
-        method = st.selectbox("Method", list(METHODS), format_func=lambda key: METHODS[key].title)
-        options = results.training_options("train")
-    if st.button("Train and test", type="primary", disabled=item is None) and item:
-        title = f"Training {METHODS[method].title} on {item.name}"
-        project.submit(diagnosis.train, title, data_set=item.name, method=method, training=options)
+        method = pick_method(METHODS)
+        options = method_options(METHODS[method])
+    ready = can_train(METHODS[method]) and item is not None
+    if st.button("Train and test", type="primary", disabled=not ready) and item:
+        results.submit_training(project, item, method, options)
 
 
 def quality(project: Project, model: Item) -> None:
-    for note in model.data["notes"]:
-        answer(plain(note), "caution")
-    if tested := project.get(diagnosis.EVALUATION, model.data["evaluation"] or ""):
-        results.show_evaluation(project, tested)
+    notes, parts = MODELS.load(model).notes, diagnosis.parts_of(project, model)
+    if tested := parts.get(EVALUATIONS.key):
+        results.show_evaluation(project, tested, notes)
     else:
         answer("This model is untested: a test needs each class in at least two groups.", "caution")
+        results.show_warnings(notes)
     with st.container(horizontal=True):
         model_download(model)
-        if st.button("Delete the model", icon=":material/delete:"):
-            what = f"the model '{model.name}' and its test results, but not its diagnoses"
-            confirm_deletion(what, lambda: diagnosis.delete_model(project, model))
+        delete_button(project, model, "Delete the model", parts=list(parts.values()))
     link("diagnosis_methods", "Compare methods, and look inside a network")
 
 
 def diagnoses(project: Project, model: Item | None) -> None:
-    if item := pick_item(project, diagnosis.VERDICTS, "Result", key="result"):
-        verdicts(project, item)
+    if item := pick_item(project, DIAGNOSES, "Result"):
+        show_diagnoses(project, item)
+        delete_button(project, item, "Delete this diagnosis")
         st.divider()
     if model:
         new_recordings(project, model)
@@ -93,10 +110,10 @@ def diagnoses(project: Project, model: Item | None) -> None:
 
 project = current_project()
 page_header("Diagnosis", "Learn faults from labelled recordings, and name them in new ones.")
-model = pick_item(project, diagnosis.MODEL, "Model", key="model")
+model = pick_item(project, MODELS, "Model")
 if model is None:
     diagnoses(project, None)
-    if project.latest(TRAINING_SET):
+    if TRAINING_SETS.items(project):
         answer("Check the labels, then press **Train and test**.")
     else:
         answer("Upload labelled recordings or simulate some, then train a model.")
@@ -104,15 +121,18 @@ if model is None:
     job_panel(project, diagnosis.train)
     link("bearing_defects", "No labelled faults? Name a bearing defect from its speed")
 else:
+    show_if_out_of_date(project, model, "This model learned the set as it was before.")
     panel = st.container()
     views: Views = {
         "Diagnosis": diagnoses,
         "How good is the model?": quality,
         "Train a model": lambda project, _: training(project),
     }
-    diagnosed = any(each.data["model"] == model.name for each in project.items(diagnosis.VERDICTS))
     key = f"diagnosis view {model.name}"
-    st.session_state.setdefault(key, list(views)[0 if diagnosed else 1])
+    used = any(DIAGNOSES.load(each).model == model.name for each in DIAGNOSES.items(project))
+    st.session_state.setdefault(key, list(views)[0 if used else 1])
+    if results.follows_link(DIAGNOSES):
+        st.session_state[key] = "Diagnosis"
     show_views(views, key, project, model)
     with panel:
         job_panel(project, diagnosis.train, diagnosis.diagnose)

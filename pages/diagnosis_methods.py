@@ -8,25 +8,32 @@ import streamlit as st
 
 from pages.widgets import diagnosis_results as results
 from pages.widgets.charts import show_chart
-from pages.widgets.items import delete_button, pick_item
+from pages.widgets.items import delete_button, pick_item, show_if_out_of_date
 from pages.widgets.jobs import job_panel
+from pages.widgets.methods import can_train, method_options, pick_method, pick_methods
 from pages.widgets.navigation import link
 from pages.widgets.session import current_project
 from pages.widgets.tables import show_table
 from pages.widgets.tabs import show_views
-from pages.widgets.text import answer, page_header, plain, synthetic_mark
+from pages.widgets.text import answer, page_header, plain_label, shown_errors, synthetic_mark
 from shaftwright.charts import diagnosis as charts
 from shaftwright.diagnosis.evaluation import MAX_REPEATS, SPLITS
 from shaftwright.diagnosis.inspection import Inspection
-from shaftwright.diagnosis.methods import METHODS
+from shaftwright.diagnosis.methods import COMPARED, METHODS
+from shaftwright.diagnosis.splits import FOLDS
+from shaftwright.learning.methods import MethodTable
 from shaftwright.workspace.areas import diagnosis
-from shaftwright.workspace.areas.diagnosis_sets import TRAINING_SET
+from shaftwright.workspace.areas.diagnosis import EVALUATIONS, INSPECTIONS, MODELS
+from shaftwright.workspace.areas.diagnosis_sets import TRAINING_SETS
 from shaftwright.workspace.project import Item, Project
+from shaftwright.workspace.provenance import changes, inputs_of
+
+NETWORKS = MethodTable({name: method for name, method in METHODS.items() if method.network})
 
 
 def score(item: Item) -> dict[str, object]:
-    result = results.evaluation_of(item)
-    method = METHODS[result.method]
+    stored = EVALUATIONS.load(item)
+    result, method = stored.evaluation, METHODS[stored.evaluation.method]
     return {
         "Method": method.title,
         "Accuracy [%]": 100 * result.accuracy,
@@ -35,71 +42,67 @@ def score(item: Item) -> dict[str, object]:
         "Repeats": len(result.accuracies),
         "Tested": len(result.outcomes),
         "Split": "Groups" if result.split == "groups" else "Windows (optimistic)",
-        "Recipe": item.data["training"]["preset"] if method.network else "",
+        "Recipe": stored.training["preset"] if method.network else "",
     }
 
 
 def comparison(project: Project, source: Item) -> None:
-    stored = project.items(diagnosis.EVALUATION)
-    stored = [item for item in stored if item.data["data_set"] == source.name]
-    if stored:
+    stored = [e for e in EVALUATIONS.items(project) if EVALUATIONS.load(e).data_set == source.name]
+    current = [item for item in stored if not changes(project, item)]
+    if current:
         decimals = {"Accuracy [%]": 1, "Deviation [%]": 1, "Training [s]": 1}
-        show_table(pd.DataFrame(map(score, stored)), "Methods compared", decimals=decimals)
-    with (
-        st.expander("Run a comparison", expanded=len(stored) < 2),
-        st.form("compare", border=False),
-    ):
-        methods = st.multiselect(
-            "Methods",
-            list(METHODS),
-            ["auto", "mmfcnn", "cnn1d"],
-            format_func=lambda key: METHODS[key].title,
-            help="The three MMFCNNs are the paper's ablation.",
-        )
-        split = st.radio("Split", list(SPLITS), format_func=SPLITS.__getitem__)
-        with st.container(horizontal=True):
-            repeats = st.number_input("Repeats", 1, MAX_REPEATS, 1)
-            folds = st.number_input("Folds of groups to test", 1, 6, 1)
-        options = results.training_options("compare")
-        if st.form_submit_button("Compare", type="primary") and methods:
-            plan = {"methods": methods, "split": split, "repeats": repeats, "folds": folds}
-            title = f"Comparing methods on {source.name}"
-            project.submit(diagnosis.compare, title, data_set=source.name, training=options, **plan)
+        show_table(pd.DataFrame(map(score, current)), "Methods compared", decimals=decimals)
+    if outdated := len(stored) - len(current):
+        st.caption(f"Results that are out of date, and so not compared: {outdated}.")
+    with st.expander("Run a comparison", expanded=len(current) < 2):
+        ask_for_comparison(project, source)
     job_panel(project, diagnosis.compare)
-    if stored:
-        by_name = {item.name: item for item in stored}
-        item = by_name[st.selectbox("Details of", list(by_name))]
+    if item := pick_item(project, EVALUATIONS, "Details of", among=stored):
         results.show_evaluation(project, item)
-        if any(each.data["evaluation"] == item.name for each in project.items(diagnosis.MODEL)):
+        tested = [used.name for used in inputs_of(project, item) if used.kind == MODELS.key]
+        if any(MODELS.get(project, name) for name in tested):
             st.caption("This is the test of a stored model, and is deleted with it.")
         else:
             delete_button(project, item, "Delete this result")
 
 
+def ask_for_comparison(project: Project, source: Item) -> None:
+    methods = pick_methods(METHODS, COMPARED)
+    rows = [METHODS[name] for name in methods]
+    split = st.radio("Split", list(SPLITS), format_func=SPLITS.__getitem__)
+    with st.container(horizontal=True):
+        repeats = st.number_input("Repeats", 1, MAX_REPEATS, 1)
+        folds = st.number_input("Folds of groups to test", 1, FOLDS, 1)
+    options = method_options(*rows, key="compare")
+    if st.button("Compare", type="primary", disabled=not (methods and can_train(*rows))):
+        with shown_errors():
+            for name in methods:
+                METHODS.checked_options(name, options)
+            plan = {"methods": methods, "split": split, "repeats": repeats, "folds": folds}
+            title = f"Comparing methods on {source.name}"
+            project.submit(diagnosis.compare, title, data_set=source.name, training=options, **plan)
+
+
 def inside(project: Project, source: Item) -> None:
-    looks = {item.name: item for item in project.items(diagnosis.INSPECTION)}
-    models = {item.name: item for item in project.items(diagnosis.MODEL) if item.name in looks}
-    models = {name: item for name, item in models.items() if item.data["data_set"] == source.name}
-    if not models:
+    trained = [each for each in MODELS.items(project) if INSPECTIONS.get(project, each.name)]
+    trained = [each for each in trained if MODELS.load(each).data_set == source.name]
+    if not trained:
         answer("Train a network on this set to see its curves, images, feature maps and t-SNE.")
-    with st.expander("Train a network", expanded=not models), st.form("network", border=False):
-        networks = [key for key, method in METHODS.items() if method.network]
-        method = st.selectbox("Network", networks, format_func=lambda key: METHODS[key].title)
-        options = results.training_options("network")
-        if st.form_submit_button("Train", type="primary"):
-            title = f"Training {METHODS[method].title} on {source.name}"
-            project.submit(
-                diagnosis.train, title, data_set=source.name, method=method, training=options
-            )
+    with st.expander("Train a network", expanded=not trained):
+        method = pick_method(NETWORKS, "Network", "network")
+        options = method_options(METHODS[method], key="network")
+        if st.button("Train", type="primary", disabled=not can_train(METHODS[method])):
+            results.submit_training(project, source, method, options)
     job_panel(project, diagnosis.train)
-    if models:
-        name = st.selectbox("Trained network", list(models))
-        curves(models[name])
-        layers(diagnosis.load_inspection(looks[name]))
+    if model := pick_item(project, MODELS, "Trained network", key="trained network", among=trained):
+        seen = INSPECTIONS.require(project, model.name)
+        show_if_out_of_date(project, seen, "These pictures show the set as it was before.")
+        curves(model)
+        layers(diagnosis.load_inspection(seen))
 
 
 def curves(model: Item) -> None:
-    history = model.data["validation"]["curves"]
+    history = MODELS.load(model).validation["curves"]
     st.subheader("Training curves", anchor=False)
     st.caption(f"Epoch {history['best_epoch']} had the lowest validation loss, and was kept.")
     left, right = st.columns(2)
@@ -115,10 +118,10 @@ def curves(model: Item) -> None:
 def layers(seen: Inspection) -> None:
     st.subheader("Grey images and feature maps", anchor=False)
     left, right = st.columns(2)
-    number = seen.labels.index(left.selectbox("Class", seen.labels))
+    number = seen.names.labels.index(left.selectbox("Class", seen.names.labels))
     layer = right.selectbox("Layer", list(seen.feature_maps))
     st.caption("One window of this class, as a grey image for each sensor.")
-    pictures(seen.grey_images[number], seen.sensors)
+    pictures(seen.grey_images[number], seen.names.sensors)
     maps = seen.feature_maps[layer][number]
     st.caption(f"The feature maps that {layer} makes of it.")
     pictures(maps, ["All maps", *(f"Most active {place}" for place in range(1, len(maps)))])
@@ -128,8 +131,9 @@ def layers(seen: Inspection) -> None:
         show_chart(charts.sensor_weights_chart(seen))
     st.subheader("t-SNE, layer by layer", anchor=False)
     st.caption("Each point is a window of the training set, so clean clusters prove no accuracy.")
-    for start in range(0, len(seen.layers), 3):
-        for column, name in zip(st.columns(3), seen.layers[start : start + 3], strict=False):
+    names = seen.names.layers
+    for start in range(0, len(names), 3):
+        for column, name in zip(st.columns(3), names[start : start + 3], strict=False):
             with column:
                 show_chart(charts.embedding_chart(seen, name))
 
@@ -137,12 +141,12 @@ def layers(seen: Inspection) -> None:
 def pictures(images: np.ndarray, captions: Sequence[str]) -> None:
     with st.container(horizontal=True):
         for image, caption in zip(images, captions, strict=True):
-            st.image(charts.enlarged(image), plain(caption), width=120, output_format="PNG")
+            st.image(charts.enlarged(image), plain_label(caption), width=120, output_format="PNG")
 
 
 project = current_project()
 page_header("Diagnosis methods", "The paper's networks beside auto, on your own recordings.")
-source = pick_item(project, TRAINING_SET, "Training set", key="training set")
+source = pick_item(project, TRAINING_SETS, "Training set")
 if source is None:
     answer("This project has no labelled recordings yet. Upload or simulate some first.")
     link("diagnosis")

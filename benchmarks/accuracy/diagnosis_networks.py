@@ -4,30 +4,31 @@ python -m benchmarks.accuracy.diagnosis_networks bench|plate [--seconds 120] [ME
 """
 
 import argparse
+from dataclasses import replace
 
 from benchmarks.timing import SHARED_DATA
-from shaftwright.diagnosis.classifier import Training
-from shaftwright.diagnosis.evaluation import Trial, run_trial
+from shaftwright.diagnosis.evaluation import TrainTestSplit, train_and_test
 from shaftwright.diagnosis.manifest import Manifest
 from shaftwright.diagnosis.methods import METHODS
-from shaftwright.diagnosis.simulators.bench import bench_data_set
+from shaftwright.diagnosis.networks.classifier import RECIPES
+from shaftwright.diagnosis.thrust_bench import bench_data_set
 
 PLATE = SHARED_DATA / "ae_plate" / "manifest.csv"
 
 
-def bench() -> Trial:
+def bench() -> TrainTestSplit:
     """Data set A: 24 runs of each class to learn and validate, and 16 others to test."""
     runs = bench_data_set("A", runs=40, seconds=0.050176, seed=1)
-    return Trial(0, runs[:96], runs[96:])
+    return 0, runs[:96], runs[96:]
 
 
-def plate() -> Trial:
+def plate() -> TrainTestSplit:
     """Mountings 1 to 4 to learn and validate, and 5 and 6 to test."""
     if not PLATE.exists():
         raise SystemExit("Skipped: ../shared/data/ae_plate is absent.")
     events = Manifest.read(PLATE).specimens()
     tested = [each for each in events if each.group in ("mounting 5", "mounting 6")]
-    return Trial(0, [each for each in events if each not in tested], tested)
+    return 0, [each for each in events if each not in tested], tested
 
 
 def main() -> None:
@@ -37,8 +38,11 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=120)
     arguments = parser.parse_args()
     trial = {"bench": bench, "plate": plate}[arguments.data]()
+    # The budget ends each run. It buys a fast network many epochs, so they are made longer.
+    budget = {"seconds": arguments.seconds, "epochs": 100_000, "steps_per_epoch": 75}
+    RECIPES["quick"] = replace(RECIPES["quick"], **budget)
     for method in arguments.methods:
-        outcomes, seconds = run_trial(method, Training(seconds=arguments.seconds), trial)
+        outcomes, seconds = train_and_test(method, {"seed": 0}, trial)
         right = sum(outcome.label == outcome.truth for outcome in outcomes)
         print(
             f"{METHODS[method].title:24} {right} of {len(outcomes)} = {right / len(outcomes):.1%}"

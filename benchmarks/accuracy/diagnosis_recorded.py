@@ -7,9 +7,10 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.timing import SHARED_DATA
-from shaftwright.diagnosis.evaluation import Evaluation, evaluate
+from shaftwright.diagnosis.evaluation import DiagnosisEvaluation, evaluate
 from shaftwright.diagnosis.manifest import Manifest
 from shaftwright.diagnosis.model import DiagnosisModel
 from shaftwright.diagnosis.specimen import Specimen
@@ -22,8 +23,8 @@ def recordings(name: str) -> list[Specimen]:
     return Manifest.read(path).specimens()
 
 
-def summary(result: Evaluation) -> str:
-    table = result.table()
+def summary(result: DiagnosisEvaluation) -> str:
+    table = pd.DataFrame(map(vars, result.outcomes))
     right = table["truth"] == table["label"]
     return (
         f"{right.sum()} of {len(table)} = {right.mean():.1%}; mean confidence "

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from benchmarks.accuracy.plate_events import plate_events
 from shaftwright.diagnosis.model import DiagnosisModel
-from shaftwright.diagnosis.simulators.plate import plate_events
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.signals.orders import DefectOrders
 from shaftwright.signals.synthetic import FAULTS, BearingRig, bearing_vibration

@@ -4,18 +4,21 @@ from collections import Counter
 
 import streamlit as st
 
+from pages.widgets.diagnosis_results import show_warnings
 from pages.widgets.items import delete_button, opened, pick_item
 from pages.widgets.jobs import job_panel
 from pages.widgets.tables import edit_table, table_downloads
 from pages.widgets.text import answer, plain_label, shown_errors, synthetic_mark
-from shaftwright.diagnosis.archive import Upload
+from pages.widgets.uploads import pick_encoding
 from shaftwright.diagnosis.manifest import entries_frame, entries_of
-from shaftwright.diagnosis.simulators.bench import DATA_SETS
+from shaftwright.diagnosis.thrust_bench import DATA_SETS
+from shaftwright.files.archive import Upload
 from shaftwright.files.numbers import parse_number
 from shaftwright.files.recordings import check_rate
 from shaftwright.files.tables import Table
 from shaftwright.workspace.areas import diagnosis, diagnosis_sets
-from shaftwright.workspace.areas.diagnosis_sets import TRAINING_SET
+from shaftwright.workspace.areas.diagnosis_sets import TRAINING_SETS, StoredSet, store_uploads
+from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
 
 _BENCH_SETS = {
@@ -40,10 +43,12 @@ def dropped_files(label: str, key: str, *, folder: bool = False) -> list[Upload]
     return [(file.name, file) for file in files or []]
 
 
-def rate_box(key: str) -> str:
-    """The typed text. Read it with `typed_rate` inside the action, which a refusal then stops."""
+def reading_options(key: str) -> tuple[str, str | None]:
+    """The rate's text and the encoding. Call `typed_rate` in the action, so a refusal stops it."""
     label = "Sampling rate [Hz], for files that state none"
-    return st.text_input(label, key=f"rate {key}", placeholder="Such as 25.6 kHz", width=360)
+    with st.container(horizontal=True):
+        rate = st.text_input(label, key=f"rate {key}", placeholder="Such as 25.6 kHz", width=360)
+        return rate, pick_encoding(key)
 
 
 def typed_rate(text: str) -> float | None:
@@ -58,7 +63,7 @@ def empty_drop_zone(key: str) -> None:
 
 def training_set(project: Project) -> Item | None:
     """The chosen set, or None until every recording in it has a label."""
-    item = pick_item(project, TRAINING_SET, "Training set", key="training set")
+    item = pick_item(project, TRAINING_SETS, "Training set")
     with st.expander("Upload labelled recordings", expanded=item is None):
         _upload(project, item)
     with st.expander("Simulate the paper's thrust-bearing bench"):
@@ -67,6 +72,7 @@ def training_set(project: Project) -> Item | None:
     if item is None:
         return None
     synthetic_mark(item.synthetic)
+    show_warnings(TRAINING_SETS.load(item).warnings)
     entries = diagnosis_sets.entries_of_set(item)
     labels = Counter(entry.label for entry in entries)
     if unlabelled := labels.pop("", 0):
@@ -80,13 +86,15 @@ def training_set(project: Project) -> Item | None:
             "Give recordings of one run, load or mounting the same group: a test never splits a "
             "group. Enter a rate where the file states none. A speed is optional."
         )
-        if entries_editor(project, item):
+        if entries_editor(project, TRAINING_SETS, item):
             st.rerun()
         delete_button(project, item, "Delete the set")
     return None if unlabelled else item
 
 
-def entries_editor(project: Project, item: Item, hidden: tuple[str, ...] = ()) -> Item | None:
+def entries_editor(
+    project: Project, kind: Kind[StoredSet], item: Item, hidden: tuple[str, ...] = ()
+) -> Item | None:
     """The set's table, to correct. Returns the set if it was just saved."""
     item = opened(item)
     frame = entries_frame(diagnosis_sets.entries_of_set(item))
@@ -100,7 +108,7 @@ def entries_editor(project: Project, item: Item, hidden: tuple[str, ...] = ()) -
     if saving:
         with shown_errors():
             entries = entries_of(Table.from_frame(edited, "The table"))
-            return diagnosis_sets.save_entries(project, item, entries)
+            return diagnosis_sets.save_entries(project, kind, item, entries)
     return None
 
 
@@ -111,16 +119,15 @@ def _upload(project: Project, current: Item | None) -> None:
     )
     folder = st.toggle("Upload a whole folder")
     uploads = dropped_files("Recordings or a zip", "training", folder=folder)
-    with st.container(horizontal=True):
-        name = st.text_input("Name of the new set", "Labelled recordings", width=360)
-        rate = rate_box("training")
+    name = st.text_input("Name of the new set", "Labelled recordings", width=360)
+    rate, encoding = reading_options("training")
     with st.container(horizontal=True):
         creating = st.button("Create the set", type="primary", disabled=not uploads)
         adding = current and st.button(f"Add to {plain_label(current.name)}", disabled=not uploads)
     if creating or adding:
         with shown_errors():
             added_to, rate_hz = current if adding else None, typed_rate(rate)
-            diagnosis_sets.store_uploads(project, TRAINING_SET, name, uploads, added_to, rate_hz)
+            store_uploads(project, TRAINING_SETS, name, uploads, added_to, rate_hz, encoding)
             empty_drop_zone("training")
             st.rerun()
 

@@ -106,8 +106,8 @@ def test_noise_is_no_more_surprising_than_the_statistic_says():
     noise = np.random.default_rng(0).standard_normal(60_000)
     spectra = envelopes_of(noise, 12_000, 30, 5, 30).spectra
     for spread in (0, 0.012):
-        surprises = spectra.surprise(np.arange(0.3, 29, 0.0731), spread)
-        assert 0.002 < np.mean(surprises > -np.log(0.01)) < 0.015
+        surprisals = spectra.surprisal(np.arange(0.3, 29, 0.0731), spread)
+        assert 0.002 < np.mean(surprisals > -np.log(0.01)) < 0.015
 
 
 def test_scale_and_offset_change_nothing():

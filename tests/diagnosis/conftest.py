@@ -45,3 +45,15 @@ def manifest(tmp_path, bearings):
         rows.append(f"{file},{each.label},{each.group}")
     (folder / "manifest.csv").write_text("\n".join(rows))
     return folder / "manifest.csv"
+
+
+@pytest.fixture(scope="session")
+def same_diagnoses():
+    """Sums in another memory layout differ in their last digits, so chances get a tolerance."""
+
+    def check(ours, theirs):
+        for one, other in zip(ours, theirs, strict=True):
+            assert (one.label, one.unfamiliar) == (other.label, other.unfamiliar)
+            assert one.probabilities == pytest.approx(other.probabilities, abs=1e-4)
+
+    return check

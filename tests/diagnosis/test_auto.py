@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
 
-from shaftwright.diagnosis.auto.lines import STRIKES, find_lines
+from benchmarks.accuracy.plate_events import plate_events
 from shaftwright.diagnosis.auto.significance import GRID_HZ, significance
+from shaftwright.diagnosis.auto.spectral_lines import DEFECT_SERIES, find_lines
 from shaftwright.diagnosis.calibration import fitted_weights
 from shaftwright.diagnosis.evaluation import evaluate
 from shaftwright.diagnosis.manifest import Manifest
 from shaftwright.diagnosis.model import DiagnosisModel
-from shaftwright.diagnosis.simulators.plate import plate_events
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.signals.synthetic import EXAMPLE_ORDERS
 
@@ -90,14 +90,24 @@ def test_noise_stands_about_one_deviation_from_its_background():
 def test_the_strongest_series_is_at_the_defect_frequency(record, speed_rpm, fault):
     lines = find_lines(record(fault, speed_rpm, 1, slip=0.003).samples, 8_000)
     order = EXAMPLE_ORDERS.bpfi if fault == "inner race" else EXAMPLE_ORDERS.bpfo
-    assert GRID_HZ[int(lines.places[STRIKES, 0])] == pytest.approx(order * speed_rpm / 60, rel=0.02)
+    assert GRID_HZ[int(lines.places[DEFECT_SERIES, 0])] == pytest.approx(
+        order * speed_rpm / 60, rel=0.02
+    )
 
 
-def test_a_stored_model_is_the_same_model_and_training_is_repeatable(model, bearings, tmp_path):
-    model.write(tmp_path / "model")
-    again = DiagnosisModel.read(tmp_path / "model")
-    assert again.diagnose(bearings, explain=True) == model.diagnose(bearings, explain=True)
-    assert DiagnosisModel.train(bearings).to_bytes() == model.to_bytes()
+def test_a_stored_model_is_the_same_and_training_repeats(model, bearings, tmp_path, same_diagnoses):
+    model.save(tmp_path / "model")
+    found = model.diagnose(bearings, explain=True)
+    loaded = DiagnosisModel.load(tmp_path / "model").diagnose(bearings, explain=True)
+    same_diagnoses(loaded, found)
+    assert loaded[0].evidence.families == pytest.approx(found[0].evidence.families, abs=1e-4)
+    same_diagnoses(DiagnosisModel.train(bearings).diagnose(bearings), found)
+
+
+@pytest.mark.parametrize("method", ["auto", "cnn1d", "mmfcnn"])
+def test_a_model_of_format_1_is_written_back_as_it_was(method, test_data):
+    path = test_data.parent / "stored" / "format_1" / f"diagnosis-{method}.model"
+    assert DiagnosisModel.load(path).to_bytes() == path.read_bytes()
 
 
 def test_a_diagnosis_does_not_depend_on_its_neighbours(model, bearings):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import hilbert
 
-from shaftwright.diagnosis.simulators.bench import DATA_SETS, bench_data_set, relative_film
+from shaftwright.diagnosis.thrust_bench import DATA_SETS, bench_data_set, relative_film
 from shaftwright.errors import InputError
 
 

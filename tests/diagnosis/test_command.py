@@ -1,16 +1,20 @@
 import io
 import shutil
+import subprocess
+import sys
 import zipfile
 from dataclasses import replace
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 import soundfile
 
-from shaftwright.diagnosis import archive
 from shaftwright.diagnosis.manifest import Manifest, opened_manifest
 from shaftwright.errors import InputError
+from shaftwright.files import archive
+from shaftwright.workspace.areas.diagnosis_sets import TRAINING_SETS, entries_of_set, store_uploads
 
 
 def zipped(files):
@@ -132,3 +136,50 @@ def test_folders_of_two_days_share_their_classes(tmp_path):
         (tmp_path / folder).mkdir(parents=True)
         (tmp_path / folder / "a.wav").touch()
     assert len({entry.label for entry in Manifest.of_folder(tmp_path).entries}) == 1
+
+
+@pytest.mark.parametrize(
+    ("file", "encoding", "label"),
+    [("names_utf8.zip", None, "Außenring"), ("names_gbk.zip", "gbk", "外圈")],
+)
+def test_folder_names_in_a_zip_are_labels_as_written(project, test_data, file, encoding, label):
+    with (test_data / "faults" / "tables" / file).open("rb") as upload:
+        item = store_uploads(project, TRAINING_SETS, "Set", [(file, upload)], encoding=encoding)
+    assert {entry.label for entry in entries_of_set(item)} == {label}
+
+
+def test_hidden_rows_of_a_manifest_reach_the_user(cli, manifest, project, open_page, tmp_path):
+    workbook = openpyxl.Workbook()
+    for line in manifest.read_text().splitlines():
+        workbook.active.append(line.split(","))
+    workbook.active.row_dimensions[3].hidden = True
+    workbook.save(manifest.with_suffix(".xlsx"))
+    manifest.unlink()
+    run = cli("diagnose", "train", manifest.parent, "--out", tmp_path / "m")
+    assert (run.code, run.err.count("Warning")) == (0, 1) and "hidden" in run.err
+    with (tmp_path / shutil.make_archive(tmp_path / "set", "zip", manifest.parent)).open(
+        "rb"
+    ) as upload:
+        store_uploads(project, TRAINING_SETS, "Set", [("set.zip", upload)])
+    assert "hidden" in open_page("diagnosis", project).warning[0].value
+
+
+def test_without_torch_auto_works_and_a_network_says_what_to_add(manifest, test_data, tmp_path):
+    network = test_data.parent / "stored" / "format_1" / "diagnosis-cnn1d.model"
+    code = f"""
+from importlib.machinery import PathFinder
+find = PathFinder.find_spec
+PathFinder.find_spec = lambda name, *rest: None if name == "torch" else find(name, *rest)
+import shaftwright as sw
+known = sw.Manifest.read({str(manifest)!r}).specimens()
+print(sw.DiagnosisModel.train(known).diagnose(known)[0].label)
+model = sw.DiagnosisModel
+for use in (lambda: model.train(known, "mmfcnn"), lambda: model.load({str(network)!r})):
+    try:
+        use()
+    except sw.InputError as error:
+        print(error)
+"""
+    label, *refusals = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
+    assert label == "healthy"
+    assert ["'networks'" in each for each in refusals] == [True, True]

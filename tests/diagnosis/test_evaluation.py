@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
-from shaftwright.diagnosis.classifier import Training
-from shaftwright.diagnosis.evaluation import Evaluation, Outcome, evaluate
+from shaftwright.diagnosis import evaluation
+from shaftwright.diagnosis.evaluation import evaluate
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.diagnosis.splits import group_folds
 from shaftwright.errors import InputError
@@ -23,15 +22,28 @@ def test_each_group_lies_in_exactly_one_fold(rows, most):
     assert all(folds)
 
 
-def test_scores_match_scikit_learn():
-    truth, said = np.random.default_rng(0).choice(list("abc"), (2, 60))
-    outcomes = [Outcome(n % 2, "", "", truth[n], said[n], 1, False) for n in range(60)]
-    result = Evaluation("auto", "groups", list("abc"), outcomes, [1.0], [])
-    assert np.array_equal(result.confusion(), confusion_matrix(truth, said))
-    expected = np.array(precision_recall_fscore_support(truth, said)[:3]).T
-    assert result.by_class().iloc[:, 1:4].to_numpy() == pytest.approx(100 * expected)
-    right = (truth == said).reshape(30, 2).mean(axis=0)
-    assert result.deviation == pytest.approx(right.std(ddof=1))
+def test_many_groups_are_dealt_so_that_each_fold_has_each_class():
+    specimens = [Specimen(str(n), np.zeros(1), 1, "aab"[n % 3]) for n in range(18)]
+    for fold in group_folds(specimens, 6, seed=3):
+        assert sorted(each.label for each in specimens if each.group in fold) == list("aab")
+
+
+def test_scores_of_a_table_worked_by_hand():
+    pairs = ["aa", "aa", "ab", "aa", "bb", "ba"]
+    outcomes = [
+        evaluation.TestedRecording(n % 2, "", "", *pair, 1, False) for n, pair in enumerate(pairs)
+    ]
+    result = evaluation.DiagnosisEvaluation("auto", "groups", list("abc"), outcomes, [1.0], [])
+    assert result.confusion().tolist() == [[3, 1, 0], [1, 1, 0], [0, 0, 0]]
+    expected = np.array([[75, 75, 75, 4], [50, 50, 50, 2], [np.nan, np.nan, np.nan, 0]])
+    assert result.by_class().iloc[:, 1:].to_numpy() == pytest.approx(expected, nan_ok=True)
+    assert (result.accuracy, result.deviation) == pytest.approx((2 / 3, 0))
+    uneven = replace(result, outcomes=outcomes[:4])
+    assert uneven.deviation == pytest.approx(0.5**1.5)
+    assert (uneven.conclusion.headline, uneven.conclusion.state) == (
+        "75.0 % ± 35.4 % right",
+        "caution",
+    )
 
 
 def test_windows_flatter_where_only_the_runs_differ():
@@ -42,8 +54,8 @@ def test_windows_flatter_where_only_the_runs_differ():
         samples = np.fft.irfft(np.fft.rfft(random.standard_normal(5_118)) * colour)
         return Specimen(f"run {number}", samples, 1e6, "ab"[number % 2])
 
-    runs, training = [run(number) for number in range(16)], Training(image_size=32)
-    assert evaluate(runs, training=training, split="windows").accuracy == 1
+    runs = [run(number) for number in range(16)]
+    assert evaluate(runs, image_size=32, split="windows").accuracy == 1
     assert evaluate(runs).accuracy < 0.8
 
 

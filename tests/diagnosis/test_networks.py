@@ -3,13 +3,12 @@ import pytest
 import torch
 from torch.nn.functional import conv2d
 
-from shaftwright.diagnosis.classifier import Training
 from shaftwright.diagnosis.images import GreyScale
+from shaftwright.diagnosis.methods import METHODS, ImageOptions
 from shaftwright.diagnosis.model import DiagnosisModel
+from shaftwright.diagnosis.networks.classifier import new_network
 from shaftwright.diagnosis.networks.depthwise import depthwise_by_fft
 from shaftwright.diagnosis.networks.mmfcnn import MMFCNN
-from shaftwright.diagnosis.networks.trained import NETWORKS
-from shaftwright.diagnosis.presets import image_size
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.errors import InputError
 
@@ -48,10 +47,11 @@ def test_mmfcnn_has_the_sizes_of_the_papers_table(branches, channels):
 
 
 @pytest.mark.parametrize("size", [16, 40, 136, 224])
-@pytest.mark.parametrize("name", NETWORKS)
-def test_every_network_takes_every_size(name, size):
+@pytest.mark.parametrize("name", [name for name, method in METHODS.items() if method.network])
+def test_every_network_takes_every_size(name, size, monkeypatch):
+    monkeypatch.setattr("shaftwright.diagnosis.networks.classifier.device", lambda: "meta")
     with torch.device("meta"):
-        assert NETWORKS[name](2, 5, size)(torch.empty(3, 2, size, size)).shape == (3, 5)
+        assert new_network(name, 2, 5, size)(torch.empty(3, 2, size, size)).shape == (3, 5)
 
 
 def test_grey_images_follow_equation_1_row_by_row():
@@ -61,33 +61,33 @@ def test_grey_images_follow_equation_1_row_by_row():
 
 
 def test_the_image_shrinks_to_short_recordings():
-    paper = Training(preset="paper")
-    assert image_size(paper, 1_000_000, events=False) == 224
-    assert image_size(paper, 2_048, events=False) == 40
-    assert image_size(paper, 2_048, events=True) == 48
+    paper = ImageOptions(preset="paper")
+    assert paper.size_for(1_000_000, events=False) == 224
+    assert paper.size_for(2_048, events=False) == 40
+    assert paper.size_for(2_048, events=True) == 48
     with pytest.raises(InputError, match="multiple of 8"):
-        image_size(Training(image_size=50), 2_048, events=True)
+        METHODS.checked_options("mmfcnn", {"image_size": 50})
 
 
 @pytest.mark.parametrize("method", ["mmfcnn", "cnn1d"])
-def test_a_network_learns_and_is_stored_whole(method, bearings, record, tmp_path):
+def test_a_network_learns_and_is_stored_whole(method, bearings, record, tmp_path, same_diagnoses):
     two = [each for each in bearings if each.label != "inner race"]
-    model = DiagnosisModel.train(two, method, Training(image_size=16, epochs=2))
+    model = DiagnosisModel.train(two, method, image_size=16, epochs=2)
     tested = [record(fault, 1_450, seed=3) for fault in ("healthy", "outer race")]
     found = model.diagnose(tested)
     assert [each.label for each in found] == ["healthy", "outer race"]
-    model.write(tmp_path / "model")
-    assert DiagnosisModel.read(tmp_path / "model").diagnose(tested) == found
+    model.save(tmp_path / "model")
+    same_diagnoses(DiagnosisModel.load(tmp_path / "model").diagnose(tested), found)
 
 
-def test_the_papers_recipe_is_repeatable(bearings):
-    training = Training(seed=4, preset="paper", image_size=16, epochs=1)
-    first, second = (DiagnosisModel.train(bearings, "dfcnn", training) for _ in range(2))
-    assert first.to_bytes() == second.to_bytes()
+def test_the_papers_recipe_is_repeatable(bearings, same_diagnoses):
+    training = {"seed": 4, "preset": "paper", "image_size": 16, "epochs": 1}
+    first, second = (DiagnosisModel.train(bearings, "dfcnn", **training) for _ in range(2))
+    same_diagnoses(first.diagnose(bearings), second.diagnose(bearings))
 
 
 def test_a_recording_that_fills_little_of_the_image_is_unfamiliar(bearings):
-    model = DiagnosisModel.train(bearings, "cnn1d", Training(0, "paper", 32, 1))
+    model = DiagnosisModel.train(bearings, "cnn1d", preset="paper", image_size=32, epochs=1)
     whole, snippet = model.diagnose([bearings[0], bearings[0].cut(0, 200)])
     assert not whole.warnings
     assert snippet.unfamiliar and "too short" in snippet.warnings[0]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from shaftwright.charts.style import MEASURED, NEUTRAL, PRIMARY, SERIES
-from shaftwright.diagnosis.evaluation import Evaluation
+from shaftwright.diagnosis.evaluation import DiagnosisEvaluation
 from shaftwright.diagnosis.evidence import Evidence
 from shaftwright.diagnosis.inspection import Inspection
 from shaftwright.diagnosis.wording import chance_words, per_cent
@@ -19,9 +19,9 @@ _BLUES = ["#eef4f9", "#0f5a8c"]
 _SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
 
 
-def confusion_chart(evaluation: Evaluation) -> alt.LayerChart:
+def confusion_chart(evaluation: DiagnosisEvaluation) -> alt.LayerChart:
     """Counts, and per cent of each true class."""
-    labels, counts = evaluation.labels, evaluation.confusion().to_numpy()
+    labels, counts = evaluation.labels, evaluation.confusion()
     row, column = np.indices(counts.shape).reshape(2, -1)
     shares = (counts / counts.sum(axis=1, keepdims=True).clip(min=1)).ravel()
     cells = pd.DataFrame(
@@ -71,9 +71,8 @@ def evidence_chart(evidence: Evidence) -> alt.LayerChart:
 
 
 def sensor_weights_chart(inspection: Inspection) -> alt.LayerChart:
-    return _heat_map(
-        inspection.sensor_weights, inspection.labels, inspection.sensors, "Sensor", "{:.2f}".format
-    )
+    weights, names = inspection.sensor_weights, inspection.names
+    return _heat_map(weights, names.labels, names.sensors, "Sensor", "{:.2f}".format)
 
 
 def curves_chart(curves: dict[str, Any], names: dict[str, str], title: str) -> alt.LayerChart:
@@ -96,8 +95,8 @@ def curves_chart(curves: dict[str, Any], names: dict[str, str], title: str) -> a
 
 
 def embedding_chart(inspection: Inspection, layer: str) -> alt.Chart:
-    points = inspection.embeddings[inspection.layers.index(layer)]
-    labels = np.take(inspection.labels, inspection.classes)
+    points = inspection.embeddings[inspection.names.layers.index(layer)]
+    labels = np.take(inspection.names.labels, inspection.classes)
     frame = pd.DataFrame({"across": points[:, 0], "up": points[:, 1], "Class": labels})
     legend = alt.Legend(orient="bottom", columns=2, title=None, labelLimit=200)
     return (
@@ -123,11 +122,7 @@ _PER_CENT = alt.Axis(labelExpr="100 * datum.value + ' %'", values=[0, 0.5, 1])
 
 
 def _heat_map(
-    values: np.ndarray,
-    rows: list[str],
-    columns: list[str],
-    title: str,
-    form: Callable[[float], str],
+    values: np.ndarray, rows: list[str], columns: list[str], title: str, form: Callable[..., str]
 ) -> alt.LayerChart:
     row, column = np.indices(values.shape).reshape(2, -1)
     cells = pd.DataFrame(

@@ -1,26 +1,35 @@
 """`shaftwright diagnose`: learn faults from labelled recordings, and name them in new ones."""
 
-from collections.abc import Iterable
+from collections import Counter
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-from shaftwright.cli.output import JsonOption, OutOption, Rows, SeedOption, progress_bar, show, warn
-from shaftwright.diagnosis.methods import METHODS
+from shaftwright.cli.output import (
+    JsonOption,
+    OutOption,
+    Rows,
+    SeedOption,
+    progress_bar,
+    show,
+    show_result,
+    warn,
+)
+from shaftwright.diagnosis.methods import METHODS, Preset
+from shaftwright.progress import part
 
 app = typer.Typer(help="Diagnose faults from vibration or acoustic emission.", no_args_is_help=True)
 
+Values = dict[str, Any]
 ManifestArgument = Annotated[
     Path,
     typer.Argument(metavar="MANIFEST", help="A table of files, or a folder or zip of recordings."),
 ]
 MethodOption = Annotated[str, typer.Option(help=f"One of {', '.join(METHODS)}.")]
-PresetOption = Annotated[Literal["quick", "paper"], typer.Option(help="A network's recipe.")]
+PresetOption = Annotated[Preset, typer.Option(help="A network's recipe.")]
 SizeOption = Annotated[int | None, typer.Option(help="A network's image size, a multiple of 8.")]
 EpochsOption = Annotated[int | None, typer.Option(min=1, max=10_000, help="A network's epochs.")]
-
-_WARNINGS_SHOWN = 10
 
 
 @app.command()
@@ -35,30 +44,25 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Train a model on labelled recordings."""
-    from shaftwright.diagnosis.classifier import Training
     from shaftwright.diagnosis.manifest import opened_manifest
-    from shaftwright.diagnosis.methods import method_named
     from shaftwright.diagnosis.model import DiagnosisModel
     from shaftwright.diagnosis.wording import per_cent
-    from shaftwright.progress import part
 
-    title = method_named(method).title
+    options: Values = {"seed": seed, "preset": preset, "image_size": image_size, "epochs": epochs}
+    METHODS.checked_options(method, options)
     with progress_bar() as progress, opened_manifest(manifest, labelled=True) as listed:
         specimens = listed.specimens(part(progress, 0, 0.1))
-        training = Training(seed, preset, image_size, epochs)
-        model = DiagnosisModel.train(specimens, method, training, part(progress, 0.1, 1))
-    model.write(out)
-    _warn([*model.notes, *(warning for each in specimens for warning in each.warnings)])
+        model = DiagnosisModel.train(specimens, method, progress=part(progress, 0.1, 1), **options)
+    model.save(out)
+    warn(model.notes)
+    title, counts = METHODS[method].title, Counter(each.label for each in specimens)
     accuracy = model.card.validation_errors["accuracy"]
-    counts = [
-        (label, sum(each.label == label for each in specimens)) for label in model.layout.labels
-    ]
     show(
         as_json,
         model.card,
         f"Trained {title} on {len(specimens)} {'synthetic ' * model.card.synthetic}recordings at "
         f"{model.layout.rate_hz:,.10g} Hz. Validation accuracy: {per_cent(accuracy, 1)}.",
-        Rows("", ("Class", "Recordings"), counts),
+        Rows("", ("Class", "Recordings"), sorted(counts.items())),
     )
 
 
@@ -71,27 +75,18 @@ def predict(
     as_json: JsonOption = False,
 ) -> None:
     """Write a row for each file: its label, the confidence, and whether it is unfamiliar."""
-    from shaftwright.diagnosis.batch import diagnose_files, diagnoses_frame
+    from shaftwright.diagnosis.batch import Diagnoses, diagnose_files
     from shaftwright.diagnosis.manifest import opened_manifest
     from shaftwright.diagnosis.model import DiagnosisModel
-    from shaftwright.diagnosis.wording import short_of_certain
     from shaftwright.files.export import write_table
 
-    trained = DiagnosisModel.read(model)
+    trained = DiagnosisModel.load(model)
     with progress_bar() as progress, opened_manifest(manifest) as listed:
-        diagnoses = diagnose_files(trained, listed, explain=explain, progress=progress)
-    frame = diagnoses_frame(diagnoses)
-    if explain:
-        frame["sensor"] = [each.evidence.sensor if each.evidence else "" for each in diagnoses]
-        frame["band"] = [each.evidence.band if each.evidence else "" for each in diagnoses]
-    write_table(frame, out)
-    _warn(warning for each in diagnoses for warning in each.warnings)
-    title = "The model was trained on synthetic data." * trained.card.synthetic
-    show(
-        as_json,
-        {"diagnoses": diagnoses, "synthetic": trained.card.synthetic},
-        Rows.of(title, short_of_certain(frame)),
-    )
+        found = diagnose_files(trained, listed, explain=explain, progress=progress)
+    result = Diagnoses(found, model.name, manifest.name, trained.card.synthetic)
+    write_table(result.to_frame(explain), out)
+    warn(result.warnings)
+    show_result(as_json, result)
 
 
 @app.command()
@@ -111,43 +106,16 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Score a method on recordings that it did not learn from."""
-    from shaftwright.diagnosis import evaluation
-    from shaftwright.diagnosis.classifier import Training
+    from shaftwright.diagnosis.evaluation import evaluate
     from shaftwright.diagnosis.manifest import opened_manifest
-    from shaftwright.diagnosis.wording import per_cent
 
+    options: Values = {"seed": seed, "preset": preset, "image_size": image_size, "epochs": epochs}
+    METHODS.checked_options(method, options)
+    plan: Values = {"split": split, "repeats": repeats, "folds": folds}
     with progress_bar() as progress, opened_manifest(manifest, labelled=True) as listed:
-        specimens = listed.specimens()
-        training = Training(seed, preset, image_size, epochs)
-        result = evaluation.evaluate(
-            specimens,
-            method,
-            training,
-            split=split,
-            repeats=repeats,
-            folds=folds,
-            progress=progress,
-        )
-    _warn([*result.notes, *(warning for each in specimens for warning in each.warnings)])
-    synthetic = any(each.synthetic for each in specimens)
-    deviation = "" if result.deviation is None else f" ± {per_cent(result.deviation, 1)}"
-    confusion = result.confusion()
-    show(
-        as_json,
-        vars(result)
-        | {
-            "accuracy": result.accuracy,
-            "deviation": result.deviation,
-            "confusion": confusion.to_numpy(),
-            "by_class": result.by_class().to_dict("records"),
-            "synthetic": synthetic,
-        },
-        f"{evaluation.SPLITS[split]}{', synthetic data' * synthetic}: "
-        f"{per_cent(result.accuracy, 1)}{deviation} right. "
-        f"One training took {result.seconds:.1f} s of processor time.",
-        Rows("", ("True class \\ diagnosis", *result.labels), confusion.itertuples()),
-        Rows.of("", result.by_class()),
-    )
+        result = evaluate(listed.specimens(), method, progress=progress, **plan, **options)
+    warn(result.notes)
+    show_result(as_json, result)
 
 
 @app.command()
@@ -161,7 +129,7 @@ def simulate(
 ) -> None:
     """Write synthetic recordings of the paper's thrust-bearing bench, with their manifest."""
     from shaftwright.diagnosis.export import specimens_zip
-    from shaftwright.diagnosis.simulators.bench import bench_data_set
+    from shaftwright.diagnosis.thrust_bench import bench_data_set
     from shaftwright.files.atomic import write_atomically
 
     with progress_bar() as progress:
@@ -173,9 +141,3 @@ def simulate(
         {"recordings": len(made), "labels": labels, "synthetic": True},
         f"Wrote {len(made)} synthetic recordings of {len(labels)} classes.",
     )
-
-
-def _warn(warnings: Iterable[str]) -> None:
-    distinct = list(dict.fromkeys(warnings))
-    more = len(distinct) - _WARNINGS_SHOWN
-    warn(distinct[:_WARNINGS_SHOWN] + [f"There are {more} more."] * (more > 0))

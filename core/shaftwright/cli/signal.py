@@ -1,5 +1,6 @@
 """`shaftwright signal`: what a recording holds, and which bearing defect it shows."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -10,14 +11,14 @@ from shaftwright.cli.output import (
     JsonOption,
     OutOption,
     RateOption,
-    Rows,
-    show,
     show_result,
     warn,
 )
+from shaftwright.cli.read_options import ColumnsOption, FirstRowOption
 from shaftwright.errors import InputError
 
 if TYPE_CHECKING:
+    from shaftwright.files.channels import Recording
     from shaftwright.signals.defect_check import DefectCheck
 
 app = typer.Typer(help="Look into recordings.", no_args_is_help=True)
@@ -37,33 +38,17 @@ GeometryOption = Annotated[
 
 
 @app.command()
-def info(file: RecordingArgument, rate: RateOption = None, as_json: JsonOption = False) -> None:
+def info(
+    file: RecordingArgument,
+    rate: RateOption = None,
+    first_row: FirstRowOption = None,
+    columns: ColumnsOption = None,
+    as_json: JsonOption = False,
+) -> None:
     """List a recording's channels with their length, rate and level."""
-    from dataclasses import asdict
+    from shaftwright.signals.statistics import RecordingSummary
 
-    from shaftwright.files.recordings import read_recording
-    from shaftwright.signals.statistics import statistics_of
-
-    recording = read_recording(file, rate)
-    channels = [
-        {
-            "name": channel.name,
-            "samples": len(channel.samples),
-            "rate_hz": channel.rate_hz,
-            "duration_s": channel.duration_s,
-            "unit": channel.unit or None,
-            **asdict(statistics_of(channel.samples)),
-        }
-        for channel in recording.channels
-    ]
-    headers = ("Channel", "Samples", "Rate [Hz]", "Length [s]", "Unit", "RMS", "Peak", "Mean")
-    rows = [list((each | {"rate_hz": f"{each['rate_hz']:.10g}"}).values()) for each in channels]
-    warn(recording.warnings)
-    show(
-        as_json,
-        {"channels": channels, "warnings": recording.warnings},
-        Rows("", (*headers, "Crest factor", "Kurtosis"), rows),
-    )
+    show_result(as_json, RecordingSummary(_read(file, rate, first_row=first_row, columns=columns)))
 
 
 @app.command()
@@ -72,6 +57,8 @@ def denoise(
     out: OutOption,
     rate: RateOption = None,
     channel: ChannelOption = None,
+    first_row: FirstRowOption = None,
+    columns: ColumnsOption = None,
     wavelet: Annotated[str, typer.Option(help="A discrete wavelet, such as sym8.")] = "db4",
     levels: Annotated[int, typer.Option(help="How many levels of detail to shrink.")] = 3,
     rule: Annotated[Literal["soft", "hard"], typer.Option(help="How to shrink them.")] = "soft",
@@ -79,30 +66,14 @@ def denoise(
     as_json: JsonOption = False,
 ) -> None:
     """Denoise one channel with wavelets, and write it as CSV, WAV or TDMS."""
-    from dataclasses import asdict, astuple, replace
-
-    from shaftwright.files.recordings import read_recording, write_recording
+    from shaftwright.files.recordings import write_recording
     from shaftwright.signals.denoising import compare_denoising
-    from shaftwright.signals.statistics import statistics_of
 
-    recording = read_recording(file, rate)
+    recording = _read(file, rate, first_row=first_row, columns=columns)
     raw = recording.channel(channel)
-    result = compare_denoising(raw.samples, raw.rate_hz, wavelet, levels, rule, strength)
+    result = compare_denoising(raw.samples, raw.rate_hz, wavelet, levels, rule, strength, raw.unit)
     write_recording(replace(recording, channels=(replace(raw, samples=result.after),)), out)
-    figures = {"before": statistics_of(result.before), "after": statistics_of(result.after)}
-    warn(recording.warnings)
-    show(
-        as_json,
-        {name: asdict(each) for name, each in figures.items()}
-        | {"snr_db": result.snr_db, "threshold": result.threshold, "levels": result.levels},
-        f"SNR {result.snr_db:.1f} dB at a threshold of {result.threshold:.4g} {raw.unit}".rstrip(),
-        Rows("", ("", "RMS", "Peak"), [(name, s.rms, s.peak) for name, s in figures.items()]),
-        Rows(
-            "",
-            ("Level", "From [Hz]", "To [Hz]", "Energy before", "Energy after"),
-            map(astuple, result.levels),
-        ),
-    )
+    show_result(as_json, result)
 
 
 @app.command()
@@ -113,10 +84,13 @@ def defects(
     geometry: GeometryOption = None,
     rate: RateOption = None,
     channel: ChannelOption = None,
+    first_row: FirstRowOption = None,
+    columns: ColumnsOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Name a rolling bearing's defect from its orders, with no training."""
-    check = defect_check(file, rpm, orders, geometry, rate, channel)
+    place = {"first_row": first_row, "columns": columns}
+    check = defect_check(file, rpm, orders, geometry, rate, channel, **place)
     if not as_json:
         print(f"Verdict: {check.verdict}", check.conditions, sep="\n")
     show_result(as_json, check)
@@ -134,9 +108,9 @@ def defect_check(
     geometry: str | None,
     rate: float | None,
     channel: str | None,
+    **place: Any,
 ) -> "DefectCheck":
     from shaftwright.files.numbers import parse_number
-    from shaftwright.files.recordings import read_recording
     from shaftwright.signals.defects import check_channel
     from shaftwright.signals.orders import DefectOrders
 
@@ -145,7 +119,14 @@ def defect_check(
     bearing = (
         DefectOrders.parse_geometry(geometry) if geometry else DefectOrders.parse(orders or "")
     )
-    speed_rpm, recording = parse_number(rpm, "rpm"), read_recording(file, rate)
-    warn(recording.warnings)
+    speed_rpm, recording = parse_number(rpm, "rpm"), _read(file, rate, **place)
     chosen = recording.channel(channel)
     return check_channel(recording.name, chosen, speed_rpm, bearing, recording.warnings)
+
+
+def _read(file: Path, rate: float | None, **place: Any) -> "Recording":
+    from shaftwright.files.recordings import read_recording
+
+    recording = read_recording(file, rate, **place)
+    warn(recording.warnings)
+    return recording

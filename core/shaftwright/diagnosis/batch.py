@@ -1,7 +1,7 @@
 """A diagnosis for each file of a manifest."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
@@ -13,13 +13,13 @@ from shaftwright.diagnosis.findings import Diagnosis
 from shaftwright.diagnosis.manifest import Manifest
 from shaftwright.diagnosis.model import DiagnosisModel
 from shaftwright.diagnosis.specimen import Specimen
-from shaftwright.diagnosis.wording import confidence_table
+from shaftwright.diagnosis.wording import confidence_table, first_few
 from shaftwright.learning.parallel import parallel_map
 from shaftwright.progress import Progress, silent
 from shaftwright.results import ResultTable, Verdict
 
-_SAMPLES_A_PIECE = 8_000_000
-_PIECES_A_ROUND = 8
+# A piece is one worker's task, and a round is what is in memory at once: 256 MB of samples.
+_SAMPLES_A_PIECE, _PIECES_A_ROUND = 8_000_000, 8
 
 UNFAMILIAR_NOTE = (
     "A model chooses among the states that it was trained on. An unfamiliar recording resembles "
@@ -44,14 +44,29 @@ class Diagnoses:
         return sorted(self.diagnoses, key=lambda each: (each.is_sound, each.unfamiliar))
 
     @property
+    def warnings(self) -> list[str]:
+        return first_few(each.warnings for each in self.diagnoses)
+
+    @property
     def conclusion(self) -> Verdict:
         worst, count = self.worst_first[0].conclusion, len(self.diagnoses)
         found = Counter("unfamiliar" if e.unfamiliar else f"'{e.label}'" for e in self.worst_first)
         tally = ", ".join(f"{number:,} {label}" for label, number in found.items())
-        return replace(worst, detail=f"Of {count:,} recordings: {tally}.") if count > 1 else worst
+        detail = f"Of {count:,} recordings: {tally}." if count > 1 else worst.detail
+        return replace(
+            worst, detail=detail + " The model learned from synthetic data." * self.synthetic
+        )
 
     def tables(self) -> list[ResultTable]:
         return [confidence_table("Each recording", self.worst_first, file="Recording")]
+
+    def to_frame(self, explain: bool = False) -> pd.DataFrame:
+        """The file that `diagnose predict` writes. `explain` adds what weighed most."""
+        columns = ["file", "label", "confidence", "unfamiliar"]
+        frame = pd.DataFrame(map(vars, self.diagnoses), columns=columns)
+        for column in ("sensor", "band") * explain:
+            frame[column] = [getattr(each.evidence, column, "") for each in self.diagnoses]
+        return frame
 
     def to_dict(self) -> dict[str, Any]:
         return {"diagnoses": list(map(asdict, self.diagnoses)), "synthetic": self.synthetic}
@@ -68,11 +83,6 @@ def diagnose_files(
         for done in parallel_map(partial(_diagnosed, model, explain), pieces, workers=workers):
             diagnoses += done
     return diagnoses
-
-
-def diagnoses_frame(diagnoses: Sequence[Diagnosis]) -> pd.DataFrame:
-    rows = [(each.file, each.label, each.confidence, each.unfamiliar) for each in diagnoses]
-    return pd.DataFrame(rows, columns=["file", "label", "confidence", "unfamiliar"])
 
 
 def _rounds(manifest: Manifest) -> Iterator[list[Files]]:
@@ -92,10 +102,10 @@ def _rounds(manifest: Manifest) -> Iterator[list[Files]]:
 
 def _diagnosed(model: DiagnosisModel, explain: bool, files: Files) -> list[Diagnosis]:
     found = iter(model.diagnose([each for file in files for each in file], explain=explain))
-    return [_together([next(found) for _ in file]) for file in files]
+    return [_of_hits([next(found) for _ in file]) for file in files]
 
 
-def _together(hits: list[Diagnosis]) -> Diagnosis:
+def _of_hits(hits: list[Diagnosis]) -> Diagnosis:
     """A file of several hits gets their mean chances, and the evidence of the clearest."""
     chances = {
         label: float(np.mean([hit.probabilities[label] for hit in hits]))

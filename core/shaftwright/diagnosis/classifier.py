@@ -1,51 +1,14 @@
-"""What every method of diagnosis offers, and what it is told."""
+"""What every method of diagnosis offers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from typing import Any, Protocol
 
-import numpy as np
-
-from shaftwright.diagnosis.layout import Layout
 from shaftwright.diagnosis.specimen import Array, Specimen
-from shaftwright.progress import Progress
 
 
 @dataclass(frozen=True)
-class Training:
-    """All but the seed concern the networks alone."""
-
-    seed: int = 0
-    preset: str = "quick"
-    image_size: int | None = None
-    epochs: int | None = None
-    seconds: float | None = None
-    """A budget of compute. A run that it cuts short is not exactly repeatable."""
-
-
-@dataclass(frozen=True, eq=False)
-class Lesson:
-    """What a method is to learn, and how."""
-
-    method: str
-    specimens: Sequence[Specimen]
-    layout: Layout
-    training: Training
-
-
-@dataclass(frozen=True, eq=False)
-class Stored:
-    """What a model's file keeps of a classifier."""
-
-    method: str
-    layout: Layout
-    settings: dict[str, Any]
-    validation: dict[str, Any]
-    arrays: Mapping[str, np.ndarray]
-
-
-@dataclass(frozen=True)
-class Clue:
+class Contribution:
     """One part of a decision: its weight for the chosen class against the runner-up."""
 
     family: str
@@ -56,31 +19,25 @@ class Clue:
 
 
 @dataclass(frozen=True, eq=False)
-class Judgement:
+class ClassPrediction:
     probabilities: Array
     """By class, in the model's order."""
     novelty: float
     """Above 1, the recording is further from training than known recordings were."""
-    clues: tuple[Clue, ...] = ()
+    contributions: tuple[Contribution, ...] = ()
     least_seconds: float = 0.0
     """The verdict on a shorter recording cannot be trusted."""
 
 
 class Classifier(Protocol):
-    @classmethod
-    def train(cls, lesson: Lesson, progress: Progress) -> Self: ...
+    """A dataclass for the model file's codec. It also has two class methods.
 
-    @classmethod
-    def restore(cls, stored: Stored) -> Self: ...
+    `train(method, specimens, layout, options, progress)` returns `Trained`, and
+    `restore(method, layout, settings, arrays)` rebuilds the classifier from its file.
+    """
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        """Plain values for the model's card."""
+    def predict(self, specimens: Sequence[Specimen], *, explain: bool) -> list[ClassPrediction]: ...
 
-    @property
-    def validation(self) -> dict[str, Any]:
-        """How it did on the groups that training held back."""
 
-    def arrays(self) -> dict[str, np.ndarray]: ...
-
-    def judge(self, specimens: Sequence[Specimen], *, explain: bool = False) -> list[Judgement]: ...
+Trained = tuple[Classifier, dict[str, Any], dict[str, Any]]
+"""The classifier, its settings for the card, and its scores on the groups held out in training."""

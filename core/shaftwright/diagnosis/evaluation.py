@@ -2,24 +2,24 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from shaftwright.diagnosis.classifier import Training
-from shaftwright.diagnosis.layout import Layout
-from shaftwright.diagnosis.methods import method_named
+from shaftwright.diagnosis.layout import RecordingLayout
+from shaftwright.diagnosis.methods import METHODS, ImageOptions
 from shaftwright.diagnosis.model import DiagnosisModel
-from shaftwright.diagnosis.presets import image_size
 from shaftwright.diagnosis.specimen import Specimen
-from shaftwright.diagnosis.splits import group_folds, lone_classes
-from shaftwright.errors import InputError
+from shaftwright.diagnosis.splits import FOLDS, group_folds, lone_classes
+from shaftwright.diagnosis.wording import per_cent
+from shaftwright.errors import InputError, validated
 from shaftwright.files.text import listed
 from shaftwright.learning.parallel import parallel_map
 from shaftwright.progress import Progress, silent
+from shaftwright.results import ResultTable, Verdict
 
 Split = Literal["groups", "windows"]
 SPLITS: dict[Split, str] = {
@@ -27,12 +27,16 @@ SPLITS: dict[Split, str] = {
     "windows": "The paper's 7:2:1 split of windows (optimistic)",
 }
 MAX_REPEATS = 100
-_FOLDS = 6
 _PAPER_WINDOWS = 5_040
+_GOOD_ACCURACY = 0.9  # below it, more than one diagnosis in ten is wrong
+_SCORES = ["Precision [%]", "Recall [%]", "F1 [%]"]
+
+TrainTestSplit = tuple[int, list[Specimen], list[Specimen]]
+"""The number of the repeat, the recordings to learn from, and those to test."""
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TestedRecording:
     repeat: int
     file: str
     group: str
@@ -43,19 +47,20 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class DiagnosisEvaluation:
     method: str
     split: Split
     labels: list[str]
-    outcomes: list[Outcome]
+    outcomes: list[TestedRecording]
     training_seconds: list[float]
     """Processor time of each training run."""
     notes: list[str]
+    synthetic: bool = False
 
     @property
     def accuracies(self) -> list[float]:
         """One for each repeat."""
-        table = self.table()
+        table = pd.DataFrame(map(vars, self.outcomes))
         return (table["truth"] == table["label"]).groupby(table["repeat"]).mean().tolist()
 
     @property
@@ -71,143 +76,163 @@ class Evaluation:
     def seconds(self) -> float:
         return float(np.mean(self.training_seconds))
 
-    def table(self) -> pd.DataFrame:
-        return pd.DataFrame([vars(outcome) for outcome in self.outcomes])
-
-    def confusion(self) -> pd.DataFrame:
+    def confusion(self) -> np.ndarray:
         """Counts, with a row for each true class and a column for each diagnosis."""
-        table = self.table()
-        counts = pd.crosstab(table["truth"], table["label"])
-        return counts.reindex(index=self.labels, columns=self.labels, fill_value=0)
+        from sklearn.metrics import confusion_matrix
 
-    def cell(self, truth: str, label: str) -> list[Outcome]:
-        return [each for each in self.outcomes if (each.truth, each.label) == (truth, label)]
+        return np.asarray(confusion_matrix(*self._truth_and_labels(), labels=self.labels))
 
     def by_class(self) -> pd.DataFrame:
         """Precision, recall and F1 in per cent. A ratio of no cases is left empty."""
-        counts = self.confusion()
-        right = pd.Series(np.diag(counts), self.labels)
-        true, named = counts.sum(axis=1), counts.sum(axis=0)
-        return pd.DataFrame(
-            {
-                "Class": self.labels,
-                "Precision [%]": (100 * right / named).to_numpy(),
-                "Recall [%]": (100 * right / true).to_numpy(),
-                "F1 [%]": (200 * right / (true + named)).to_numpy(),
-                "Tested": true.to_numpy(),
-            }
+        from sklearn.metrics import precision_recall_fscore_support
+
+        *scores, tested = precision_recall_fscore_support(
+            *self._truth_and_labels(), labels=self.labels, zero_division=np.nan
+        )
+        columns = dict(zip(_SCORES, 100 * np.array(scores), strict=True))
+        return pd.DataFrame({"Class": self.labels, **columns, "Tested": tested.astype(int)})
+
+    def _truth_and_labels(self) -> tuple[list[str], list[str]]:
+        return [each.truth for each in self.outcomes], [each.label for each in self.outcomes]
+
+    @property
+    def conclusion(self) -> Verdict:
+        right = sum(each.truth == each.label for each in self.outcomes)
+        deviation = "" if self.deviation is None else f" ± {per_cent(self.deviation, 1)}"
+        by_groups = self.split == "groups"
+        return Verdict(
+            f"{per_cent(self.accuracy, 1)}{deviation} right",
+            "good" if by_groups and self.accuracy >= _GOOD_ACCURACY else "caution",
+            f"{right:,} of {len(self.outcomes):,} {'synthetic ' * self.synthetic}"
+            f"{'recordings' if by_groups else 'windows'}. {SPLITS[self.split]}. "
+            f"One training took {self.seconds:.1f} s of processor time.",
+            ("other machines, bearings and faults than those in the set",),
         )
 
+    def tables(self) -> list[ResultTable]:
+        counts = pd.DataFrame(self.confusion(), columns=self.labels)
+        counts.insert(0, "True class / diagnosis", self.labels, allow_duplicates=True)
+        scores = ResultTable("Scores by class", self.by_class(), dict.fromkeys(_SCORES, 1))
+        return [ResultTable("Confusion matrix", counts), scores]
 
-@dataclass(frozen=True)
-class Trial:
-    """One model trained on one side of a split and tested on the other."""
-
-    repeat: int
-    learned: list[Specimen]
-    tested: list[Specimen]
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {
+            "accuracy": self.accuracy,
+            "deviation": self.deviation,
+            "confusion": self.confusion().tolist(),
+            "by_class": self.by_class().to_dict("records"),
+        }
 
 
 def evaluate(
     specimens: Sequence[Specimen],
     method: str = "auto",
-    training: Training | None = None,
     *,
     split: Split = "groups",
     repeats: int = 1,
     folds: int | None = None,
     progress: Progress = silent,
-) -> Evaluation:
-    """Deal the groups into up to six folds, and hold each out in turn, or only the first few."""
-    training = training or Training()
-    network = method_named(method).network
-    layout = Layout.of(specimens)
+    **options: Any,
+) -> DiagnosisEvaluation:
+    """Cross-validate a method of diagnosis, in up to six folds of whole groups.
+
+    Parameters
+    ----------
+    specimens, method, progress, **options
+        As for `DiagnosisModel.train`.
+    split
+        "groups", or "windows" for the paper's optimistic split within each recording.
+    repeats, folds
+        The number of runs, each with the next seed, and of folds to test in each. By default all.
+
+    Returns
+    -------
+    A result with `accuracy`, `confusion()`, `by_class()` and each recording in `outcomes`.
+
+    Examples
+    --------
+    >>> noise = np.random.default_rng(0).normal(size=(6, 2_000))
+    >>> runs = [sw.Specimen(str(n), noise[n] * 9 ** (n % 2), 8e3, "ab"[n % 2]) for n in range(6)]
+    >>> sw.evaluate_diagnosis(runs, folds=2).accuracy
+    1.0
+    """
+    seed = METHODS.checked_options(method, options).seed
+    layout = RecordingLayout.of(specimens)
     if not 1 <= repeats <= MAX_REPEATS:
         raise InputError(f"Choose from 1 to {MAX_REPEATS} repeats.")
     if split not in SPLITS:
         raise InputError(f"There is no split '{split}'. Choose groups or windows.")
     conformed = [layout.conformed(each) for each in specimens]
-    trials: list[Trial] = []
+    splits: list[TrainTestSplit] = []
     for repeat in range(repeats):
         if split == "windows":
-            trials.append(_window_trial(conformed, layout, training, repeat))
+            splits.append(_window_split(conformed, layout, options, repeat))
         else:
-            trials += list(_group_trials(conformed, training.seed, repeat))[:folds]
-    if not trials:
+            splits += list(_group_splits(conformed, seed, repeat))[:folds]
+    if not splits:
         raise InputError(
             "No class occurs in two groups, so none can be tested on a group it was not learned "
             "from. Add recordings of other runs, or choose the optimistic split of windows."
         )
-    results = parallel_map(
-        partial(run_trial, method, training),
-        trials,
-        progress=progress,
-        workers=None if network else 1,
-        words="Held out",
-    )
+    work = partial(train_and_test, method, options | {"seed": seed})
+    workers = None if METHODS[method].network else 1
+    results = parallel_map(work, splits, progress=progress, workers=workers, words="Held out")
     notes = layout.notes(specimens)
     if split == "groups" and (lone := lone_classes(specimens)):
         notes.append(f"Only one group holds {listed(lone)}, so it was not tested.")
-    return Evaluation(
-        method,
-        split,
-        list(layout.labels),
-        [outcome for outcomes, _ in results for outcome in outcomes],
-        [seconds for _, seconds in results],
-        notes,
+    outcomes = [outcome for own, _ in results for outcome in own]
+    seconds, synthetic = [own for _, own in results], any(each.synthetic for each in specimens)
+    return DiagnosisEvaluation(
+        method, split, list(layout.labels), outcomes, seconds, notes, synthetic
     )
 
 
-def run_trial(method: str, training: Training, trial: Trial) -> tuple[list[Outcome], float]:
+def train_and_test(
+    method: str, options: dict[str, Any], split: TrainTestSplit
+) -> tuple[list[TestedRecording], float]:
     """The outcomes, and the processor time of the training."""
-    method_named(method).classifier()  # Importing torch is no part of the training time.
+    repeat, learned, tested = split
+    METHODS[method].implementation()  # Importing torch is no part of the training time.
     started = time.process_time()
-    seeded = replace(training, seed=training.seed + trial.repeat)
-    model = DiagnosisModel.train(trial.learned, method, seeded)
+    model = DiagnosisModel.train(learned, method, **options | {"seed": options["seed"] + repeat})
     seconds = time.process_time() - started
     return [
-        Outcome(
-            trial.repeat,
-            each.name,
-            each.group,
-            each.label,
-            diagnosis.label,
-            diagnosis.confidence,
-            diagnosis.unfamiliar,
-        )
-        for each, diagnosis in zip(trial.tested, model.diagnose(trial.tested), strict=True)
+        TestedRecording(repeat, own.name, own.group, own.label, d.label, d.confidence, d.unfamiliar)
+        for own, d in zip(tested, model.diagnose(tested), strict=True)
     ], seconds
 
 
-def _group_trials(specimens: Sequence[Specimen], seed: int, repeat: int) -> Iterator[Trial]:
-    for fold in group_folds(specimens, _FOLDS, seed + repeat):
+def _group_splits(
+    specimens: Sequence[Specimen], seed: int, repeat: int
+) -> Iterator[TrainTestSplit]:
+    for fold in group_folds(specimens, FOLDS, seed + repeat):
         learned = [each for each in specimens if each.group not in fold]
         known = {each.label for each in learned}
         tested = [each for each in specimens if each.group in fold and each.label in known]
         if tested and len(known) > 1:
-            yield Trial(repeat, learned, tested)
+            yield repeat, learned, tested
 
 
-def _window_trial(
-    specimens: Sequence[Specimen], layout: Layout, training: Training, repeat: int
-) -> Trial:
-    """A tenth of each class's windows is tested. Training validates on two more tenths."""
-    span = layout.length if layout.events else image_size(training, layout.length, False) ** 2
-    random = np.random.default_rng(training.seed + repeat)
-    trial = Trial(repeat, [], [])
+def _window_split(
+    specimens: Sequence[Specimen], layout: RecordingLayout, options: dict[str, Any], repeat: int
+) -> TrainTestSplit:
+    """A tenth of each class's windows is tested. Every method gets windows of one image."""
+    images = validated(ImageOptions, {k: v for k, v in options.items() if v is not None}, "Options")
+    span = layout.length if layout.events else images.size_for(layout.length, False) ** 2
+    most = _PAPER_WINDOWS // len(specimens) + 1
+    random = np.random.default_rng(images.seed + repeat)
+    learned, tested = [], []
     for label in layout.labels:
         windows = [
             replace(window, group=f"{each.name}, window {number}")
             for each in specimens
             if each.label == label
-            for number, window in enumerate(
-                each.pieces(span, _PAPER_WINDOWS // len(specimens) + 1), 1
-            )
+            for number, window in enumerate(each.pieces(span, most), 1)
         ]
         shuffled = [windows[at] for at in random.permutation(len(windows))]
-        tested = max(1, round(len(windows) / 10)) if len(windows) > 1 else 0
-        trial.tested.extend(shuffled[:tested])
-        trial.learned.extend(shuffled[tested:])
-    if not trial.tested:
+        count = max(1, round(len(windows) / 10)) if len(windows) > 1 else 0
+        tested += shuffled[:count]
+        learned += shuffled[count:]
+    if not tested:
         raise InputError("Each class has only one window. Add recordings, or use smaller images.")
-    return trial
+    return repeat, learned, tested

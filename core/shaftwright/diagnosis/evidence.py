@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from shaftwright.diagnosis.classifier import Clue
-from shaftwright.diagnosis.layout import Layout
+from shaftwright.diagnosis.classifier import Contribution
+from shaftwright.diagnosis.layout import RecordingLayout
 
 # Half octaves below the highest frequency, as fractions of the rate.
 _EDGES = np.array([0.0, *(0.5 * 2.0 ** (-np.arange(11, -1, -1) / 2))])
@@ -25,14 +25,14 @@ class Evidence:
     """By sensor, then by band."""
 
     @classmethod
-    def of(cls, clues: Sequence[Clue], layout: Layout) -> Self:
+    def of(cls, contributions: Sequence[Contribution], layout: RecordingLayout) -> Self:
         edges = _EDGES * layout.rate_hz
         shares = np.zeros((len(layout.sensors), len(edges) - 1))
         families: dict[str, float] = {}
-        for clue in clues:
-            overlap = np.diff(np.clip(edges, clue.low_hz, clue.high_hz))
-            shares[clue.sensor] += clue.weight * overlap / overlap.sum()
-            families[clue.family] = families.get(clue.family, 0.0) + clue.weight
+        for part in contributions:
+            overlap = np.diff(np.clip(edges, part.low_hz, part.high_hz))
+            shares[part.sensor] += part.weight * overlap / overlap.sum()
+            families[part.family] = families.get(part.family, 0.0) + part.weight
         family_shares = _shares(np.array(list(families.values())))
         return cls(
             dict(zip(families, family_shares.tolist(), strict=True)),

@@ -4,14 +4,14 @@ import io
 import zipfile
 from collections.abc import Sequence
 
-from shaftwright.diagnosis.manifest import Entry, entries_frame
+from shaftwright.diagnosis.manifest import ManifestEntry, entries_frame
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.files.export import csv_bytes
 from shaftwright.files.recordings import Channel, Recording, recording_bytes
 
 
-def specimen_entry(specimen: Specimen) -> Entry:
-    return Entry(
+def specimen_entry(specimen: Specimen) -> ManifestEntry:
+    return ManifestEntry(
         f"{specimen.name}.tdms",
         specimen.label,
         specimen.group,

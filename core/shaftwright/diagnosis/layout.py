@@ -10,21 +10,21 @@ from scipy import fft
 from scipy.ndimage import uniform_filter1d
 
 from shaftwright.diagnosis.specimen import Indices, Samples, Specimen
+from shaftwright.diagnosis.wording import first_few
 from shaftwright.errors import InputError
 from shaftwright.files.text import listed, name_key
 from shaftwright.files.units import convert
 
-MIN_SAMPLES = 128
-MAX_SENSORS = 64
-MAX_CLASSES = 200
-_SAME_RATE = 1e-3
-_RATE_SPREAD = 20
-_QUIET = 0.15
-_LEAD = 1 / 16
+MIN_SAMPLES = 128  # two of the spectrum's shortest frames
+MAX_SENSORS, MAX_CLASSES = 64, 200
+_SAME_RATE = 1e-3  # clocks of one nominal rate differ by less
+_RATE_SPREAD = 20  # beyond this ratio, a rate was mistyped or the recordings are of two kinds
+_QUIET = 0.15  # of the loudest block's power. Set by trial
+_LEAD = 1 / 16  # of an event's length, kept before its onset as a sample of the noise
 
 
 @dataclass(frozen=True)
-class Layout:
+class RecordingLayout:
     rate_hz: float
     sensors: tuple[str, ...]
     units: tuple[str, ...]
@@ -71,11 +71,13 @@ class Layout:
         return abs(specimen.rate_hz / self.rate_hz - 1) > _SAME_RATE
 
     def notes(self, specimens: Sequence[Specimen]) -> list[str]:
+        """What to tell the user about a training set, with the readers' warnings."""
         resampled = sum(self.resamples(each) for each in specimens)
-        return [
+        mixed = (
             f"The rates are mixed: {resampled} of {len(specimens)} recordings were resampled "
             f"to the lowest, {self.rate_hz:,.10g} Hz."
-        ] * bool(resampled)
+        )
+        return [mixed] * bool(resampled) + first_few(each.warnings for each in specimens)
 
     def conformed(self, specimen: Specimen) -> Specimen:
         """With the model's sensors, units and rate, and an event cut out around its onset."""
@@ -104,11 +106,13 @@ class Layout:
         if len(ours) != len(theirs) or any(
             name in theirs and name != other for name, other in zip(ours, theirs, strict=True)
         ):
-            raise InputError(
+            message = (
                 f"{specimen.name}: its channels are {listed(list(specimen.sensors))}, but the "
                 f"model takes {listed(list(self.sensors))}. Record the same sensors, or name them "
                 "in the manifest's column 'channels', with | between them."
             )
+            # The reader's warnings say why it left a channel out.
+            raise InputError(" ".join((message, *specimen.warnings)))
         return list(range(len(ours)))
 
     def _in_units(self, specimen: Specimen, order: list[int]) -> Samples:
@@ -149,7 +153,7 @@ def _power(samples: Samples, smoothing: int) -> Samples:
 
 
 def onset(samples: Samples, span: int) -> int:
-    """Where the loudest burst first stands clear of the noise before it."""
+    """Where the loudest burst first crosses a threshold: 8 times the noise, or 1 % of its peak."""
     power = _power(samples, span // 128)
     peak = int(power.argmax())
     floor = np.quantile(power, 0.05)

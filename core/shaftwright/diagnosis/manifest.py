@@ -11,9 +11,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from shaftwright.diagnosis.archive import MAX_FILES, files_in, unpack
 from shaftwright.diagnosis.specimen import MAX_SAMPLES, Specimen
 from shaftwright.errors import InputError
+from shaftwright.files.archive import MAX_FILES, files_in, unpack
 from shaftwright.files.folders import inside, located
 from shaftwright.files.recordings import Channel, read_recording
 from shaftwright.files.tables import Table, read_table
@@ -27,7 +27,7 @@ _BETWEEN_WORDS = re.compile(r"_|(?<=[^\W\d])-(?=[^\W\d])")
 
 
 @dataclass(frozen=True)
-class Entry:
+class ManifestEntry:
     file: str
     label: str = ""
     group: str = ""
@@ -38,34 +38,62 @@ class Entry:
     synthetic: bool = False
 
 
+Entry = ManifestEntry
+
+
 @dataclass(frozen=True)
 class Manifest:
+    """The files of a set of recordings, and what is known about each. Get one from `read`.
+
+    Parameters
+    ----------
+    folder, entries, warnings
+        Where the files' paths start, a row for each file, and what the table's reader noticed.
+
+    Examples
+    --------
+    >>> np.savetxt("a.csv", np.sin(np.arange(200)))
+    >>> np.savetxt("manifest.csv", ["file,label,rate [Hz]", "a.csv,healthy,8000"], "%s")
+    >>> [(each.label, each.rate_hz) for each in sw.Manifest.read("manifest.csv").specimens()]
+    [('healthy', 8000.0)]
+    """
+
     folder: Path
-    entries: tuple[Entry, ...]
+    entries: tuple[ManifestEntry, ...]
+    warnings: tuple[str, ...] = ()
 
     @classmethod
-    def read(cls, path: Path | str, *, labelled: bool = False) -> Self:
-        table = read_table(path, expect=("file",))
-        return cls(Path(path).parent, entries_of(table, labelled=labelled))
+    def read(cls, path: Path | str, *, labelled: bool = False, encoding: str | None = None) -> Self:
+        """From a table with the column `file`. With `labelled`, each row needs a `label` too."""
+        table = read_table(path, expect=("file",), encoding=encoding)
+        warnings = _naming(table.name, table.notes)
+        return cls(Path(path).parent, entries_of(table, labelled=labelled), warnings)
 
     @classmethod
-    def of_folder(cls, folder: Path, *, labelled: bool = False) -> Self:
+    def of_folder(
+        cls, folder: Path, *, labelled: bool = False, encoding: str | None = None
+    ) -> Self:
         """By the folder's manifests, or else with each file labelled by its own folder."""
         files = files_in(folder)
-        tables = [name for name in files if PurePosixPath(name).stem.casefold() == "manifest"]
+        tables = {
+            folder / name: cls.read(folder / name, labelled=labelled, encoding=encoding)
+            for name in files
+            if PurePosixPath(name).stem.casefold() == "manifest"
+        }
         entries = [
-            replace(entry, file=inside(folder, folder / table, entry.file))
-            for table in tables
-            for entry in cls.read(folder / table, labelled=labelled).entries
-        ] or [Entry(name, PurePosixPath(name).parent.name) for name in files]
+            replace(entry, file=inside(folder, path, entry.file))
+            for path, table in tables.items()
+            for entry in table.entries
+        ] or [ManifestEntry(name, PurePosixPath(name).parent.name) for name in files]
         if not entries:
             raise InputError("There is no recording among these files. Add some.")
-        return cls(folder, in_one_spelling(entries))
+        warnings = tuple(warning for table in tables.values() for warning in table.warnings)
+        return cls(folder, in_one_spelling(entries), warnings)
 
     def specimens(self, progress: Progress = silent) -> list[Specimen]:
         """All recordings, for training."""
         specimens: list[Specimen] = []
-        first: dict[Path, Entry] = {}
+        first: dict[Path, ManifestEntry] = {}
         total = 0
         for number, entry in enumerate(self.entries):
             progress(number / len(self.entries), "Reading the recordings")
@@ -82,7 +110,7 @@ class Manifest:
                 )
         return specimens
 
-    def read_entry(self, entry: Entry) -> list[Specimen]:
+    def read_entry(self, entry: ManifestEntry) -> list[Specimen]:
         """One specimen, or one for each hit of a Vallen file."""
         recording = read_recording(located(self.folder, entry.file), entry.rate_hz)
         channels = [recording.channel(name.strip()) for name in entry.channels.split("|") if name]
@@ -96,7 +124,8 @@ class Manifest:
             events = [[replace(channel, name="Channel 1")] for channel in channels]
         else:
             events = [channels]
-        return [_specimen(entry, own, recording.warnings) for own in events]
+        warnings = self.warnings + _naming(entry.file, recording.warnings)
+        return [_specimen(entry, own, warnings) for own in events]
 
 
 @contextmanager
@@ -112,7 +141,7 @@ def opened_manifest(path: Path, *, labelled: bool = False) -> Iterator[Manifest]
         yield Manifest.read(path, labelled=labelled)
 
 
-def entries_of(table: Table, *, labelled: bool = False) -> tuple[Entry, ...]:
+def entries_of(table: Table, *, labelled: bool = False) -> tuple[ManifestEntry, ...]:
     if len(table) > MAX_FILES:
         raise InputError(f"{table.name}: it lists over {MAX_FILES:,} files. Split it.")
 
@@ -128,15 +157,15 @@ def entries_of(table: Table, *, labelled: bool = False) -> tuple[Entry, ...]:
         texts("channels"),
         [name_key(text) in ("yes", "true", "1") for text in texts("synthetic")],
     )
-    return in_one_spelling([Entry(*row) for row in zip(*columns, strict=True)])
+    return in_one_spelling([ManifestEntry(*row) for row in zip(*columns, strict=True)])
 
 
-def entries_frame(entries: Sequence[Entry]) -> pd.DataFrame:
+def entries_frame(entries: Sequence[ManifestEntry]) -> pd.DataFrame:
     rows = [list(vars(entry).values())[: len(HEADERS)] for entry in entries]
     return pd.DataFrame(rows, columns=HEADERS)
 
 
-def in_one_spelling(entries: Sequence[Entry]) -> tuple[Entry, ...]:
+def in_one_spelling(entries: Sequence[ManifestEntry]) -> tuple[ManifestEntry, ...]:
     """Each label and group as it was first written: `Inner race` and `inner_race` are one class."""
     first: dict[tuple[str, str], str] = {}
 
@@ -149,6 +178,10 @@ def in_one_spelling(entries: Sequence[Entry]) -> tuple[Entry, ...]:
     )
 
 
+def _naming(file: str, warnings: Sequence[str]) -> tuple[str, ...]:
+    return tuple(each if each.startswith(file) else f"{file}: {each}" for each in warnings)
+
+
 def _positive(table: Table, name: str, unit: str) -> list[float | None]:
     if not table.has(name):
         return [None] * len(table)
@@ -159,7 +192,7 @@ def _positive(table: Table, name: str, unit: str) -> list[float | None]:
     return [None if np.isnan(value) else float(value) for value in values]
 
 
-def _specimen(entry: Entry, channels: list[Channel], warnings: tuple[str, ...]) -> Specimen:
+def _specimen(entry: ManifestEntry, channels: list[Channel], warnings: tuple[str, ...]) -> Specimen:
     if not np.allclose([each.rate_hz for each in channels], channels[0].rate_hz, rtol=1e-6):
         raise InputError(
             f"{entry.file}: its channels differ in rate. Name those of one rate in the manifest's "
@@ -176,5 +209,5 @@ def _specimen(entry: Entry, channels: list[Channel], warnings: tuple[str, ...]) 
         tuple(channel.name for channel in channels),
         tuple(channel.unit for channel in channels),
         entry.synthetic,
-        tuple(f"{entry.file}: {warning}" for warning in warnings),
+        warnings,
     )

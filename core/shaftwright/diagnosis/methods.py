@@ -1,42 +1,75 @@
-"""The table of methods."""
+"""The table of methods, and their options."""
 
+import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Literal
 
-from shaftwright.errors import InputError
+from pydantic import Field
 
-if TYPE_CHECKING:
-    from shaftwright.diagnosis.classifier import Classifier
+from shaftwright.learning.methods import Method, MethodTable, Options
+
+Preset = Literal["quick", "paper"]
+
+_SMALLEST_IMAGE = 16  # MMFCNN halves an image four times
+_IMAGE_SIZES: dict[Preset, int] = {"quick": 48, "paper": 224}
+
+
+class SeedOptions(Options):
+    seed: int = Field(default=0, title="Seed", ge=0)
+
+
+class ImageOptions(SeedOptions):
+    preset: Preset = Field(
+        default="quick",
+        title="Recipe for networks",
+        description="Without a graphics card, the paper's recipe takes hours on a large set.",
+        json_schema_extra={
+            "quick": "Quick: small images, Adam, 10 short epochs",
+            "paper": "The paper's: 224 × 224, SGD with momentum, 30 epochs",
+        },
+    )
+    # MMFCNN joins its branches after each of three poolings, so their sizes must divide evenly.
+    image_size: int | None = Field(
+        default=None, title="Image size", ge=_SMALLEST_IMAGE, le=512, multiple_of=8
+    )
+    epochs: int | None = Field(default=None, title="Epochs", ge=1, le=10_000)
+
+    def size_for(self, samples: int, events: bool) -> int:
+        """The size asked for, or the preset's, made smaller where the recordings cannot fill it."""
+        side = math.sqrt(samples) / 8
+        fitting = 8 * (math.ceil(side) if events else math.floor(side))
+        return self.image_size or max(_SMALLEST_IMAGE, min(_IMAGE_SIZES[self.preset], fitting))
 
 
 @dataclass(frozen=True)
-class Method:
-    title: str
-    network: bool = True
-
-    def classifier(self) -> "type[Classifier]":
-        if self.network:
-            from shaftwright.diagnosis.networks.trained import NetworkClassifier
-
-            return NetworkClassifier
-        from shaftwright.diagnosis.auto.ensemble import Ensemble
-
-        return Ensemble
+class DiagnosisMethod(Method):
+    network: str = ""
+    """What builds its layers, as `module:name` in `networks`."""
 
 
-METHODS = {
-    "auto": Method("auto", network=False),
-    "mmfcnn": Method("MMFCNN"),
-    "mmfcnn-2": Method("MMFCNN, two branches"),
-    "mmfcnn-1": Method("MMFCNN, one branch"),
-    "cnn1d": Method("CNN1D"),
-    "resnet": Method("ResNet"),
-    "dfcnn": Method("DFCNN"),
-    "alexnet": Method("AlexNet"),
-}
+def _network(title: str, summary: str, network: str) -> DiagnosisMethod:
+    classifier = "diagnosis.networks.classifier:NetworkClassifier"
+    return DiagnosisMethod(title, summary, classifier, ImageOptions, True, network)
 
 
-def method_named(name: str) -> Method:
-    if name not in METHODS:
-        raise InputError(f"There is no method '{name}'. Choose from: {', '.join(METHODS)}.")
-    return METHODS[name]
+METHODS = MethodTable(
+    {
+        "auto": DiagnosisMethod(
+            "auto",
+            "Spectra, envelopes and patterns of lines. It is quick, and says what decided.",
+            "diagnosis.auto.classifier:AutoClassifier",
+            SeedOptions,
+        ),
+        "mmfcnn": _network("MMFCNN", "The paper's network of three branches.", "mmfcnn:MMFCNN"),
+        "mmfcnn-2": _network(
+            "MMFCNN, two branches", "The paper's ablation.", "mmfcnn:two_branches"
+        ),
+        "mmfcnn-1": _network("MMFCNN, one branch", "The paper's ablation.", "mmfcnn:one_branch"),
+        "cnn1d": _network("CNN1D", "Convolutions along the signal itself.", "rivals:cnn1d"),
+        "resnet": _network("ResNet", "ResNet-18 on grey images.", "rivals:resnet"),
+        "dfcnn": _network("DFCNN", "A plain deep network on grey images.", "rivals:dfcnn"),
+        "alexnet": _network("AlexNet", "AlexNet on grey images.", "rivals:alexnet"),
+    }
+)
+COMPARED = ("auto", "mmfcnn", "cnn1d")
+"""What a comparison starts with: the default, the paper's method and its best rival here."""

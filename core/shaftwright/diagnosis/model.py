@@ -2,88 +2,117 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import TypeAdapter
 
-from shaftwright.diagnosis.classifier import Classifier, Judgement, Lesson, Stored, Training
+from shaftwright.diagnosis.classifier import Classifier, ClassPrediction
 from shaftwright.diagnosis.evidence import Evidence
 from shaftwright.diagnosis.findings import Diagnosis
-from shaftwright.diagnosis.layout import Layout
-from shaftwright.diagnosis.methods import method_named
+from shaftwright.diagnosis.layout import RecordingLayout
+from shaftwright.diagnosis.methods import METHODS
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.diagnosis.splits import lone_classes, with_lone_classes_divided
-from shaftwright.errors import InputError
-from shaftwright.files.atomic import write_atomically
 from shaftwright.files.text import listed
-from shaftwright.learning.model_file import ModelCard, model_bytes, read_model
+from shaftwright.learning.arrays import NOT_STORED, Arrays, StoredAs
+from shaftwright.learning.model_file import ModelCard
+from shaftwright.learning.trained_model import TrainedModel
 from shaftwright.progress import Progress, silent
-
-JOB = "diagnosis"
 
 
 @dataclass(frozen=True, eq=False)
-class DiagnosisModel:
-    card: ModelCard
-    layout: Layout
-    classifier: Classifier
+class DiagnosisModel(TrainedModel):
+    """Names the faults that it learned from labelled recordings. Get one from `train` or `load`.
+
+    Parameters
+    ----------
+    card, layout, classifier
+        Its method and validation scores; its rate, sensors and labels; and what it learned.
+
+    Examples
+    --------
+    >>> noise = np.random.default_rng(0).normal(size=(5, 2_000))
+    >>> runs = [sw.Specimen(str(n), noise[n] * 9 ** (n % 2), 8e3, "ab"[n % 2]) for n in range(5)]
+    >>> sw.DiagnosisModel.train(runs[:4]).diagnose(runs[4:])[0].label
+    'a'
+    """
+
+    job = "diagnosis"
+    layout: Annotated[RecordingLayout, NOT_STORED]
+    classifier: Annotated[Classifier, StoredAs("")]
+
+    write = TrainedModel.save
 
     @classmethod
     def train(
         cls,
         specimens: Sequence[Specimen],
         method: str = "auto",
-        training: Training | None = None,
+        *,
         progress: Progress = silent,
+        **options: Any,
     ) -> Self:
-        training = training or Training()
-        kind = method_named(method).classifier()
-        layout = Layout.of(specimens)
+        """Learn the labels of `specimens`.
+
+        Parameters
+        ----------
+        specimens
+            Labelled recordings of two classes or more, as `Manifest.specimens` gives them.
+        method
+            "auto", or a network such as "mmfcnn".
+        progress
+            Called with the share that is done and a few words.
+        **options
+            `seed`, and for a network `preset` ("quick" or "paper"), `image_size` and `epochs`.
+
+        Returns
+        -------
+        The model. Its `notes` say what was doubtful about the recordings.
+
+        Examples
+        --------
+        >>> noise = np.random.default_rng(0).normal(size=(4, 2_000))
+        >>> runs = [sw.Specimen(str(n), noise[n], 8e3, "ab"[n % 2]) for n in range(4)]
+        >>> sw.DiagnosisModel.train(runs, seed=1).layout.labels
+        ('a', 'b')
+        """
+        checked = METHODS.checked_options(method, options)
+        layout = RecordingLayout.of(specimens)
         conformed = with_lone_classes_divided([layout.conformed(each) for each in specimens])
-        classifier = kind.train(Lesson(method, conformed, layout, training), progress)
+        train = METHODS[method].implementation().train
+        classifier, settings, validation = train(method, conformed, layout, checked, progress)
         speeds = [each.speed_rpm for each in specimens if each.speed_rpm]
         lengths = [each.length / each.rate_hz for each in specimens]
+        notes = layout.notes(specimens)
+        if lone := lone_classes(specimens):
+            notes.append(
+                f"Only one group holds {listed(lone)}, so training validated within that group and "
+                "its confidence is optimistic. Add a recording from another run."
+            )
         card = ModelCard(
-            job=JOB,
+            job=cls.job,
             method=method,
             inputs=list(layout.sensors),
             units=dict(zip(layout.sensors, layout.units, strict=True)),
             training_range={"length [s]": (min(lengths), max(lengths))}
             | ({"speed [rpm]": (min(speeds), max(speeds))} if speeds else {}),
-            validation_errors=classifier.validation,
-            seed=training.seed,
+            validation_errors=validation,
+            seed=checked.seed,
             synthetic=any(each.synthetic for each in specimens),
-            settings={
-                "layout": asdict(layout),
-                "classifier": classifier.settings,
-                "notes": _notes(specimens, layout),
-            },
+            settings={"layout": asdict(layout), "classifier": settings, "notes": notes},
         )
         return cls(card, layout, classifier)
 
     @classmethod
-    def read(cls, path: Path | str) -> Self:
-        card, arrays = read_model(path, JOB)
-        kind = method_named(card.method).classifier()
-        try:
-            layout = TypeAdapter(Layout).validate_python(card.settings["layout"])
-            settings, validation = card.settings["classifier"], card.validation_errors
-            stored = Stored(card.method, layout, settings, validation, arrays)
-            return cls(card, layout, kind.restore(stored))
-        except (KeyError, TypeError, ValueError):
-            raise InputError(
-                f"{Path(path).name}: the model is incomplete. Train it again."
-            ) from None
+    def restore(cls, card: ModelCard, arrays: Arrays) -> Self:
+        layout = TypeAdapter(RecordingLayout).validate_python(card.settings["layout"])
+        restore = METHODS[card.method].implementation().restore
+        return cls(card, layout, restore(card.method, layout, card.settings["classifier"], arrays))
 
-    load = read
-
-    def to_bytes(self) -> bytes:
-        return model_bytes(self.card, self.classifier.arrays())
-
-    def write(self, path: Path | str) -> None:
-        write_atomically(Path(path), self.to_bytes())
+    @classmethod
+    def read(cls, path: Any) -> Self:
+        return cls.load(path)
 
     @property
     def notes(self) -> list[str]:
@@ -92,13 +121,10 @@ class DiagnosisModel:
     def diagnose(self, specimens: Sequence[Specimen], *, explain: bool = False) -> list[Diagnosis]:
         """One diagnosis a recording. With `explain`, `auto` also says what decided."""
         conformed = [self.layout.conformed(each) for each in specimens]
-        judgements = self.classifier.judge(conformed, explain=explain)
-        return [
-            self._diagnosis(each, judgement)
-            for each, judgement in zip(specimens, judgements, strict=True)
-        ]
+        predictions = self.classifier.predict(conformed, explain=explain)
+        return list(map(self._diagnosis, specimens, predictions))
 
-    def _diagnosis(self, specimen: Specimen, judgement: Judgement) -> Diagnosis:
+    def _diagnosis(self, specimen: Specimen, prediction: ClassPrediction) -> Diagnosis:
         warnings = specimen.warnings
         if self.layout.resamples(specimen):
             rates = (
@@ -106,28 +132,20 @@ class DiagnosisModel:
             )
             warnings += (f"{specimen.name}: resampled {rates}.",)
         seconds = specimen.length / specimen.rate_hz
-        if too_short := seconds < judgement.least_seconds:
+        if too_short := seconds < prediction.least_seconds:
             warnings += (
                 f"{specimen.name}: it lasts {seconds:.2g} s, too short for this model, so it "
-                f"counts as unfamiliar. Record for {4 * judgement.least_seconds:.2g} s or more.",
+                f"counts as unfamiliar. Record for {4 * prediction.least_seconds:.2g} s or more.",
             )
-        chances = judgement.probabilities
+        chances = prediction.probabilities
         return Diagnosis(
             specimen.name,
             self.layout.labels[int(np.argmax(chances))],
             float(chances.max()),
-            bool(judgement.novelty > 1 or too_short),
+            bool(prediction.novelty > 1 or too_short),
             dict(zip(self.layout.labels, chances.tolist(), strict=True)),
-            Evidence.of(judgement.clues, self.layout) if judgement.clues else None,
+            Evidence.of(prediction.contributions, self.layout)
+            if prediction.contributions
+            else None,
             warnings,
         )
-
-
-def _notes(specimens: Sequence[Specimen], layout: Layout) -> list[str]:
-    notes = layout.notes(specimens)
-    if lone := lone_classes(specimens):
-        notes.append(
-            f"Only one group holds {listed(lone)}, so training validated within that group and "
-            "its confidence is optimistic. Add a recording from another run."
-        )
-    return notes

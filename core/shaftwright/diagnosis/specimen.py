@@ -16,7 +16,24 @@ MAX_SAMPLES = 500_000_000
 
 @dataclass(frozen=True, eq=False)
 class Specimen:
-    """Samples as (sensors, time) at one rate, in single precision, and what is known about them."""
+    """One recording for `DiagnosisModel`, and what is known about it.
+
+    Parameters
+    ----------
+    name, samples, rate_hz
+        Its name in results, its samples as (sensors, time) or one row, and their rate.
+    label, group
+        For training: its class, and its run, load or mounting. The default group is its name.
+    speed_rpm, sensors, units
+        Where known: the shaft's speed, and each row's name and unit.
+    synthetic, warnings
+        Whether it was simulated, and what its reader noticed. Results pass both on.
+
+    Examples
+    --------
+    >>> sw.Specimen("run 1", np.ones((2, 4_000)), 8_000, "healthy").sensors
+    ('Channel 1', 'Channel 2')
+    """
 
     name: str
     samples: np.ndarray

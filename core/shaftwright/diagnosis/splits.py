@@ -8,28 +8,25 @@ import numpy as np
 
 from shaftwright.diagnosis.specimen import Specimen
 
-Fold = frozenset[str]
+FOLDS = 6  # more would cost a training each, and add little to the training side
 
 
-def group_folds(specimens: Sequence[Specimen], most: int, seed: int) -> list[Fold]:
-    """Deal the groups into at most `most` folds, with each class spread evenly over them."""
-    classes: dict[str, Counter[str]] = {}
-    for specimen in specimens:
-        classes.setdefault(specimen.group, Counter())[specimen.label] += 1
-    groups = sorted(classes)
-    if len(groups) > most:
-        np.random.default_rng(seed).shuffle(groups)
-    folds: list[set[str]] = [set() for _ in range(min(most, len(groups)))]
-    held: list[Counter[str]] = [Counter() for _ in folds]
-    for group in sorted(groups, key=lambda name: -classes[name].total()):
-        crowding = [
-            (sum(fold[label] * count for label, count in classes[group].items()), fold.total())
-            for fold in held
-        ]
-        emptiest = crowding.index(min(crowding))
-        folds[emptiest].add(group)
-        held[emptiest] += classes[group]
-    return [frozenset(fold) for fold in folds]
+def group_folds(specimens: Sequence[Specimen], most: int, seed: int) -> list[frozenset[str]]:
+    """The groups in at most `most` folds, with each class spread evenly over them."""
+    sizes = Counter(each.group for each in specimens)
+    groups = sorted(sizes, key=lambda group: (-sizes[group], group))
+    if len(groups) <= most:
+        return [frozenset([group]) for group in groups]
+    from sklearn.model_selection import StratifiedGroupKFold
+
+    # It refuses classes with fewer rows than folds. Repeating every row keeps their proportions.
+    labels, owners = np.repeat([(each.label, each.group) for each in specimens], most, axis=0).T
+    folds = StratifiedGroupKFold(most, shuffle=True, random_state=seed % 2**32)
+    return [
+        frozenset(owners[rows].tolist())
+        for _, rows in folds.split(labels, labels, owners)
+        if len(rows)
+    ]
 
 
 def lone_classes(specimens: Sequence[Specimen]) -> list[str]:

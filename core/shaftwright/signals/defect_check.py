@@ -1,12 +1,11 @@
 """The result of a search for bearing defects: the verdict and its evidence."""
 
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, astuple, dataclass, replace
 from typing import Any, Literal
-
-import pandas as pd
 
 from shaftwright.results import ResultTable, State, Verdict
 from shaftwright.signals.orders import DefectOrders
+from shaftwright.signals.statistics import table_of_rows
 
 Defect = Literal["outer race", "inner race", "rolling element", "cage"]
 Outcome = Literal["named", "weaker", "ambiguous", "other source", "weak", "absent", "out of reach"]
@@ -55,9 +54,14 @@ class Finding:
     def sidebands(self) -> int:
         return len(self.lines) - self.harmonics
 
+    def row(self) -> tuple[object, ...]:
+        name = f"{self.defect.capitalize()} ({SYMBOLS[self.defect]})"
+        counts = self.harmonics, self.sidebands, round(self.evidence)
+        return name, self.expected_hz, self.found_hz or float("nan"), *counts, self.remark
+
     def table(self) -> ResultTable:
         headers = ["Harmonic", "Sideband", "Frequency [Hz]", "Times the noise floor"]
-        return ResultTable("Defect lines", pd.DataFrame(map(astuple, self.lines), columns=headers))
+        return table_of_rows("Defect lines", headers, map(astuple, self.lines))
 
 
 @dataclass(frozen=True)
@@ -140,20 +144,10 @@ class DefectCheck:
         return Verdict(self.headline, self.state, detail, _NOT_CHECKED)
 
     def tables(self) -> list[ResultTable]:
-        frame = pd.DataFrame(
-            {
-                "Defect": f"{each.defect.capitalize()} ({SYMBOLS[each.defect]})",
-                "Expected [Hz]": each.expected_hz,
-                "Found [Hz]": each.found_hz or float("nan"),
-                "Harmonics": each.harmonics,
-                "Sidebands": each.sidebands,
-                "Evidence": round(each.evidence),
-                "Finding": each.remark,
-            }
-            for each in self.findings
-        )
-        decimals = {"Expected [Hz]": 2, "Found [Hz]": 2}
-        return [ResultTable("Evidence at each defect frequency", frame, decimals)]
+        headers = ["Defect", "Expected [Hz]", "Found [Hz]", "Harmonics", "Sidebands", "Evidence"]
+        rows = [each.row() for each in self.findings]
+        table = table_of_rows("Evidence at each defect frequency", [*headers, "Finding"], rows)
+        return [replace(table, decimals={"Expected [Hz]": 2, "Found [Hz]": 2})]
 
     def to_dict(self) -> dict[str, Any]:
         stored = asdict(self)
@@ -166,9 +160,9 @@ class DefectCheck:
         }
 
 
-def findings_table(check: DefectCheck) -> pd.DataFrame:
+def findings_table(check: DefectCheck) -> Any:
     return check.tables()[0].frame
 
 
-def lines_table(finding: Finding) -> pd.DataFrame:
+def lines_table(finding: Finding) -> Any:
     return finding.table().frame

@@ -1,9 +1,7 @@
 """Wavelet denoising: shrink the detail coefficients that noise alone could have made."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, astuple, dataclass
+from typing import Any, Literal
 
 import numpy as np
 import pywt
@@ -11,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from shaftwright.errors import InputError
 from shaftwright.files.text import quoted
+from shaftwright.results import ResultTable, Verdict
+from shaftwright.signals.statistics import HEADERS, statistics_of, table_of_rows
 
 Floats = NDArray[np.float64]
 Rule = Literal["soft", "hard"]
@@ -37,9 +37,27 @@ def denoise(
     rule: Rule = "soft",
     threshold: ArrayLike | None = None,
 ) -> Floats:
-    """Denoise along the last axis. Each window of a batch depends on itself alone.
+    """Wavelet shrinkage along the last axis. Each window of a batch depends on itself alone.
 
-    `threshold` is in the signal's unit; by default it is each window's universal threshold.
+    Parameters
+    ----------
+    samples
+        One signal, or a batch of windows.
+    wavelet, levels
+        A discrete wavelet of PyWavelets, and how many levels of detail to shrink.
+    rule, threshold
+        "soft" or "hard", and the threshold in the signal's unit. By default the universal one.
+
+    Returns
+    -------
+    The denoised samples, in the same shape.
+
+    Examples
+    --------
+    >>> clean = np.sin(np.arange(4_000) / 50)
+    >>> noisy = clean + np.random.default_rng(0).normal(0, 0.3, 4_000)
+    >>> round(float(np.std(sw.denoise(noisy) - clean)), 1)
+    0.1
     """
     samples = np.asarray(samples)
     approximation, *details = _decompose(samples, wavelet, levels)
@@ -56,7 +74,7 @@ def denoise(
 
 
 @dataclass(frozen=True)
-class Level:
+class WaveletLevel:
     """One band of the decomposition, with its energy (a sum of squares) before and after."""
 
     name: str
@@ -73,7 +91,8 @@ class Denoising:
     before: Floats
     after: Floats
     threshold: float
-    levels: tuple[Level, ...]
+    levels: tuple[WaveletLevel, ...]
+    unit: str = ""
 
     @property
     def snr_db(self) -> float:
@@ -81,10 +100,35 @@ class Denoising:
         with np.errstate(all="ignore"):
             return float(10 * np.log10(self.after.var() / (self.before - self.after).var()))
 
-    def percentages(self, level: Level) -> tuple[float, float]:
+    def percentages(self, level: WaveletLevel) -> tuple[float, float]:
         """The level's energy before and after, in percent of the whole signal's before."""
         total = sum(each.energy_before for each in self.levels) or 1.0
         return 100 * level.energy_before / total, 100 * level.energy_after / total
+
+    @property
+    def conclusion(self) -> Verdict:
+        threshold = f"{self.threshold:.4g} {self.unit}".rstrip()
+        headline = f"SNR {self.snr_db:.1f} dB at a threshold of {threshold}"
+        return Verdict(headline, not_checked=("whether what was removed is noise or impacts",))
+
+    def tables(self) -> list[ResultTable]:
+        signals = {"Before": self.before, "After": self.after}
+        figures = [(name, *astuple(statistics_of(each))) for name, each in signals.items()]
+        bands = [(e.name, e.low_hz, e.high_hz, *self.percentages(e)) for e in self.levels]
+        headers = ["WaveletLevel", "From [Hz]", "To [Hz]", "Energy before [%]", "Energy after [%]"]
+        return [
+            table_of_rows("Before and after", ["Signal", *HEADERS], figures),
+            table_of_rows("Energy by level", headers, bands),
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "before": asdict(statistics_of(self.before)),
+            "after": asdict(statistics_of(self.after)),
+            "snr_db": self.snr_db,
+            "threshold": self.threshold,
+            "levels": list(map(asdict, self.levels)),
+        }
 
 
 def compare_denoising(
@@ -94,15 +138,16 @@ def compare_denoising(
     levels: int = 3,
     rule: Rule = "soft",
     strength: float = 1.0,
+    unit: str = "",
 ) -> Denoising:
-    """Denoise one signal at `strength` times the universal threshold, and account for it."""
+    """Denoise one signal at `strength` times the universal threshold."""
     threshold = strength * float(universal_threshold(samples, wavelet))
     after = denoise(samples, wavelet, levels, rule, threshold)
     edges = [0.0, *(rate_hz / 2 ** (level + 1) for level in range(levels, -1, -1))]
     names = [f"Approximation {levels}", *(f"Detail {level}" for level in range(levels, 0, -1))]
     energies = (_energies(each, wavelet, levels) for each in (samples, after))
-    bands = map(Level, names, edges, edges[1:], *energies)
-    return Denoising(samples, after, threshold, tuple(bands))
+    bands = map(WaveletLevel, names, edges, edges[1:], *energies)
+    return Denoising(samples, after, threshold, tuple(bands), unit)
 
 
 def most_levels(length: int, wavelet: str = "db4") -> int:

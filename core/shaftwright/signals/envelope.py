@@ -1,8 +1,7 @@
-"""Envelope spectra in orders of the shaft, and how surprising a line in them is.
+"""Squared envelope spectra in orders of the shaft, and the significance of a line in them.
 
-Each band is demodulated twice. Cepstral pre-whitening keeps only the phase of every spectral
-line, which silences tones and so their beats. It also silences strikes that never slip, so the
-band is demodulated as it is, too.
+Each band is demodulated twice. Pre-whitening removes tones, and so their beats. It also removes
+impacts that never slip, so the band is also demodulated as it is.
 """
 
 from dataclasses import dataclass, replace
@@ -12,24 +11,25 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import fft, special
 
+from shaftwright.signals.demodulation import interpolated, prewhitened, squared, squared_envelope
+
 Floats = NDArray[np.float64]
 
-SEGMENT_TURNS = 300
-MOST_SEGMENTS = 12
-PADDING = 4
-_MOST_SEGMENT_SAMPLES = 2**23
+PADDING = 4  # values to a bin, so that a line between two bins keeps its height
+_SEGMENT_TURNS = 300  # resolves 1/300 of an order, which is finer than slip smears a line
+_MOST_SEGMENTS, _MOST_SEGMENT_SAMPLES = 12, 2**23  # bound the time and the memory
 _USABLE = 0.95  # of the spectrum: the anti-aliasing filter has the rest
-_FADE = 0.04
-_TAPER, _NOISE_BANDWIDTH = 0.25, 1.22  # of the envelope's window, at each end and in bins
-_BANDS_A_LEVEL, _LEVELS = 7, 8
-_MEDIAN_EFFICIENCY = 0.48
-_LEVEL_FROM = 0.8
-# A real floor is not perfectly smooth, so no amount of averaging makes a slight swell a line.
+_FADE = 0.04  # of a segment, at each end, so that its edges are not taken for impacts
+_TAPER, _NOISE_BANDWIDTH = 0.25, 1.22  # of the envelope's Tukey window: at each end, and in bins
+_BANDS_A_LEVEL, _LEVELS = 7, 8  # narrow bands cover only the low end, which bounds the search
+_MEDIAN_EFFICIENCY = 0.48  # (ln 2)²: a median of exponential values, against their mean
+_LEVEL_FROM = 0.8  # of a band's width: see `OrderSpectra.of`
+# A real floor is not perfectly smooth, so it never counts as known better than from this many bins.
 _MOST_FLOOR_BINS = 100
 
 
 @dataclass(frozen=True)
-class Band:
+class DemodulationBand:
     low_hz: float
     high_hz: float
     whitened: bool
@@ -82,23 +82,23 @@ class OrderSpectra:
     def floor(self, orders: ArrayLike) -> Floats:
         """The mean power of the noise, as (rows, *orders.shape)."""
         place = np.interp(np.asarray(orders) * self.turns, self.knots, np.arange(len(self.knots)))
-        return np.asarray(np.exp(_between(self.log_floors, place)))
+        return np.asarray(np.exp(interpolated(self.log_floors, place)))
 
     def mean_power(self, orders: ArrayLike, spread: float = 0.0) -> Floats:
         """The power over a width of `spread` times each order."""
         centres = np.asarray(orders) * self.turns * PADDING
         widths = np.maximum(spread * centres, 1.0)
-        low, high = (_between(self.sums, centres + 0.5 + side * widths) for side in (-0.5, 0.5))
+        low, high = (interpolated(self.sums, centres + 0.5 + side * widths) for side in (-0.5, 0.5))
         return np.asarray(np.maximum(high - low, 0) / widths)
 
     def ratio(self, orders: ArrayLike, spread: float = 0.0) -> Floats:
         return self.mean_power(orders, spread) / self.floor(orders)
 
-    def surprise(self, orders: ArrayLike, spread: float = 0.0) -> Floats:
+    def surprisal(self, orders: ArrayLike, spread: float = 0.0) -> Floats:
         """Minus the logarithm of the chance that noise alone stands so far above the floor.
 
-        The ratio of two mean powers has an F distribution. The signed root of its likelihood
-        ratio is close to normal, far into the tail.
+        The ratio of two mean powers has an F distribution. The signed root of its deviance
+        is close to normal, far into the tail.
         """
         bins = np.asarray(orders) * self.turns
         ratio = self.ratio(orders, spread) + 1e-9
@@ -111,7 +111,7 @@ class OrderSpectra:
 
 @dataclass(frozen=True, eq=False)
 class Envelopes:
-    bands: tuple[Band, ...]
+    bands: tuple[DemodulationBand, ...]
     spectra: OrderSpectra
     """Of the squared envelope, with a row for each band."""
     direct: OrderSpectra
@@ -119,15 +119,15 @@ class Envelopes:
 
 
 def envelopes_of(
-    samples: Floats, rate_hz: float, shaft_hz: float, strike_order: float, top_order: float
+    samples: Floats, rate_hz: float, shaft_hz: float, impact_order: float, top_order: float
 ) -> Envelopes:
-    """Spectra up to `top_order`, of bands that are wide enough for strikes at `strike_order`."""
-    longest = min(SEGMENT_TURNS * rate_hz / shaft_hz, _MOST_SEGMENT_SAMPLES)
+    """Spectra up to `top_order`, of bands that are wide enough for impacts at `impact_order`."""
+    longest = min(_SEGMENT_TURNS * rate_hz / shaft_hz, _MOST_SEGMENT_SAMPLES)
     count = int(np.ceil(len(samples) / longest))
     length = fft.prev_fast_len(len(samples) // count, real=True)
-    starts = np.linspace(0, len(samples) - length, min(count, MOST_SEGMENTS)).astype(int)
+    starts = np.linspace(0, len(samples) - length, min(count, _MOST_SEGMENTS)).astype(int)
     seconds = length / rate_hz
-    edges = _band_edges(int(_USABLE * length / 2), strike_order * shaft_hz * seconds)
+    edges = _band_edges(int(_USABLE * length / 2), impact_order * shaft_hz * seconds)
     lines = min(int(top_order * shaft_hz * seconds) + 40, length // 2)
     fade = _window(length, _FADE)
     scale = float(np.ptp(samples)) * length**0.5
@@ -135,11 +135,11 @@ def envelopes_of(
     for start in starts:
         segment = samples[start : start + length]
         spectrum = fft.rfft(((segment - segment.mean()) / scale).astype(np.float32) * fade)
-        views = np.array([spectrum / (np.abs(spectrum) + np.float32(1e-30)), spectrum])
-        slow = [_squared_envelope(views[:, low:high], lines) for low, high in edges]
-        power += _padded_power(np.concatenate([spectrum[None, :lines], *slow]))
+        versions = np.array([prewhitened(spectrum), spectrum])
+        demodulated = [_envelope_transform(versions[:, low:high], lines) for low, high in edges]
+        power += _padded_power(np.concatenate([spectrum[None, :lines], *demodulated]))
     bands = [
-        Band(low / seconds, high / seconds, whitened)
+        DemodulationBand(low / seconds, high / seconds, whitened)
         for low, high in edges
         for whitened in (True, False)
     ]
@@ -150,23 +150,22 @@ def envelopes_of(
     return Envelopes(tuple(bands), spectra, direct)
 
 
-def _band_edges(top: int, strike: float) -> list[tuple[int, int]]:
+def _band_edges(top: int, impact_bins: float) -> list[tuple[int, int]]:
     """In bins: the whole spectrum, then half-overlapping halves, quarters and so on."""
-    bottom = int(min(2 * strike, top / 8))
+    bottom = int(min(2 * impact_bins, top / 8))
     edges = [(bottom, top)]
     for level in range(1, _LEVELS):
         width = (top - bottom) >> level
-        if width >= 3 * strike:
+        if width >= 3 * impact_bins:
             lows = bottom + width // 2 * np.arange(min(2 ** (level + 1) - 1, _BANDS_A_LEVEL))
             edges += [(int(low), int(low) + width) for low in lows]
     return edges
 
 
-def _squared_envelope(band: np.ndarray, lines: int) -> np.ndarray:
-    """The first lines of its transform. The band is padded so that none of them is aliased."""
+def _envelope_transform(band: np.ndarray, lines: int) -> np.ndarray:
+    """The first lines of the squared envelope's transform. Padding keeps aliases out of them."""
     size = fft.next_fast_len(max(band.shape[1], lines) + lines, real=True)
-    analytic = fft.ifft(band, size, norm="ortho")
-    return np.asarray(fft.rfft(analytic.real**2 + analytic.imag**2)[:, :lines])
+    return np.asarray(fft.rfft(squared_envelope(band, size))[:, :lines])
 
 
 def _padded_power(transforms: np.ndarray) -> NDArray[np.float32]:
@@ -177,17 +176,10 @@ def _padded_power(transforms: np.ndarray) -> NDArray[np.float32]:
     window = _window(rows.shape[1], _TAPER)
     rows = (rows - (rows @ window / window.sum())[:, None]) * window
     padded = fft.rfft(rows, PADDING * size, norm="forward")[:, : PADDING * lines]
-    return np.asarray(padded.real**2 + padded.imag**2, np.float32)
+    return np.asarray(squared(padded), np.float32)
 
 
 def _window(length: int, share: float) -> NDArray[np.float32]:
     """Tukey's window, which fades over `share` of the length at each end."""
     from_end = np.minimum(np.arange(length), np.arange(length)[::-1]).astype(np.float32) + 0.5
     return np.asarray(np.sin(np.pi / 2 * np.minimum(from_end / (share * length), 1)) ** 2)
-
-
-def _between(rows: np.ndarray, places: Floats) -> Floats:
-    """Each row, interpolated."""
-    below = places.astype(int)
-    left, right = (rows.take(at, axis=1, mode="clip") for at in (below, below + 1))
-    return np.asarray(left + (places - below) * (right - left))

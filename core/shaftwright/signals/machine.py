@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from shaftwright.signals.envelope import Envelopes, OrderSpectra
-from shaftwright.signals.harmonics import Series, best_series
+from shaftwright.signals.harmonics import HarmonicSeries, best_series
 
-_CHANCE = 1e-6
-_SPEED_RANGE, _MAINS_RANGE = 0.035, 0.01
-_LOCKED, _NEAR = 0.0015, 0.01
+_CHANCE = 1e-6  # that noise gives a line. It is strict, since a false speed shifts every search
+_SPEED_RANGE, _MAINS_RANGE = 0.035, 0.01  # the speed is asked for within 3 %
+_LOCKED, _NEAR = 0.0015, 0.01  # shares of a frequency: closer than slip allows, and within slip
 _READING_BINS = 0.15  # how well a line's place can be read
 _MAINS_HZ = (50, 60, 100, 120)  # the supply, and its magnetic force
 
@@ -43,7 +43,7 @@ class Machine:
         is_nearer = abs(order - whole * shaft) < min(abs(order - expected), _NEAR * order)
         return whole if is_nearer else self._multiple(order, shaft)
 
-    def is_electrical(self, series: Series) -> bool:
+    def is_electrical(self, series: HarmonicSeries) -> bool:
         """Discharges come twice a cycle, and the harmonics of hum beat with one another."""
         sources = (hz / self.shaft_hz for hz in _MAINS_HZ[2:])
         if any(abs(series.order / source - 1) < 2 * _LOCKED for source in sources):
@@ -52,13 +52,13 @@ class Machine:
         return has_tones and any(self._multiple(series.order, line) for line in self.hum)
 
     def _multiple(self, order: float, base: float) -> int:
-        doubt = max(_LOCKED, _READING_BINS / (base * self.envelopes.spectra.turns))
+        tolerance = max(_LOCKED, _READING_BINS / (base * self.envelopes.spectra.turns))
         multiple = round(order / base)
-        return multiple if abs(order / base - multiple) < doubt * multiple else 0
+        return multiple if abs(order / base - multiple) < tolerance * multiple else 0
 
 
 def _line_near(spectra: OrderSpectra, order: float, share: float) -> float | None:
     for series in best_series(spectra, order * (1 - share), order * (1 + share), 2)[:1]:
-        if series.surprises[0] > -math.log(_CHANCE):
+        if series.surprisals[0] > -math.log(_CHANCE):
             return series.order
     return None

@@ -9,12 +9,27 @@ from shaftwright.errors import InputError
 from shaftwright.files.numbers import parse_number
 from shaftwright.files.text import name_key, quoted
 
-_HIGHEST_ORDER = 200
+_HIGHEST_ORDER = 200  # above any bearing's, so a larger number is a frequency in Hz
 
 
 @dataclass(frozen=True)
 class DefectOrders:
-    """Multiples of the shaft speed. A damaged rolling element strikes at twice `bsf`."""
+    """A rolling bearing's defect frequencies, as multiples of the shaft speed.
+
+    Parameters
+    ----------
+    bpfo, bpfi
+        The ball pass frequencies of the outer and the inner race.
+    bsf
+        The ball spin frequency. A damaged rolling element strikes at twice this.
+    ftf
+        The fundamental train frequency, at which the cage turns.
+
+    Examples
+    --------
+    >>> round(sw.DefectOrders.from_geometry(9, 7.94, 39.04).bpfo, 3)
+    3.585
+    """
 
     bpfo: float
     bpfi: float
@@ -55,7 +70,7 @@ class DefectOrders:
         pitch_diameter_mm: float,
         contact_angle_deg: float = 0.0,
     ) -> Self:
-        """The kinematic orders, for a turning inner race and a fixed outer race."""
+        """The kinematic orders of one row, for a turning inner race and a fixed outer race."""
         if not (3 <= elements <= _HIGHEST_ORDER and elements % 1 == 0):
             raise InputError(f"A row cannot have {elements:g} rolling elements. Count them again.")
         if not 0 < element_diameter_mm <= 1.02 * pitch_diameter_mm * math.sin(math.pi / elements):

@@ -1,7 +1,5 @@
 """Averaged spectra and spectrograms, scaled so that a sine shows its own amplitude."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,8 +11,8 @@ from shaftwright.errors import InputError
 
 Floats = NDArray[np.float64]
 
-_SHORTEST = 8
-_BATCH_SAMPLES = 500_000
+_SHORTEST = 8  # samples, which give five lines
+_BATCH_SAMPLES = 500_000  # bounds the memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +46,25 @@ class Spectrogram:
 
 
 def amplitude_spectrum(samples: Floats, rate_hz: float, window: int = 16_384) -> Spectrum:
-    """Welch's average over half-overlapping Hann windows, each without its mean."""
+    """Welch's average over half-overlapping Hann windows, each without its mean.
+
+    Parameters
+    ----------
+    samples, rate_hz
+        The signal and its sampling rate.
+    window
+        The samples in one window. A shorter signal is one window.
+
+    Returns
+    -------
+    `frequencies_hz` and `amplitudes`, in which a sine shows its peak. `peaks()` lists the highest.
+
+    Examples
+    --------
+    >>> tone = 3 * np.sin(2 * np.pi * 50 * np.arange(4_000) / 1_000)
+    >>> np.round(sw.amplitude_spectrum(tone, 1_000).peaks(1), 2).tolist()
+    [[50.0, 3.0]]
+    """
     frames, _ = _frames(samples, window)
     amplitudes = np.sqrt(_mean_squares(frames))
     return Spectrum(fft.rfftfreq(frames.shape[1], 1 / rate_hz), amplitudes, len(frames))

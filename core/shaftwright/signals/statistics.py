@@ -1,12 +1,18 @@
 """The figures by which a vibration signal is usually summed up."""
 
-from __future__ import annotations
-
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from shaftwright.files.channels import Recording
+from shaftwright.files.text import counted
+from shaftwright.results import ResultTable, Verdict
+
+HEADERS = ("RMS", "Peak", "Mean", "Crest factor", "Kurtosis")
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,22 @@ class Statistics:
 
 
 def statistics_of(samples: NDArray[np.float64]) -> Statistics:
+    """The level and the impulsiveness of a signal.
+
+    Parameters
+    ----------
+    samples
+        One channel.
+
+    Returns
+    -------
+    `rms`, `peak`, `mean`, `crest_factor` and `kurtosis`. The last two are NaN for a constant.
+
+    Examples
+    --------
+    >>> round(sw.statistics_of(np.sin(np.arange(10_000) / 7)).crest_factor, 2)
+    1.41
+    """
     mean, low, high = float(samples.mean()), float(samples.min()), float(samples.max())
     squares = samples - mean
     squares *= squares
@@ -35,3 +57,42 @@ def statistics_of(samples: NDArray[np.float64]) -> Statistics:
         crest_factor=math.nan if is_constant else max(high - mean, mean - low) / variance**0.5,
         kurtosis=math.nan if is_constant else float(squares @ squares) / len(samples) / variance**2,
     )
+
+
+@dataclass(frozen=True)
+class RecordingSummary:
+    recording: Recording
+
+    @property
+    def conclusion(self) -> Verdict:
+        count = counted(len(self.recording.channels), "channel")
+        return Verdict(
+            f"{self.recording.name} holds {count}", not_checked=("levels against limits",)
+        )
+
+    def tables(self) -> list[ResultTable]:
+        headers = ["Channel", "Samples", "Rate [Hz]", "Length [s]", "Unit", *HEADERS]
+        rows = [each.values() for each in self.to_dict()["channels"]]
+        return [table_of_rows("Channels", headers, rows)]
+
+    def to_dict(self) -> dict[str, Any]:
+        channels = [
+            {
+                "name": each.name,
+                "samples": len(each.samples),
+                "rate_hz": each.rate_hz,
+                "duration_s": each.duration_s,
+                "unit": each.unit or None,
+                **asdict(statistics_of(each.samples)),
+            }
+            for each in self.recording.channels
+        ]
+        return {"channels": channels, "warnings": self.recording.warnings}
+
+
+def table_of_rows(
+    caption: str, headers: list[str], rows: Iterable[Iterable[object]]
+) -> ResultTable:
+    import pandas as pd  # only here, since a command that prints JSON can do without it
+
+    return ResultTable(caption, pd.DataFrame(map(list, rows), columns=headers))

@@ -9,7 +9,6 @@ from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.signal import lfilter
 
 from shaftwright.errors import InputError
 from shaftwright.signals.orders import DefectOrders
@@ -43,7 +42,7 @@ class BearingRig:
     noise: float = 0.05
     """RMS of the background: half of its power is white, half rings the resonances."""
     mounting: int = 0
-    """Seeds what stays the same from record to record: how each sensor hears each resonance."""
+    """Seeds what stays the same from record to record: each sensor's gain for each resonance."""
 
     @property
     def modes_hz(self) -> tuple[float, ...]:
@@ -92,34 +91,25 @@ def bearing_vibration(
 
 
 def ringing(
-    times: Array,
-    forces: Array,
-    frequency_hz: float,
-    damping: float,
-    rate_hz: float,
-    samples: int,
+    times: Array, forces: Array, frequency_hz: float, damping: float, rate_hz: float, samples: int
 ) -> Array:
     """One resonance struck at the given times, which may fall between samples."""
+    from scipy.signal import lfilter  # slow to import, and most importers simulate nothing
+
     pole = 2 * np.pi * frequency_hz * complex(-damping, np.sqrt(1 - damping**2))
     first = np.ceil(times * rate_hz).astype(int)
     inside = (first >= 0) & (first < samples)
     kicks = np.zeros(samples, complex)
-    np.add.at(
-        kicks,
-        first[inside],
-        (forces * np.exp(pole * (first / rate_hz - times)))[inside],
-    )
+    np.add.at(kicks, first[inside], (forces * np.exp(pole * (first / rate_hz - times)))[inside])
     return np.asarray(lfilter([1.0], [1.0, -np.exp(pole / rate_hz)], kicks).imag)
 
 
 def resonant_noise(
-    frequency_hz: float,
-    damping: float,
-    rate_hz: float,
-    samples: int,
-    random: np.random.Generator,
+    frequency_hz: float, damping: float, rate_hz: float, samples: int, random: np.random.Generator
 ) -> Array:
     """Noise of unit RMS from a resonance that is driven at random."""
+    from scipy.signal import lfilter
+
     angle = 2 * np.pi * frequency_hz / rate_hz
     radius = np.exp(-damping * angle)
     feedback = [1.0, -2 * radius * np.cos(angle), radius**2]
@@ -134,11 +124,7 @@ def _shaft_turns(rig: BearingRig, time: Array, random: np.random.Generator) -> A
 
 
 def _strikes(
-    rig: BearingRig,
-    fault: Fault,
-    first_turn: float,
-    last_turn: float,
-    random: np.random.Generator,
+    rig: BearingRig, fault: Fault, first_turn: float, last_turn: float, random: np.random.Generator
 ) -> tuple[Array, Array]:
     """The shaft's angle, in turns, at each strike, and the strike's force."""
     if fault == "healthy":

@@ -1,7 +1,7 @@
 """Features that do not depend on how long a recording is.
 
-Each family is a vector. Its `Axis` says which sensor and band every entry describes, and how
-much the entry changes between equal states in any case, which is the least scatter assumed.
+Each family is a vector. Its `FeatureAxis` gives every entry's sensor and band, and the least
+scatter to assume within one state. Band counts and scatters were set by trial.
 """
 
 from dataclasses import dataclass, replace
@@ -12,36 +12,35 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from shaftwright.diagnosis.auto.significance import squared
-from shaftwright.diagnosis.layout import Layout
+from shaftwright.diagnosis.layout import RecordingLayout
 from shaftwright.diagnosis.specimen import Array, Indices, Samples
+from shaftwright.signals.demodulation import squared, squared_envelope
 
 FINE, BROAD, IMPULSES, SHAPE = "Fine spectrum", "Broad spectrum", "Impulsiveness", "Burst shape"
 RESONANCES = "Resonances"
 TOP = 0.45
-"""Of the rate. Above it the anti-aliasing filter speaks, not the machine."""
-_MOST_FRAMES = 512
+"""Of the rate. Above it, the anti-aliasing filter shapes the spectrum."""
+_MOST_FRAMES, _ENVELOPE_SAMPLES = 512, 2**17  # bound the work on a long recording
 _BINS_A_RESONANCE = 4
 _BANDS = TOP * np.array([1 / 64, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1])
 _QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.9])
-_ENVELOPE_SAMPLES = 2**17
 # In natural logarithms of power, where 0.23 is 1 dB.
 _SHAPE_SCATTER, _LEVEL_SCATTER = 0.15, 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Axis:
+class FeatureAxis:
     sensor: Indices
     low_hz: Array
     high_hz: Array
     scatter: Array
-    plain: bool = False
+    unweighted: bool = False
     """All entries count alike, whatever their scatter in training."""
 
 
 @dataclass(frozen=True)
-class Describer:
-    layout: Layout
+class FeatureExtractor:
+    layout: RecordingLayout
 
     @cached_property
     def frame(self) -> int:
@@ -64,7 +63,7 @@ class Describer:
         return np.arange(1, round(TOP * self.frame), _BINS_A_RESONANCE)
 
     @cached_property
-    def axes(self) -> dict[str, Axis]:
+    def axes(self) -> dict[str, FeatureAxis]:
         axes = {}
         for family, edges in self._edges.items():
             cycles = (edges - 0.5) / self.frame
@@ -73,21 +72,21 @@ class Describer:
         if not self.layout.events:
             cycles = (self._even_edges - 0.5) / self.frame
             even = self._axis(cycles[:-1], cycles[1:], np.full(len(cycles) - 1, _SHAPE_SCATTER))
-            axes[RESONANCES] = replace(even, plain=True)
+            axes[RESONANCES] = replace(even, unweighted=True)
         family, each = (SHAPE, len(_QUANTILES) + 1) if self.layout.events else (IMPULSES, 3)
         low, high = np.r_[_BANDS[:-1], 0].repeat(each), np.r_[_BANDS[1:], TOP].repeat(each)
         return axes | {family: self._axis(low, high, np.full(len(low), 0.05))}
 
-    def _axis(self, low: Array, high: Array, scatter: Array) -> Axis:
+    def _axis(self, low: Array, high: Array, scatter: Array) -> FeatureAxis:
         sensors, rate = len(self.layout.sensors), self.layout.rate_hz
-        return Axis(
+        return FeatureAxis(
             np.arange(sensors).repeat(len(low)),
             np.tile(low * rate, sensors),
             np.tile(high * rate, sensors),
             np.tile(scatter, sensors),
         )
 
-    def describe(self, samples: Samples) -> dict[str, Array]:
+    def extract(self, samples: Samples) -> dict[str, Array]:
         samples = samples - samples.mean(axis=1, keepdims=True)
         if self.layout.events:
             samples = np.pad(samples, ((0, 0), (0, max(0, self.layout.length - samples.shape[1]))))
@@ -102,6 +101,7 @@ class Describer:
         return {family: vector.ravel().astype(float) for family, vector in vectors.items()}
 
     def _power(self, samples: Samples) -> Array:
+        """Welch's power spectrum, over Hann windows."""
         length = min(self.frame, samples.shape[1])
         if self.layout.events:
             # Padding lets the window weigh a burst at the very start like any other.
@@ -148,7 +148,7 @@ def _envelopes(samples: Samples) -> list[np.ndarray]:
     envelopes = []
     for low, high in (*pairwise(edges), (1, edges[-1])):
         size = fft.next_fast_len(max(high - low, min(length // 2, 512)))
-        envelopes.append(squared(fft.ifft(spectrum[..., low:high], size)))
+        envelopes.append(squared_envelope(spectrum[..., low:high], size))
     return envelopes
 
 

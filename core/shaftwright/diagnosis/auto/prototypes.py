@@ -1,18 +1,21 @@
-"""Distances to each class, in a metric that discounts what varies within a class."""
+"""Nearest-prototype distances to each class, in a regularised Mahalanobis metric.
 
-from dataclasses import dataclass
-from typing import Self
+The covariance is the pooled one within the classes, so what varies within a class counts less.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Self
 
 import numpy as np
 from scipy.linalg import eigh
 from scipy.spatial.distance import cdist
 
-from shaftwright.diagnosis.auto.features import Axis
+from shaftwright.diagnosis.auto.features import FeatureAxis
 from shaftwright.diagnosis.specimen import Array, Indices
+from shaftwright.learning.arrays import StoredAs
 
-_MOST_DIRECTIONS = 96
-_MOST_PER_CLASS = 40
-_SHRINKAGE = 0.3
+_MOST_DIRECTIONS, _MOST_PER_CLASS = 96, 40  # bound a model's size
+_RIDGE = 0.3  # added to each variance, since few recordings estimate it badly. Set by trial
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,14 +23,16 @@ class Prototypes:
     scale: Array
     directions: Array
     """The main directions of scatter within a class, as rows."""
-    damping: Array
+    shrinkage: Annotated[Array, StoredAs("damping")]
     """The share taken off each of them."""
     points: Array
     """Whitened means of each class, of each class in each group, and of single recordings."""
     classes: Indices
 
     @classmethod
-    def of(cls, vectors: Array, classes: Indices, clusters: list[Indices], axis: Axis) -> Self:
+    def of(
+        cls, vectors: Array, classes: Indices, clusters: list[Indices], axis: FeatureAxis
+    ) -> Self:
         """Each entry of `clusters` divides the rows further, such as by group or by recording."""
         residuals = vectors.copy()
         means, owners = [], []
@@ -42,13 +47,15 @@ class Prototypes:
                 ]
             means += [vectors[rows].mean(axis=0) for rows in members]
             owners += [number] * len(members)
-        scale = np.sqrt(np.square(residuals).mean(axis=None if axis.plain else 0) + axis.scatter**2)
+        scale = np.sqrt(
+            np.square(residuals).mean(axis=None if axis.unweighted else 0) + axis.scatter**2
+        )
         variances, directions = np.empty(0), np.empty((0, len(scale)))
-        if not axis.plain:
+        if not axis.unweighted:
             variances, directions = _main_directions(residuals / scale)
-        damping = 1 - np.sqrt(_SHRINKAGE / (variances + _SHRINKAGE))
-        metric = cls(scale, directions, damping, np.empty(0), np.empty(0, np.intp))
-        return cls(scale, directions, damping, metric._whitened(np.array(means)), np.array(owners))
+        shrinkage = 1 - np.sqrt(_RIDGE / (variances + _RIDGE))
+        raw = cls(scale, directions, shrinkage, np.array(means), np.array(owners))
+        return replace(raw, points=raw._whitened(raw.points))
 
     def distances(self, vectors: Array, class_count: int) -> Array:
         """Mean squared distance to the nearest prototype of each class. Absent ones are at ∞."""
@@ -66,7 +73,7 @@ class Prototypes:
 
     def _whitened(self, vectors: Array) -> Array:
         scaled = vectors / self.scale
-        return np.asarray(scaled - (scaled @ self.directions.T * self.damping) @ self.directions)
+        return np.asarray(scaled - (scaled @ self.directions.T * self.shrinkage) @ self.directions)
 
 
 def nearest_by_class(distances: Array, classes: Indices, class_count: int) -> Array:

@@ -5,15 +5,16 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft
 
-from shaftwright.diagnosis.specimen import Array, Samples
+from shaftwright.diagnosis.specimen import Samples
+from shaftwright.signals.demodulation import interpolated, squared
 
 STEP = 0.005
-"""Of the logarithmic frequency axis."""
-LOWEST_HZ, HIGHEST_HZ = 0.5, 5_000.0
+"""Of the logarithmic frequency axis: 0.5 %, which is finer than a bearing's slip."""
+LOWEST_HZ, HIGHEST_HZ = 0.5, 5_000.0  # from a slow shaft's turn to a fast bearing's harmonics
 GRID_HZ = LOWEST_HZ * np.exp(np.arange(0, np.log(HIGHEST_HZ / LOWEST_HZ), STEP))
-_FEWEST_CYCLES = 2.5
-_MOST_AVERAGED = 12
-_MEDIAN_OF = 256
+_FEWEST_CYCLES = 2.5  # a slower line lies in the window's main lobe about 0 Hz
+_MOST_AVERAGED = 12  # values. A real background is not smooth enough to be known better
+_MEDIAN_OF = 256  # values in a cell, at most, which bounds the work
 
 
 def significance(signals: Samples, seconds: float) -> np.ndarray:
@@ -30,7 +31,7 @@ def significance(signals: Samples, seconds: float) -> np.ndarray:
     centres = centres[inside]
     widths = np.maximum(2.0, 2 * STEP * centres)
     total = np.cumsum(power, axis=1, dtype=float)
-    low, high = (_between(total, centres - 0.5 + side * widths / 2) for side in (-1, 1))
+    low, high = (interpolated(total, centres - 0.5 + side * widths / 2) for side in (-1, 1))
     ratio = (high - low) / widths / background(power, centres, 0.2, 64)
     # The cube root of a mean of periodogram values is close to normal (Wilson and Hilferty).
     averaged = np.minimum(1 + widths / 4, _MOST_AVERAGED)
@@ -50,18 +51,7 @@ def background(power: np.ndarray, bins: np.ndarray, share: float, least: int) ->
     medians = np.sort(power.take(sampled, axis=1), axis=2)[:, :, count // 2]
     logs = np.log(medians / np.log(2) + 1e-10 * power.max(axis=1, keepdims=True) + 1e-30)
     place = np.interp(bins, cells.mean(axis=1), np.arange(len(cells)))
-    return np.asarray(np.exp(_between(logs, place)))
-
-
-def squared(values: np.ndarray) -> np.ndarray:
-    return np.asarray(np.square(values.real) + np.square(values.imag))
-
-
-def _between(rows: np.ndarray, places: Array) -> np.ndarray:
-    """Each row, interpolated."""
-    below = places.astype(int)
-    left, right = rows.take(below, axis=1), rows.take(below + 1, axis=1, mode="clip")
-    return np.asarray(left + (places - below) * (right - left))
+    return np.asarray(np.exp(interpolated(logs, place)))
 
 
 @lru_cache(maxsize=32)

@@ -1,4 +1,4 @@
-"""Looking inside a trained network."""
+"""A trained network's feature maps, sensor weights and t-SNE."""
 
 from collections.abc import Sequence
 
@@ -8,19 +8,16 @@ from sklearn.manifold import TSNE
 from torch import Tensor
 from torch.nn import functional
 
-from shaftwright.diagnosis.inspection import Inspection
-from shaftwright.diagnosis.layout import Layout
+from shaftwright.diagnosis.inspection import Inspection, InspectionNames
+from shaftwright.diagnosis.layout import RecordingLayout
 from shaftwright.diagnosis.model import DiagnosisModel
+from shaftwright.diagnosis.networks.classifier import BATCH, NetworkClassifier
 from shaftwright.diagnosis.networks.mmfcnn import MMFCNN
-from shaftwright.diagnosis.networks.trained import NetworkClassifier
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.errors import InputError
 from shaftwright.progress import Progress, silent
 
-_POINTS = 240
-_CHANNELS_SHOWN = 5
-_LARGEST_MAP = 56
-_BATCH = 16
+_POINTS, _CHANNELS_SHOWN, _LARGEST_MAP = 240, 5, 56  # as much as a page can show
 
 
 @torch.no_grad()
@@ -37,8 +34,8 @@ def inspect_network(
 
     pooled: dict[str, list[np.ndarray]] = {}
     gates = []
-    for at in range(0, len(windows), _BATCH):
-        images = classifier.images(windows[at : at + _BATCH])
+    for at in range(0, len(windows), BATCH):
+        images = classifier.images(windows[at : at + BATCH])
         for name, values in [("Input", images), *network.layers(images)]:
             pooled.setdefault(name, []).append(_pooled(values))
         if isinstance(network, MMFCNN):
@@ -52,9 +49,7 @@ def inspect_network(
     layers = network.layers(classifier.images(examples))
     grey = [classifier.scale.grey(each.samples, classifier.size) for each in examples]
     return Inspection(
-        list(layout.labels),
-        list(layout.sensors),
-        list(pooled),
+        InspectionNames(list(layout.labels), list(layout.sensors), list(pooled)),
         classes,
         np.array(embeddings),
         np.round(grey).astype(np.uint8),
@@ -63,7 +58,7 @@ def inspect_network(
     )
 
 
-def _windows(specimens: Sequence[Specimen], layout: Layout, size: int) -> list[Specimen]:
+def _windows(specimens: Sequence[Specimen], layout: RecordingLayout, size: int) -> list[Specimen]:
     share = max(2, _POINTS // len(layout.labels))
     windows = []
     for label in layout.labels:

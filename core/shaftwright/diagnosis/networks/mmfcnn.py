@@ -1,6 +1,7 @@
 """The paper's modified multi-feature fusion network, after its table 1."""
 
 import math
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -90,3 +91,6 @@ class MMFCNN(Network):
             joined = torch.cat(parts, dim=1)
             yield f"Convolution {depth + 1}", joined
         yield from self.tail.layers(joined)
+
+
+one_branch, two_branches = partial(MMFCNN, branches=1), partial(MMFCNN, branches=2)

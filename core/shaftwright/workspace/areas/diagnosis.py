@@ -1,46 +1,178 @@
-"""Stored models of diagnosis, their evaluations and their verdicts."""
+"""Stored models of diagnosis, their evaluations and inspections, and their diagnoses."""
 
 import io
-from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from shaftwright.diagnosis.batch import Diagnoses, diagnose_files
-from shaftwright.diagnosis.classifier import Training
-from shaftwright.diagnosis.evaluation import Evaluation, Split, evaluate
-from shaftwright.diagnosis.findings import Diagnosis
-from shaftwright.diagnosis.inspection import Inspection
-from shaftwright.diagnosis.methods import method_named
+from shaftwright.diagnosis.evaluation import DiagnosisEvaluation, evaluate
+from shaftwright.diagnosis.inspection import Inspection, InspectionNames
+from shaftwright.diagnosis.methods import METHODS
 from shaftwright.diagnosis.model import DiagnosisModel
-from shaftwright.diagnosis.simulators.bench import bench_data_set
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.diagnosis.splits import lone_classes
-from shaftwright.files.text import name_key
+from shaftwright.diagnosis.thrust_bench import bench_data_set
+from shaftwright.learning.arrays import from_arrays, to_arrays
 from shaftwright.progress import Progress, part, silent
-from shaftwright.results import State
+from shaftwright.results import Verdict
 from shaftwright.signals.synthetic import BearingRig, Fault, bearing_vibration
-from shaftwright.workspace.areas.diagnosis_kinds import EVALUATION as EVALUATION
-from shaftwright.workspace.areas.diagnosis_kinds import INSPECTION as INSPECTION
-from shaftwright.workspace.areas.diagnosis_kinds import MODEL as MODEL
-from shaftwright.workspace.areas.diagnosis_kinds import VERDICTS as VERDICTS
-from shaftwright.workspace.areas.diagnosis_kinds import fresh_name
-from shaftwright.workspace.areas.diagnosis_sets import (
-    NEW_SET,
-    TRAINING_SET,
-    load_specimens,
-    opened_set,
-    store_specimens,
-)
+from shaftwright.workspace.areas import diagnosis_sets as sets
 from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
-from shaftwright.workspace.provenance import changes
-from shaftwright.workspace.status import Status, Topic
+from shaftwright.workspace.provenance import (
+    Aspect,
+    Input,
+    changes,
+    dependents,
+    inputs_of,
+    since_changed,
+)
+from shaftwright.workspace.status import Topic
 
-_SOUND_LABELS = {"healthy", "normal", "good", "ok", "new", "baseline", "no fault"}
+
+@dataclass(frozen=True)
+class StoredDiagnosisModel:
+    data_set: str
+    method: str
+    validation: dict[str, Any]
+    notes: list[str]
+    evaluation: str | None = None
+    """Only in format 1. Now a model's evaluation has the model among its inputs."""
+
+
+@dataclass(frozen=True)
+class StoredDiagnosisEvaluation:
+    data_set: str
+    training: dict[str, Any]
+    """The method's options."""
+    evaluation: DiagnosisEvaluation
+
+
+MODELS = Kind("diagnosis model", StoredDiagnosisModel)
+EVALUATIONS = Kind("diagnosis evaluation", StoredDiagnosisEvaluation)
+INSPECTIONS = Kind("network inspection", InspectionNames)
 DIAGNOSES = Kind("diagnosis", Diagnoses)
+VERDICTS = DIAGNOSES.key
+
+
+def load_diagnoses(item: Item) -> Any:
+    return DIAGNOSES.load(item).diagnoses
+
+
+def simulate(project: Project, progress: Progress, *, data_set: str, **plan: Any) -> None:
+    made = bench_data_set(data_set, progress=progress, **plan)
+    sets.store_specimens(project, sets.TRAINING_SETS, f"Thrust bench {data_set}", made)
+
+
+def train(
+    project: Project,
+    progress: Progress,
+    *,
+    data_set: str,
+    method: str = "auto",
+    training: dict[str, Any] | None = None,
+) -> Item:
+    """Train on the whole set. Then test `auto` group by group, and a network on one fold."""
+    source, options = sets.TRAINING_SETS.require(project, data_set), training or {}
+    specimens, network = sets.load_specimens(source), METHODS[method].network
+    model = DiagnosisModel.train(specimens, method, progress=part(progress, 0, 0.4), **options)
+    result = None
+    if len(lone_classes(specimens)) < len(model.layout.labels):
+        testing, folds = part(progress, 0.4, 0.85 if network else 1), 1 if network else None
+        result = evaluate(specimens, method, folds=folds, progress=testing, **options)
+
+    name = project.unused_name(MODELS.key, f"{source.name}, {METHODS[method].title}")
+    content = StoredDiagnosisModel(source.name, method, model.card.validation_errors, model.notes)
+    file, used = (f"{name}.model", model.to_bytes()), _used(sets.LABELLED, source, method)
+    item = MODELS.add(project, name, content, file=file, inputs=[used], synthetic=source.synthetic)
+    if result:
+        _save_evaluation(project, source, options, result, MODELS.whole.of(item))
+    if network:
+        from shaftwright.diagnosis.networks.inspect import inspect_network
+
+        seen, stream = inspect_network(model, specimens, part(progress, 0.85, 1)), io.BytesIO()
+        np.savez_compressed(stream, allow_pickle=False, **to_arrays(seen))
+        file, inputs = ("inspection.npz", stream.getvalue()), [used, MODELS.whole.of(item)]
+        INSPECTIONS.save(
+            project, name, seen.names, file=file, inputs=inputs, synthetic=item.synthetic
+        )
+    return item
+
+
+def compare(
+    project: Project,
+    progress: Progress,
+    *,
+    data_set: str,
+    methods: list[str],
+    training: dict[str, Any],
+    **plan: Any,
+) -> None:
+    """`plan` holds the split, repeats and folds."""
+    source = sets.TRAINING_SETS.require(project, data_set)
+    specimens = sets.load_specimens(source)
+    for number, method in enumerate(methods):
+        own = part(progress, number / len(methods), (number + 1) / len(methods))
+        own(0, f"Training {METHODS[method].title}")
+        result = evaluate(specimens, method, progress=own, **plan, **training)
+        _save_evaluation(project, source, training, result)
+
+
+def diagnose(project: Project, progress: Progress, *, model: str, recordings: str) -> None:
+    item, source = (
+        MODELS.require(project, model),
+        sets.SETS_TO_DIAGNOSE.require(project, recordings),
+    )
+    trained = DiagnosisModel.load(item.file)
+    with sets.opened_set(source) as manifest:
+        found = diagnose_files(trained, manifest, explain=True, progress=progress)
+    inputs = [*_model_inputs(project, item), _used(sets.UNLABELLED, source, trained.card.method)]
+    content = Diagnoses(found, model, recordings, item.synthetic)
+    DIAGNOSES.add(
+        project, recordings, content, inputs=inputs, synthetic=item.synthetic or source.synthetic
+    )
+
+
+def parts_of(project: Project, model: Item) -> dict[str, Item]:
+    """Its evaluation and inspection, by kind. Its diagnoses are records of the machine instead."""
+    kinds = EVALUATIONS.key, INSPECTIONS.key
+    return {item.kind: item for item in reversed(dependents(project, model)) if item.kind in kinds}
+
+
+def load_inspection(item: Item) -> Inspection:
+    names = INSPECTIONS.load(item)
+    with np.load(item.file, allow_pickle=False) as arrays:
+        maps = {layer: arrays[layer] for layer in names.layers if layer in arrays}
+        return from_arrays(Inspection, arrays, names=names, feature_maps=maps)
+
+
+def _used(aspect: Aspect, source: Item, method: str) -> Input:
+    return aspect.of(source, speeds=not METHODS[method].network)
+
+
+def _model_inputs(project: Project, model: Item) -> list[Input]:
+    """With its set as it was in training: a model of old labels gives no current diagnosis.
+
+    A model whose set was deleted still does.
+    """
+    kept = [used for used in inputs_of(project, model) if project.get(used.kind, used.name)]
+    return [MODELS.whole.of(model), *kept]
+
+
+def _save_evaluation(
+    project: Project,
+    source: Item,
+    options: dict[str, Any],
+    result: DiagnosisEvaluation,
+    *model: Input,
+) -> None:
+    checked = METHODS.checked_options(result.method, options).model_dump()
+    name = f"{source.name}, {METHODS[result.method].title}"
+    inputs = [_used(sets.LABELLED, source, result.method), *model]
+    content = StoredDiagnosisEvaluation(source.name, checked, result)
+    EVALUATIONS.add(project, name, content, inputs=inputs, synthetic=source.synthetic)
 
 
 def _not_replaced(project: Project) -> list[Item]:
@@ -56,6 +188,10 @@ def _not_replaced(project: Project) -> list[Item]:
     return kept
 
 
+def _outdated_models(project: Project) -> list[Item]:
+    return [item for item in MODELS.items(project) if changes(project, item)]
+
+
 DIAGNOSED = Topic(
     "Diagnosis",
     "diagnosis",
@@ -63,115 +199,44 @@ DIAGNOSED = Topic(
     lambda _, item: DIAGNOSES.load(item).conclusion,
     _not_replaced,
 )
-TOPICS = (DIAGNOSED,)
+# A model says nothing about the machine, so the overview shows one only when it is out of date.
+TOPICS = (
+    DIAGNOSED,
+    Topic("Diagnosis", "diagnosis", MODELS, lambda *_: Verdict("Trained"), _outdated_models),
+)
 
 
-def simulate(
-    project: Project, progress: Progress, *, data_set: str, runs: int, seconds: float, seed: int
-) -> None:
-    made = bench_data_set(data_set, runs=runs, seconds=seconds, seed=seed, progress=progress)
-    store_specimens(project, TRAINING_SET, f"Thrust bench {data_set}", made)
+def _older(project: Project, result: Item, aspect: Aspect, name: str, **arguments: Any) -> Input:
+    """Format 1 kept only an input's name, so one that was saved after the result has changed."""
+    item = project.get(aspect.kind, name)
+    changed = item is None or item.revision > result.revision
+    return since_changed(aspect.named(name, item, **arguments), changed)
 
 
-def train(
-    project: Project,
-    progress: Progress,
-    *,
-    data_set: str,
-    method: str = "auto",
-    training: dict[str, Any] | None = None,
-) -> None:
-    """Train on the whole set. Then test `auto` group by group, and a network on one fold."""
-    source = project.require(TRAINING_SET, data_set)
-    specimens, recipe = load_specimens(source), Training(**(training or {}))
-    network = method_named(method).network
-    model = DiagnosisModel.train(specimens, method, recipe, part(progress, 0, 0.4))
-    result = None
-    if len(lone_classes(specimens)) < len(model.layout.labels):
-        tested = part(progress, 0.4, 0.85 if network else 1)
-        result = evaluate(specimens, method, recipe, folds=1 if network else None, progress=tested)
-    item = _save_model(project, source, model, specimens, recipe, result)
-    if network:
-        _save_inspection(project, item, model, specimens, part(progress, 0.85, 1))
+@MODELS.in_format_1
+def _model_in_format_1(project: Project, item: Item) -> list[Input]:
+    return [_older(project, item, sets.LABELLED, MODELS.load(item).data_set, speeds=True)]
 
 
-def compare(
-    project: Project,
-    progress: Progress,
-    *,
-    data_set: str,
-    methods: list[str],
-    training: dict[str, Any],
-    split: Split,
-    repeats: int,
-    folds: int | None,
-) -> None:
-    source = project.require(TRAINING_SET, data_set)
-    specimens, recipe = load_specimens(source), Training(**training)
-    for number, method in enumerate(methods):
-        own = part(progress, number / len(methods), (number + 1) / len(methods))
-        own(0, f"Training {method_named(method).title}")
-        result = evaluate(
-            specimens, method, recipe, split=split, repeats=repeats, folds=folds, progress=own
-        )
-        _save_evaluation(project, source, result, recipe)
+@EVALUATIONS.in_format_1
+def _evaluation_in_format_1(project: Project, item: Item) -> list[Input]:
+    source = _older(project, item, sets.LABELLED, EVALUATIONS.load(item).data_set, speeds=True)
+    models = [each for each in MODELS.items(project) if MODELS.load(each).evaluation == item.name]
+    return [source, *map(MODELS.whole.of, models)]
 
 
-def diagnose(project: Project, progress: Progress, *, model: str, recordings: str) -> None:
-    trained, source = project.require(MODEL, model), project.require(NEW_SET, recordings)
-    with opened_set(source) as manifest:
-        found = diagnose_files(load_model(trained), manifest, explain=True, progress=progress)
-    data = {"model": model, "recordings": recordings, "diagnoses": [asdict(each) for each in found]}
-    name = project.unused_name(VERDICTS, recordings)
-    project.save(VERDICTS, name, data, synthetic=trained.synthetic or source.synthetic)
+@INSPECTIONS.in_format_1
+def _inspection_in_format_1(project: Project, item: Item) -> list[Input]:
+    model = MODELS.require(project, item.name)
+    return [MODELS.whole.of(model), *inputs_of(project, model)]
 
 
-def delete_model(project: Project, model: Item) -> None:
-    """With its test and its inspection. Its diagnoses are records of the machine, and stay."""
-    parts = (
-        project.get(EVALUATION, model.data["evaluation"] or ""),
-        project.get(INSPECTION, model.name),
-    )
-    for item in (model, *filter(None, parts)):
-        project.delete(item)
-
-
-def load_model(item: Item) -> DiagnosisModel:
-    return DiagnosisModel.read(item.file)
-
-
-def load_evaluation(item: Item) -> Evaluation:
-    return TypeAdapter(Evaluation).validate_python(item.data["evaluation"])
-
-
-def load_diagnoses(item: Item) -> list[Diagnosis]:
-    return TypeAdapter(list[Diagnosis]).validate_python(item.data["diagnoses"])
-
-
-def load_inspection(item: Item) -> Inspection:
-    names = {name: item.data[name] for name in ("labels", "sensors", "layers")}
-    with np.load(item.file, allow_pickle=False) as stored:
-        arrays = dict(stored)
-    maps = {layer: arrays.pop(layer) for layer in names["layers"] if layer in arrays}
-    return Inspection(**names, **arrays, feature_maps=maps)
-
-
-def state_of(diagnosis: Diagnosis) -> State:
-    """Only the user knows what a label means, so any but the usual words for sound is a caution."""
-    sound = name_key(diagnosis.label) in _SOUND_LABELS
-    return "good" if sound and not diagnosis.unfamiliar else "caution"
-
-
-def status(project: Project) -> Status | None:
-    item = project.latest(VERDICTS)
-    if item is None:
-        return None
-    diagnoses = load_diagnoses(item)
-    shown = next((each for each in diagnoses if state_of(each) != "good"), diagnoses[0])
-    headline = "Unfamiliar recording" if shown.unfamiliar else shown.label
-    detail = f"{shown.file}: {shown.confidence_words} confidence in '{shown.label}'"
-    headline = headline[:1].upper() + headline[1:]
-    return Status("Diagnosis", headline, detail, state_of(shown), "diagnosis", item.synthetic)
+@DIAGNOSES.in_format_1
+def _diagnoses_in_format_1(project: Project, item: Item) -> list[Input]:
+    found = DIAGNOSES.load(item)
+    source = _older(project, item, sets.UNLABELLED, found.recordings, speeds=True)
+    model, used = MODELS.get(project, found.model), _older(project, item, MODELS.whole, found.model)
+    return [source, used, *(_model_inputs(project, model) if model else [])]
 
 
 def add_example(project: Project) -> None:
@@ -196,52 +261,8 @@ def add_example(project: Project) -> None:
         for speed in (1_300, 1_400, 1_550, 1_650)
         for take in range(2)
     ]
-    source = store_specimens(project, TRAINING_SET, "Sister bearing", specimens)
-    train(project, silent, data_set=source.name)
+    source = sets.store_specimens(project, sets.TRAINING_SETS, "Sister bearing", specimens)
+    model = train(project, silent, data_set=source.name)
     today = [replace(record("outer race", 1_500, 1, "Bearing today"), label="", group="")]
-    recordings = store_specimens(project, NEW_SET, "Bearing today", today)
-    diagnose(project, silent, model=project.items(MODEL)[0].name, recordings=recordings.name)
-
-
-def _save_model(
-    project: Project,
-    source: Item,
-    model: DiagnosisModel,
-    specimens: Sequence[Specimen],
-    recipe: Training,
-    result: Evaluation | None,
-) -> Item:
-    name = fresh_name(project, MODEL, f"{source.name}, {method_named(model.card.method).title}")
-    warnings = dict.fromkeys(warning for each in specimens for warning in each.warnings)
-    data = {
-        "data_set": source.name,
-        "method": model.card.method,
-        "validation": model.card.validation_errors,
-        "notes": [*model.notes, *list(warnings)[:10]],
-        "evaluation": _save_evaluation(project, source, result, recipe).name if result else None,
-    }
-    file = (f"{name}.model", model.to_bytes())
-    return project.save(MODEL, name, data, file=file, synthetic=source.synthetic)
-
-
-def _save_evaluation(project: Project, source: Item, result: Evaluation, recipe: Training) -> Item:
-    name = fresh_name(project, EVALUATION, f"{source.name}, {method_named(result.method).title}")
-    data = {"data_set": source.name, "training": asdict(recipe), "evaluation": asdict(result)}
-    return project.save(EVALUATION, name, data, synthetic=source.synthetic)
-
-
-def _save_inspection(
-    project: Project,
-    item: Item,
-    model: DiagnosisModel,
-    specimens: Sequence[Specimen],
-    progress: Progress,
-) -> None:
-    from shaftwright.diagnosis.networks.inspect import inspect_network
-
-    parts = dict(vars(inspect_network(model, specimens, progress)))
-    data = {name: parts.pop(name) for name in ("labels", "sensors", "layers")}
-    stream = io.BytesIO()
-    np.savez_compressed(stream, **parts.pop("feature_maps"), **parts)
-    file = ("inspection.npz", stream.getvalue())
-    project.save(INSPECTION, item.name, data, file=file, synthetic=item.synthetic)
+    recordings = sets.store_specimens(project, sets.SETS_TO_DIAGNOSE, "Bearing today", today)
+    diagnose(project, silent, model=model.name, recordings=recordings.name)

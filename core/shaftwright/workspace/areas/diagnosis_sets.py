@@ -1,75 +1,110 @@
-"""Stored sets of recordings. The file is a zip of them as they came, and the data is their table.
-
-The data is `{"entries": [{"file", "label", "group", "rate_hz", "speed_rpm", "channels",
-"synthetic"}]}`.
-"""
+"""Stored sets of recordings. The file is a zip of them as they came; the data is their table."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from shaftwright.diagnosis.archive import Upload, lay_out, pack, unpack
 from shaftwright.diagnosis.export import specimen_entry, specimens_zip
-from shaftwright.diagnosis.manifest import Entry, Manifest, in_one_spelling
+from shaftwright.diagnosis.manifest import Manifest, ManifestEntry, in_one_spelling
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.errors import InputError
+from shaftwright.files.archive import Upload, lay_out, pack, unpack
 from shaftwright.files.recordings import MissingRateError
 from shaftwright.files.text import quoted
-from shaftwright.workspace.areas.diagnosis_kinds import NEW_SET as NEW_SET
-from shaftwright.workspace.areas.diagnosis_kinds import TRAINING_SET as TRAINING_SET
-from shaftwright.workspace.areas.diagnosis_kinds import fresh_name
-from shaftwright.workspace.project import NEW, Item, Project
+from shaftwright.workspace.kinds import Kind
+from shaftwright.workspace.project import Item, Project
+
+
+@dataclass(frozen=True)
+class StoredSet:
+    entries: tuple[ManifestEntry, ...]
+    warnings: tuple[str, ...] = ()
+    """From reading the uploaded manifests."""
+
+    @property
+    def synthetic(self) -> bool:
+        return any(entry.synthetic for entry in self.entries)
+
+
+TRAINING_SETS = Kind("training set", StoredSet)
+SETS_TO_DIAGNOSE = Kind("set to diagnose", StoredSet)
+
+
+@TRAINING_SETS.aspect("labelled recordings")
+def LABELLED(item: Item, speeds: bool) -> object:
+    """Only some methods use the `speeds`."""
+    entries = entries_of_set(item)
+    return item.file_digest, entries if speeds else [replace(e, speed_rpm=None) for e in entries]
+
+
+@SETS_TO_DIAGNOSE.aspect("recordings")
+def UNLABELLED(item: Item, speeds: bool) -> object:
+    read = [(e.file, e.rate_hz, e.channels, speeds and e.speed_rpm) for e in entries_of_set(item)]
+    return item.file_digest, read
 
 
 def store_uploads(
     project: Project,
-    kind: str,
+    kind: Kind[StoredSet],
     name: str,
     uploads: Iterable[Upload],
     added_to: Item | None = None,
     rate_hz: float | None = None,
+    encoding: str | None = None,
 ) -> Item:
     """Keep recordings and zips as a new set, or add them to one.
 
-    `rate_hz` goes to the files that state no rate.
+    `rate_hz` goes to the files that state no rate. `encoding` is that of names and manifests.
     """
     with TemporaryDirectory() as temporary:
-        folder = Path(temporary, "files")
+        folder, packed = Path(temporary, "files"), Path(temporary, "recordings.zip")
         folder.mkdir()
-        lay_out(uploads, folder)
-        manifest = Manifest.of_folder(folder)
+        lay_out(uploads, folder, encoding)
+        manifest = Manifest.of_folder(folder, encoding=encoding)
         entries = [
             replace(entry, rate_hz=rate_hz) if rate_hz and _lacks_rate(manifest, entry) else entry
             for entry in manifest.entries
         ]
+        old = kind.load(added_to) if added_to else StoredSet(())
         if added_to:
             unpack(added_to.file, added_to.name, folder)
-            entries = [*entries_of_set(added_to), *entries]
-        pack(folder, {entry.file for entry in entries}, packed := Path(temporary, "recordings.zip"))
-        name = added_to.name if added_to else fresh_name(project, kind, name)
-        return _saved(project, kind, name, entries, packed, added_to.revision if added_to else NEW)
+        new = StoredSet(in_one_spelling([*old.entries, *entries]), old.warnings + manifest.warnings)
+        pack(folder, {entry.file for entry in new.entries}, packed)
+        if added_to is None:
+            return kind.add(project, name, new, file=packed, synthetic=new.synthetic)
+        name, revision = added_to.name, added_to.revision
+        return kind.save(
+            project, name, new, file=packed, synthetic=new.synthetic, revision=revision
+        )
 
 
-def store_specimens(project: Project, kind: str, name: str, specimens: Sequence[Specimen]) -> Item:
-    entries = [specimen_entry(each) for each in specimens]
+def store_specimens(
+    project: Project, kind: Kind[StoredSet], name: str, specimens: Sequence[Specimen]
+) -> Item:
+    new = StoredSet(in_one_spelling([specimen_entry(each) for each in specimens]))
     file = ("recordings.zip", specimens_zip(specimens))
-    return _saved(project, kind, fresh_name(project, kind, name), entries, file, NEW)
+    return kind.add(project, name, new, file=file, synthetic=new.synthetic)
 
 
-def save_entries(project: Project, item: Item, entries: Sequence[Entry]) -> Item:
+def save_entries(
+    project: Project, kind: Kind[StoredSet], item: Item, entries: Sequence[ManifestEntry]
+) -> Item:
     """Store a corrected table. It may leave files out, but adds none."""
-    stored = {entry.file: entry for entry in entries_of_set(item)}
+    old = kind.load(item)
+    stored = {entry.file: entry for entry in old.entries}
     for entry in entries:
         if entry.file not in stored:
             raise InputError(f"{quoted(entry.file)} is not in this set. Upload it first.")
     marked = [replace(entry, synthetic=stored[entry.file].synthetic) for entry in entries]
-    return _saved(project, item.kind, item.name, marked, item.file, item.revision)
+    new = replace(old, entries=in_one_spelling(marked))
+    return item if new == old else kind.update(project, item, new)
 
 
-def entries_of_set(item: Item) -> tuple[Entry, ...]:
-    return tuple(Entry(**entry) for entry in item.data["entries"])
+def entries_of_set(item: Item) -> tuple[ManifestEntry, ...]:
+    """Of a set of either kind."""
+    return TRAINING_SETS.load(item).entries
 
 
 @contextmanager
@@ -80,7 +115,7 @@ def opened_set(item: Item, file: str | None = None) -> Iterator[Manifest]:
         raise InputError(f"{quoted(file)} is no longer in {quoted(item.name)}. Upload it again.")
     with TemporaryDirectory() as folder:
         unpack(item.file, item.name, Path(folder), {entry.file for entry in entries})
-        yield Manifest(Path(folder), entries)
+        yield Manifest(Path(folder), entries, TRAINING_SETS.load(item).warnings)
 
 
 def load_specimens(item: Item, file: str | None = None) -> list[Specimen]:
@@ -88,22 +123,9 @@ def load_specimens(item: Item, file: str | None = None) -> list[Specimen]:
         return manifest.specimens()
 
 
-def _lacks_rate(manifest: Manifest, entry: Entry) -> bool:
+def _lacks_rate(manifest: Manifest, entry: ManifestEntry) -> bool:
     try:
         manifest.read_entry(entry)
     except InputError as error:
         return isinstance(error, MissingRateError)
     return False
-
-
-def _saved(
-    project: Project,
-    kind: str,
-    name: str,
-    entries: Sequence[Entry],
-    file: Path | tuple[str, bytes],
-    revision: int,
-) -> Item:
-    data = {"entries": [asdict(entry) for entry in in_one_spelling(entries)]}
-    synthetic = any(entry.synthetic for entry in entries)
-    return project.save(kind, name, data, file=file, synthetic=synthetic, revision=revision)

@@ -1,4 +1,4 @@
-"""What else a training recording might have been: shorter, or heard from further away."""
+"""Data augmentation: shorter pieces of a recording, and an event at another distance."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ from scipy import fft
 
 from shaftwright.diagnosis.specimen import Specimen
 
-_SHORTEST_PIECE = 2_048
+_SHORTEST_PIECE = 2_048  # samples: two of the spectrum's longest frames
 
 
 def shorter(specimen: Specimen) -> list[Specimen]:
@@ -21,8 +21,8 @@ def shorter(specimen: Specimen) -> list[Specimen]:
     ]
 
 
-def moved(event: Specimen, random: np.random.Generator) -> Specimen:
-    """The burst along another path: weaker in the same noise, duller or brighter, and dispersed."""
+def propagated(event: Specimen, random: np.random.Generator) -> Specimen:
+    """The burst after a longer or shorter path, in the same noise. Factors set by trial."""
     samples = event.samples - event.samples.mean(axis=1, keepdims=True)
     size = fft.next_fast_len(2 * event.length, real=True)
     spectrum = fft.rfft(samples, size)
@@ -30,7 +30,7 @@ def moved(event: Specimen, random: np.random.Generator) -> Specimen:
     bins = np.arange(len(power))
     relative = bins / max(1.0, bins @ power / power.sum())
     further = random.uniform(-0.5, 1.0)
-    # Flexural waves travel with the root of their frequency, so low notes arrive late.
+    # Flexural waves travel with the root of their frequency, so low frequencies arrive late.
     phase = further * 0.02 * (bins @ power / power.sum()) * 2 * np.pi * np.sqrt(relative)
     gain = np.exp(-further * (0.8 + 0.5 * np.minimum(relative, 4)))
     quiet = samples[:, : max(8, event.length // 32)].std(axis=1, keepdims=True)
@@ -38,8 +38,8 @@ def moved(event: Specimen, random: np.random.Generator) -> Specimen:
     noise = np.minimum(quiet, blocks.min(axis=0)[:, None])
     floor = noise**2 * event.length
     clear = np.square(np.abs(spectrum)) / (np.square(np.abs(spectrum)) + 3 * floor + 1e-60)
-    # Only what stands above the noise grows on a shorter path.
+    # `clear` is a Wiener gain: only what stands above the noise grows on a shorter path.
     response = np.where(gain > 1, 1 + (gain - 1) * clear, gain) * np.exp(-1j * phase)
-    hiss = fft.rfft(noise * random.standard_normal(samples.shape), size)
-    heard = spectrum * response + hiss * np.sqrt((1 - gain**2).clip(min=0))
-    return replace(event, samples=fft.irfft(heard, size)[:, : event.length])
+    added_noise = fft.rfft(noise * random.standard_normal(samples.shape), size)
+    received = spectrum * response + added_noise * np.sqrt((1 - gain**2).clip(min=0))
+    return replace(event, samples=fft.irfft(received, size)[:, : event.length])

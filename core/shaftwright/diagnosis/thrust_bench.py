@@ -24,7 +24,7 @@ _WAVE_SPEED_M_S = 3_100.0
 _SCRATCHES_ON_PAD = (3, 3, 2, 1, 1, 3, 2, 0)
 _SCRATCH_WIDTH_MM = {"2 mm scratched": 2.0, "3 mm scratched": 3.0}
 
-# Position (x, y, z) in m, then how loudly it hears the motor, the pump and the roller bearing.
+# Position (x, y, z) in m, then its gain for the motor, the pump and the roller bearing.
 _SENSORS = {
     "Motor guard": ((0.10, 0.00, 0.55), (1.0, 0.1, 0.2)),
     "Oil inlet": ((0.22, 0.00, 0.05), (0.1, 1.0, 0.2)),
@@ -37,7 +37,7 @@ _SENSORS = {
 
 
 @dataclass(frozen=True)
-class Condition:
+class BenchCondition:
     """One class. Each run draws its speed and load from the ranges."""
 
     label: str
@@ -47,28 +47,28 @@ class Condition:
     oil_celsius: float = 60.0
 
 
-_A = tuple(Condition(state, state) for state in STATES)
+_A = tuple(BenchCondition(state, state) for state in STATES)
 _B = tuple(
-    Condition(f"{STATES[2]}, {load:g} kN", STATES[2], (1485, 1485), (load, load), 65)
+    BenchCondition(f"{STATES[2]}, {load:g} kN", STATES[2], (1485, 1485), (load, load), 65)
     for load in (11.5, 14.3, 17.2, 20.0)
 )
 _C = tuple(
-    Condition(f"{STATES[3]}, {oil} °C", STATES[3], oil_celsius=oil) for oil in (45, 50, 55, 60)
+    BenchCondition(f"{STATES[3]}, {oil} °C", STATES[3], oil_celsius=oil) for oil in (45, 50, 55, 60)
 )
 _FAST, _SLOW, _HEAVY, _LIGHT = (2900, 3000), (1400, 1500), (15.5, 16.7), (1.0, 2.6)
-DATA_SETS: dict[str, tuple[Condition, ...]] = {
+DATA_SETS: dict[str, tuple[BenchCondition, ...]] = {
     "A": _A,
     "B": _B,
     "C": _C,
     # The last condition of C is the last of A.
     "D": _A + _B + _C[:-1],
     "combined": (
-        *(Condition(state, state, _FAST, _HEAVY) for state in STATES),
-        Condition("normal, light", STATES[0], _FAST, _LIGHT),
-        Condition(f"{STATES[2]}, slow", STATES[2], _SLOW, _HEAVY),
-        Condition(f"{STATES[2]}, light", STATES[2], _FAST, _LIGHT),
-        Condition(f"{STATES[3]}, slow", STATES[3], _SLOW, _HEAVY),
-        Condition(f"{STATES[3]}, light", STATES[3], _FAST, _LIGHT),
+        *(BenchCondition(state, state, _FAST, _HEAVY) for state in STATES),
+        BenchCondition("normal, light", STATES[0], _FAST, _LIGHT),
+        BenchCondition(f"{STATES[2]}, slow", STATES[2], _SLOW, _HEAVY),
+        BenchCondition(f"{STATES[2]}, light", STATES[2], _FAST, _LIGHT),
+        BenchCondition(f"{STATES[3]}, slow", STATES[3], _SLOW, _HEAVY),
+        BenchCondition(f"{STATES[3]}, light", STATES[3], _FAST, _LIGHT),
     ),
 }
 
@@ -97,7 +97,7 @@ def bench_data_set(
 
 
 def bench_run(
-    condition: Condition, run: int, seconds: float, random: np.random.Generator
+    condition: BenchCondition, run: int, seconds: float, random: np.random.Generator
 ) -> Specimen:
     speed_rpm = random.uniform(*condition.speed_rpm) * random.normal(1, 0.002)
     load_kN = random.uniform(*condition.load_kN)
@@ -180,23 +180,23 @@ def _background(
 
 
 def _at_sensors(pads: list[Array], background: Array, random: np.random.Generator) -> Samples:
-    """Each path spreads, delays and dulls the sound, and each sensor has its own resonance."""
+    """Each path spreads, delays and attenuates the sound, and each sensor has its own resonance."""
     length = background.shape[1]
     padded = fft.next_fast_len(length, real=True)
     frequency = fft.rfftfreq(padded, 1 / RATE_HZ)
     angles = 2 * np.pi * np.arange(_PADS) / _PADS
     places = _PAD_RADIUS_M * np.column_stack([np.cos(angles), np.sin(angles), np.zeros(_PADS)])
-    heard = []
-    for position, hearing in _SENSORS.values():
+    received = []
+    for position, gains in _SENSORS.values():
         distances = np.linalg.norm(places - position, axis=1)
         delays = (distances / _WAVE_SPEED_M_S * RATE_HZ).astype(int)
-        mix = np.asarray(hearing) @ background
+        mix = np.asarray(gains) @ background
         for pad, distance, delay in zip(pads, distances, delays, strict=True):
             mix += 0.1 / distance * np.roll(pad, delay)
         tuning = frequency / (150e3 * random.normal(1, 0.03))
         couplant = random.lognormal(0, 0.2) * np.exp(-frequency / 1e6 * random.uniform(0, 1))
         path = np.exp(-8 * distances.mean() * frequency / 1e6)
         response = couplant * path * 1j * tuning / (1 - tuning**2 + 0.9j * tuning)
-        heard.append(fft.irfft(fft.rfft(mix, padded) * response, padded)[:length])
-    amplifier = 0.05 * random.standard_normal((len(heard), length))
-    return np.asarray(0.05 * (np.array(heard) + amplifier), np.float32)
+        received.append(fft.irfft(fft.rfft(mix, padded) * response, padded)[:length])
+    amplifier = 0.05 * random.standard_normal((len(received), length))
+    return np.asarray(0.05 * (np.array(received) + amplifier), np.float32)

@@ -1,80 +1,78 @@
-"""Recordings turned into features, and what `auto` remembers of them."""
+"""The features of recordings, the references that `auto` keeps, and the distances between them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 
-from shaftwright.diagnosis.auto.features import Describer
-from shaftwright.diagnosis.auto.lines import Lines, find_lines
+from shaftwright.diagnosis.auto.augmentation import propagated, shorter
+from shaftwright.diagnosis.auto.features import FeatureExtractor
+from shaftwright.diagnosis.auto.order_matching import PATTERN, LinePatterns
 from shaftwright.diagnosis.auto.prototypes import Prototypes, nearest_by_class
-from shaftwright.diagnosis.auto.rhythm import PATTERN, Patterns
-from shaftwright.diagnosis.auto.variants import moved, shorter
+from shaftwright.diagnosis.auto.spectral_lines import SpectralLines, find_lines
 from shaftwright.diagnosis.specimen import Array, Indices, Specimen
-from shaftwright.diagnosis.splits import group_folds
+from shaftwright.diagnosis.splits import FOLDS, group_folds
+from shaftwright.learning.arrays import NOT_STORED, StoredAs
 from shaftwright.progress import Progress, silent
 
-_FOLDS = 6
-_SHORTEST_RHYTHM_S = 0.02
-_ENOUGH_CASES = 1_500
-_MOST_PATTERNS = 240
-_MOST_VALIDATED = 150
-"""In each fold. With the limit on patterns it keeps training linear in the recordings."""
+_SHORTEST_FOR_LINES_S = 0.02  # one turn at 3,000 rpm
+_ENOUGH_ROWS = 1_500  # a set with this many recordings needs no augmentation
+_MOST_PATTERNS, _MOST_VALIDATED = 240, 150  # in a fold. They keep training linear in the recordings
 
 
 @dataclass(frozen=True, eq=False)
-class Distances:
+class ClassDistances:
     families: list[str]
     values: Array
-    """As (cases, families, classes)."""
+    """As (rows, families, classes)."""
     speed_fit: Array
     """To the nearest pattern of lines at any speed, and at a speed seen in training."""
     seconds: Array
 
 
 @dataclass(frozen=True, eq=False)
-class HeldOut:
-    distances: Distances
+class OutOfFold:
+    distances: ClassDistances
     truth: Indices
     recordings: Indices
     cells: Indices
-    """Numbers the pairs of class and group. The cases of one pair are much alike."""
+    """Numbers the pairs of class and group. The rows of one pair are much alike."""
 
 
 @dataclass(frozen=True, eq=False)
-class Memory:
-    prototypes: dict[str, Prototypes]
-    patterns: Patterns | None
-    pattern_classes: Indices
-    class_count: int
+class References:
+    prototypes: Annotated[dict[str, Prototypes], StoredAs("{}")]
+    patterns: LinePatterns | None
+    pattern_classes: Annotated[Indices, StoredAs("pattern classes")]
+    class_count: Annotated[int, NOT_STORED]
 
-    def distances(self, cases: "Cases") -> Distances:
+    def distances(self, features: "Features") -> ClassDistances:
         by_family = {
-            family: prototypes.distances(cases.vectors[family], self.class_count)
+            family: prototypes.distances(features.vectors[family], self.class_count)
             for family, prototypes in self.prototypes.items()
         }
-        speed_fit = np.zeros((len(cases.seconds), 2))
+        speed_fit = np.zeros((len(features.seconds), 2))
         if self.patterns is not None:
-            found = cases.patterns().compared_with(self.patterns)
+            found = features.patterns().compared_with(self.patterns)
             speed_fit = np.stack([found.by_family[PATTERN], found.at_similar_speed], 1).min(axis=2)
             by_family |= {name: self._by_class(own) for name, own in found.by_family.items()}
         values = np.stack(list(by_family.values()), axis=1)
-        return Distances(list(by_family), values, speed_fit, cases.seconds)
+        return ClassDistances(list(by_family), values, speed_fit, features.seconds)
 
     def _by_class(self, distances: Array) -> Array:
-        """Half way from the nearest pattern to the typical one, so that an odd one cannot rule."""
+        """Half way from the nearest pattern to the typical one, so that no outlier decides."""
         members = self.pattern_classes[:, None] == np.arange(self.class_count)
         typical = distances @ members / members.sum(axis=0).clip(min=1)
         return (nearest_by_class(distances, self.pattern_classes, self.class_count) + typical) / 2
 
 
 @dataclass(frozen=True, eq=False)
-class Cases:
+class Features:
     """Features, with a row for each recording or variant of one."""
 
     vectors: dict[str, Array]
-    lines: list[Lines]
+    lines: list[SpectralLines]
     speeds_rpm: list[float | None]
     seconds: Array
 
@@ -82,26 +80,26 @@ class Cases:
     def of(
         cls,
         specimens: Sequence[Specimen],
-        describer: Describer,
+        extractor: FeatureExtractor,
         with_lines: bool,
         progress: Progress = silent,
     ) -> Self:
-        described, lines = [], []
+        extracted, lines = [], []
         for number, each in enumerate(specimens):
             progress(number / len(specimens), "Measuring the recordings")
-            described.append(describer.describe(each.samples))
+            extracted.append(extractor.extract(each.samples))
             if with_lines:
                 # A much longer stretch would show lines that no training recording could.
-                lines.append(find_lines(each.samples, each.rate_hz, 2 * describer.layout.length))
+                lines.append(find_lines(each.samples, each.rate_hz, 2 * extractor.layout.length))
         return cls(
-            {family: np.array([own[family] for own in described]) for family in describer.axes},
+            {family: np.array([own[family] for own in extracted]) for family in extractor.axes},
             lines,
             [each.speed_rpm for each in specimens],
             np.array([each.length / each.rate_hz for each in specimens]),
         )
 
-    def patterns(self) -> Patterns:
-        return Patterns.of(self.lines, self.speeds_rpm)
+    def patterns(self) -> LinePatterns:
+        return LinePatterns.of(self.lines, self.speeds_rpm)
 
     def rows(self, rows: Indices) -> Self:
         return replace(
@@ -114,22 +112,25 @@ class Cases:
 
 
 @dataclass(frozen=True, eq=False)
-class TrainingCases:
+class TrainingFeatures:
     specimens: Sequence[Specimen]
-    describer: Describer
-    cases: Cases
+    extractor: FeatureExtractor
+    features: Features
     recordings: Indices
-    """The specimen that each case came from."""
-    originals: np.ndarray
+    """The specimen that each row came from."""
 
     @classmethod
     def of(
-        cls, specimens: Sequence[Specimen], describer: Describer, seed: int, progress: Progress
+        cls,
+        specimens: Sequence[Specimen],
+        extractor: FeatureExtractor,
+        seed: int,
+        progress: Progress,
     ) -> Self:
-        layout, random = describer.layout, np.random.default_rng(seed)
-        room = max(0, _ENOUGH_CASES // len(specimens) - 1)
+        layout, random = extractor.layout, np.random.default_rng(seed)
+        room = max(0, _ENOUGH_ROWS // len(specimens) - 1)
         variants = [
-            [moved(each, random) for _ in range(min(3, room))]
+            [propagated(each, random) for _ in range(min(3, room))]
             if layout.events
             else shorter(each)[:room]
             for each in specimens
@@ -137,56 +138,51 @@ class TrainingCases:
         everything = [*specimens, *(variant for own in variants for variant in own)]
         numbers = np.arange(len(specimens))
         recordings = np.r_[numbers, numbers.repeat([len(own) for own in variants])]
-        with_lines = layout.length / layout.rate_hz >= _SHORTEST_RHYTHM_S
-        cases = Cases.of(everything, describer, with_lines, progress)
-        return cls(
-            specimens, describer, cases, recordings, np.arange(len(everything)) < len(specimens)
-        )
+        with_lines = layout.length / layout.rate_hz >= _SHORTEST_FOR_LINES_S
+        features = Features.of(everything, extractor, with_lines, progress)
+        return cls(specimens, extractor, features, recordings)
 
     @property
     def classes(self) -> Indices:
-        return self.describer.layout.numbers(self.specimens)[self.recordings]
+        return self.extractor.layout.numbers(self.specimens)[self.recordings]
 
-    def remembered(self, rows: Indices) -> Memory:
-        classes, recordings, cases = (
-            self.classes[rows],
-            self.recordings[rows],
-            self.cases.rows(rows),
-        )
+    def references(self, rows: Indices) -> References:
+        classes, recordings = self.classes[rows], self.recordings[rows]
+        features = self.features.rows(rows)
         groups = np.unique([each.group for each in self.specimens], return_inverse=True)[1]
         prototypes = {
             family: Prototypes.of(
-                cases.vectors[family], classes, [groups[recordings], recordings], axis
+                features.vectors[family], classes, [groups[recordings], recordings], axis
             )
-            for family, axis in self.describer.axes.items()
+            for family, axis in self.extractor.axes.items()
         }
         kept = _evenly(classes, _MOST_PATTERNS)
-        patterns = cases.patterns().rows(kept) if cases.lines else None
-        return Memory(prototypes, patterns, classes[kept], len(self.describer.layout.labels))
+        patterns = features.patterns().rows(kept) if features.lines else None
+        return References(prototypes, patterns, classes[kept], len(self.extractor.layout.labels))
 
-    def held_out(self, seed: int) -> HeldOut:
-        """Each fold's distances to a memory that never saw its groups."""
+    def out_of_fold(self, seed: int) -> OutOfFold:
+        """Each fold's distances to references that were made without its groups."""
         groups = np.array([each.group for each in self.specimens])[self.recordings]
         classes = self.classes
         parts, tested = [], []
-        for fold in group_folds(self.specimens, _FOLDS, seed):
+        for fold in group_folds(self.specimens, FOLDS, seed):
             outside = np.flatnonzero(~np.isin(groups, list(fold)))
             rows = np.flatnonzero(np.isin(groups, list(fold)) & np.isin(classes, classes[outside]))
-            if self.describer.layout.events:
-                rows = rows[self.originals[rows]]
+            if self.extractor.layout.events:
+                rows = rows[rows < len(self.specimens)]  # not the augmented ones
             if len(rows):
                 tested.append(rows[_evenly(classes[rows], _MOST_VALIDATED)])
-                parts.append(self.remembered(outside).distances(self.cases.rows(tested[-1])))
+                parts.append(self.references(outside).distances(self.features.rows(tested[-1])))
         rows = np.concatenate(tested)
-        joined = Distances(
+        joined = ClassDistances(
             parts[0].families,
             np.concatenate([each.values for each in parts]),
             np.concatenate([each.speed_fit for each in parts]),
-            self.cases.seconds[rows],
+            self.features.seconds[rows],
         )
         pairs = np.column_stack([classes[rows], groups[rows]])
         cells = np.unique(pairs, axis=0, return_inverse=True)[1]
-        return HeldOut(joined, classes[rows], self.recordings[rows], cells)
+        return OutOfFold(joined, classes[rows], self.recordings[rows], cells)
 
 
 def _evenly(classes: Indices, most: int) -> Indices:

@@ -1,1 +1,0 @@
-"""Synthetic acoustic emission: a thrust-bearing bench and events in a plate."""
