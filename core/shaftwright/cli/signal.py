@@ -96,11 +96,6 @@ def defects(
     show_result(as_json, check)
 
 
-def checked_file(file: Path, *options: Any) -> tuple["DefectCheck", str, tuple[str, ...]]:
-    check = defect_check(file, *options)
-    return check, check.channel, check.warnings
-
-
 def defect_check(
     file: Path,
     rpm: str,

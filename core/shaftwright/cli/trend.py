@@ -108,7 +108,7 @@ def report(
             from shaftwright.diagnosis.manifest import Entry, Manifest
             from shaftwright.diagnosis.model import DiagnosisModel
 
-            trained = DiagnosisModel.read(model)
+            trained = DiagnosisModel.load(model)
             entry = Entry(recording.name, rate_hz=rate, speed_rpm=check.speed_rpm)
             found = diagnose_files(trained, Manifest(recording.parent, (entry,)))
             parts.append(survey.diagnosis_part(Diagnoses(found, model.name), recording.name))

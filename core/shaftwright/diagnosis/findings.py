@@ -36,7 +36,3 @@ class Diagnosis:
             detail = f"it resembles nothing in training. The nearest class is {detail}"
         state: State = "good" if self.is_sound else "caution"
         return Verdict(headline, state, f"{self.file}: {detail}.", _NOT_CHECKED)
-
-    @property
-    def confidence_words(self) -> str:
-        return chance_words(self.confidence)

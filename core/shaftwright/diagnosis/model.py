@@ -110,10 +110,6 @@ class DiagnosisModel(TrainedModel):
         restore = METHODS[card.method].implementation().restore
         return cls(card, layout, restore(card.method, layout, card.settings["classifier"], arrays))
 
-    @classmethod
-    def read(cls, path: Any) -> Self:
-        return cls.load(path)
-
     @property
     def notes(self) -> list[str]:
         return list(self.card.settings["notes"])

@@ -158,11 +158,3 @@ class DefectCheck:
             "whitened": band["whitened"],
             "warnings": [*self.warnings, *notes],
         }
-
-
-def findings_table(check: DefectCheck) -> Any:
-    return check.tables()[0].frame
-
-
-def lines_table(finding: Finding) -> Any:
-    return finding.table().frame

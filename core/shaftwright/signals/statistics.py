@@ -42,7 +42,7 @@ def statistics_of(samples: NDArray[np.float64]) -> Statistics:
 
     Examples
     --------
-    >>> round(sw.statistics_of(np.sin(np.arange(10_000) / 7)).crest_factor, 2)
+    >>> round(sw.statistics_of(np.sin(np.arange(800) * np.pi / 4)).crest_factor, 2)
     1.41
     """
     mean, low, high = float(samples.mean()), float(samples.min()), float(samples.max())
