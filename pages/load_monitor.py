@@ -69,27 +69,29 @@ def show_result(item: Item) -> None:
         show_result_table(table)
     for note in result.notes:
         st.caption(plain(note))
-    st.download_button(
-        "Every row's loads",
-        lambda: item.file.read_bytes(),
-        file_name=safe_file_name(f"{item.name} loads.csv"),
-        icon=":material/download:",
-        on_click="ignore",
-    )
 
 
 def show_watched(project: Project, item: Item, chosen_model: Item | None, can_watch: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         synthetic_mark(item.synthetic)
         st.caption(f"Watched with the load model {plain(model_name(item))}.")
-    if show_if_out_of_date(project, item, "Its loads and alarms are not shown."):
+    if is_outdated := show_if_out_of_date(project, item, "Its loads and alarms are not shown."):
         model = loads.MODELS.get(project, model_name(item)) or chosen_model
         if can_watch and model and (log := signals.TABLES.get(project, item.name)):
             watch_button(project, "Watch the log again", model, log)
     else:
         show_result(item)
     raft_report_downloads(project, partial(log_report, project, item))
-    delete_button(project, item, "Delete this result")
+    with st.container(horizontal=True):
+        if not is_outdated:
+            st.download_button(
+                "Every row's loads",
+                lambda: item.file.read_bytes(),
+                file_name=safe_file_name(f"{item.name} loads.csv"),
+                icon=":material/download:",
+                on_click="ignore",
+            )
+        delete_button(project, item, "Delete this result")
 
 
 project = current_project()
@@ -109,7 +111,10 @@ with results:
         how = f" with the model {plain(model_item.name)}" if earlier else ""
         answer(f"**{plain(log.name)}** has not been watched{how} yet.")
         watch_button(project, "Watch the log", model_item, log)
-    if watched := pick_item(project, WATCHED_LOGS, "Watched log"):
-        show_watched(project, watched, model_item, can_watch=not is_busy)
-    elif picked and not log:
+    if WATCHED_LOGS.items(project):
+        # Another log's verdict must not stand under the name of the new one.
+        with st.expander("Earlier results") if is_new else st.container():
+            if watched := pick_item(project, WATCHED_LOGS, "Watched log"):
+                show_watched(project, watched, model_item, can_watch=not is_busy)
+    elif picked and not signals.chosen_table(project, load_logs.LOG):
         answer("Upload a log below: a time column, each spring's pressure and any strains.")

@@ -10,7 +10,7 @@ from shaftwright.files.tables import Table
 from shaftwright.loads.advice import advise
 from shaftwright.loads.campaign import Campaign
 from shaftwright.loads.limits import Limits
-from shaftwright.loads.methods import train
+from shaftwright.loads.methods import LoadModel
 from shaftwright.loads.monitoring import monitor
 from shaftwright.loads.pressure_constraints import PressureConstraints
 from shaftwright.loads.twin import Twin
@@ -21,7 +21,9 @@ from shaftwright.mechanics.raft import Raft
 def trained(twin, seed=0):
     tables = twin.campaign(seed)
     names = ("simulated", "calibration", "training", "zones")
-    return train(Campaign.from_tables(*(Table.from_frame(getattr(tables, n), n) for n in names)))
+    return LoadModel.train(
+        Campaign.from_tables(*(Table.from_frame(getattr(tables, n), n) for n in names))
+    )
 
 
 def feasible_case(twin, model, rng):

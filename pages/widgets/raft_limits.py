@@ -1,7 +1,6 @@
 """What the advice and the monitor share: the load limits, and the commissioning report."""
 
 from collections.abc import Callable
-from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -14,7 +13,6 @@ from shaftwright.files.tables import Table
 from shaftwright.loads.campaign import Rig
 from shaftwright.loads.limits import Limits
 from shaftwright.reports.document import Report
-from shaftwright.workspace.areas import raft_report
 from shaftwright.workspace.areas.load_limits import load_limits, save_limits
 from shaftwright.workspace.project import Item, Project
 
@@ -43,7 +41,3 @@ def edit_load_limits(project: Project, item: Item | None, rig: Rig) -> None:
 
 def raft_report_downloads(project: Project, build: Callable[[], Report]) -> None:
     report_downloads(build, f"{project.name} raft commissioning")
-
-
-def commissioning_downloads(project: Project, _: None, raft: Item) -> None:  # TEMPORARY
-    raft_report_downloads(project, partial(raft_report.report, project, raft))

@@ -10,7 +10,7 @@ from shaftwright.charts.load_limits import log_chart
 from shaftwright.files.tables import Table
 from shaftwright.loads.campaign import Campaign
 from shaftwright.loads.limits import Limits
-from shaftwright.loads.methods import train
+from shaftwright.loads.methods import LoadModel
 from shaftwright.loads.monitoring import monitor
 
 HOUR = 3600
@@ -32,7 +32,7 @@ def run(logs):
 @pytest.fixture(scope="module")
 def hourly(test_data, logs):
     names = ("simulated", "calibration", "training", "zones")
-    model = train(Campaign.read(*(test_data / "raft" / f"{name}.csv" for name in names)))
+    model = LoadModel.train(Campaign.read(*(test_data / "raft" / f"{name}.csv" for name in names)))
     table = Table.from_frame(pd.DataFrame({"load": ["Aft radial"], "high [kg]": [2850]}), "limits")
     return lambda name: monitor(model, logs / name, Limits.of_loads(table, model.rig))
 

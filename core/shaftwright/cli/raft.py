@@ -164,10 +164,10 @@ def advise(
     from shaftwright.loads import advice as adviser
     from shaftwright.loads.limits import Limits
     from shaftwright.loads.log import newest_row
-    from shaftwright.loads.methods import open_model
+    from shaftwright.loads.methods import LoadModel
     from shaftwright.mechanics.raft import Raft
 
-    model = open_model(model_path)
+    model = LoadModel.load(model_path)
     now, notes = newest_row(present, model, date_order)
     advice = adviser.advise(
         model,
@@ -194,9 +194,9 @@ def monitor(
 ) -> None:
     """Loads, limit alarms and faulty gauges over a log of any length."""
     from shaftwright.loads import monitoring
-    from shaftwright.loads.methods import open_model
+    from shaftwright.loads.methods import LoadModel
 
-    model = open_model(model_path)
+    model = LoadModel.load(model_path)
     bounds = _limits(limits, model.rig) if limits else None
     with progress_bar() as progress:
         result = monitoring.monitor(
@@ -217,14 +217,14 @@ def report(
     as_json: JsonOption = False,
 ) -> None:
     """Write the commissioning report as .html or .pdf, or its tables as .xlsx."""
-    from shaftwright.loads.methods import open_model
+    from shaftwright.loads.methods import LoadModel
     from shaftwright.loads.monitoring import monitor
     from shaftwright.reports.output import write_report
     from shaftwright.reports.raft_commissioning import CommissioningRecord, commissioning_report
 
     if not model_path and (limits or log or not raft):
         raise InputError("Give --raft, --model or both. Limits and a log need --model.")
-    model = open_model(model_path) if model_path else None
+    model = LoadModel.load(model_path) if model_path else None
     bounds = _limits(limits, model.rig) if model and limits else None
     record = CommissioningRecord(
         design=_design(raft) if raft else None,

@@ -70,7 +70,9 @@ class PressureAdvice:
     state = property(lambda self: self.conclusion.state)  # TEMPORARY
 
     def tables(self) -> list[ResultTable]:
-        tables = [ResultTable("Loads before and after", self.load_table())]
+        loads = self.load_table()
+        places = dict.fromkeys(loads.columns[2:5], self.limits.decimals)
+        tables = [ResultTable("Loads before and after", loads, places)]
         if self.verdict != "inside":
             springs = self.spring_table(self.model.rig.pressure_unit)
             # The same in each column, as a regulator is set: four figures of the usual pressure.

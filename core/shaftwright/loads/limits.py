@@ -91,6 +91,11 @@ class Limits:
     def are_set(self) -> bool:
         return bool(np.isfinite([self.low, self.high]).any())
 
+    @property
+    def decimals(self) -> int:
+        """Enough to show a tenth of a kilogram in each load's unit."""
+        return max(1 + round(np.log10(convert(1.0, unit, "kg"))) for unit in self.units)
+
     def hold(self, low: Array, high: Array | None = None) -> NDArray[np.bool_]:
         """Whether each value, or each band from `low` to `high`, lies within its limits."""
         return (low >= self.low) & ((low if high is None else high) <= self.high)

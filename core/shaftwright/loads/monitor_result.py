@@ -87,9 +87,11 @@ class MonitorResult:
         return Verdict(headline, state, self._detail, tuple(not_checked))
 
     def tables(self) -> list[ResultTable]:
-        frames = self.load_table(), self.spell_table(), self.fault_table()
-        tables = map(ResultTable, ("Loads in the log", "Alarms", "Faulty sensors"), frames)
-        return [table for table in tables if len(table.frame)]
+        frames = {"Loads in the log": self.load_table(), "Alarms": self.spell_table()}
+        frames["Faulty sensors"] = self.fault_table()
+        columns = ["Latest", "Band ±", "Least", "Most", "Beyond by"]
+        decimals = dict.fromkeys(columns, self.limits.decimals)
+        return [ResultTable(title, at, decimals) for title, at in frames.items() if len(at)]
 
     def to_dict(self) -> dict[str, Any]:
         said = self.conclusion

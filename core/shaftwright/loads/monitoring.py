@@ -246,7 +246,7 @@ class _SecondPass:
             yield self.model.caveat
         if rig.gauges and not len(self.scan.strained[0]):
             yield "The log has no strain, so the loads are from the pressures alone."
-        elif rig.gauges and self.model.expected_strain(self.model.reference_mpa) is None:
+        elif rig.gauges and not self.model.models_gauges:
             yield f"A {self.model.method} model cannot find a drifting gauge. An auto model can."
         elif self._spiked.any():
             names = listed(np.array(rig.gauges)[self._spiked > 0].tolist())

@@ -17,7 +17,6 @@ from shaftwright.loads.monitor_result import MonitorResult
 from shaftwright.loads.trials import Commissioning
 from shaftwright.mechanics.raft.tables import raft_tables
 from shaftwright.reports.document import Block, Facts, Figure, Report, Section, Signatures
-from shaftwright.reports.numbers import Amount
 from shaftwright.reports.raft_results import RaftResult
 from shaftwright.results import WORST_FIRST, ResultTable, Verdict
 
@@ -113,7 +112,7 @@ def _loads_at_level(model: LoadModel, limits: Limits | None) -> Iterator[Block]:
     else:
         yield Verdict("No limits were given, so the loads are stated and not judged")
     if model.caveat:
-        yield Verdict("The model is not fully checked on the rig", "caution", model.caveat)
+        yield model.conclusion
     yield ResultTable("Bearing loads at the levelled pressures, with their 90 % bands", frame)
 
 
@@ -130,19 +129,10 @@ def _levelling(design: Commissioning) -> Iterator[Block]:
 
 
 def _load_model(model: LoadModel) -> Iterator[Block]:
-    rig, checked = model.rig, model.validation
-    yield Facts(
-        {
-            "Sensors": f"{len(rig.springs)} air springs, {len(rig.gauges)} strain gauges",
-            "Checked on": model.card.settings.get("checked_on", f"{len(checked.trials)} rows"),
-            "Mean absolute error": Amount(checked.mae_kg, "kg", 1),
-            "Inside the 90 % band": Amount(100 * checked.coverage, "%", 0),
-        }
-    )
-    yield ResultTable("Errors on rows that the model did not see", model.errors())
-    if model.validation_alone:
-        yield ResultTable("The same from the pressures alone", model.validation_alone.errors())
-    yield Figure("Predicted against measured", parity_chart(checked))
+    yield model.conclusion
+    yield Facts({"Air springs": len(model.rig.springs), "Strain gauges": len(model.rig.gauges)})
+    yield from model.tables()
+    yield Figure("Predicted against measured", parity_chart(model.validation))
     yield ResultTable("The pressures for which the model holds", model.ranges())
 
 
@@ -153,7 +143,7 @@ def _log(log: MonitorResult) -> Iterator[Block]:
         if "Beyond by" in table.frame and len(table.frame) > _MOST_ALARMS:
             worst = table.frame.sort_values("Beyond by", ascending=False).head(_MOST_ALARMS)
             caption = f"{table.caption}: the worst {len(worst)} of {len(table.frame)}"
-            table = ResultTable(caption, worst.sort_index())
+            table = replace(table, caption=caption, frame=worst.sort_index())
         yield table
     yield from log.notes
 
@@ -172,4 +162,10 @@ def _input_data(design: Commissioning) -> Iterator[Block]:
         table = tables[title]
         filled = table.loc[:, table.astype(bool).any()]
         if len(filled):
-            yield ResultTable(title, filled)
+            yield ResultTable(title, filled.apply(_as_numbers))
+
+
+def _as_numbers(texts: pd.Series) -> pd.Series:
+    """The editor's cells are text, but a workbook should hold numbers. Names stay text."""
+    numbers = pd.to_numeric(texts, errors="coerce")
+    return numbers if "[" in str(texts.name) and numbers.notna().equals(texts != "") else texts

@@ -12,18 +12,9 @@ from shaftwright.mechanics.line.sections import KN_PER_KG
 from shaftwright.mechanics.raft.model import RaftState
 from shaftwright.results import ResultTable, State, Verdict
 
-DECIMALS = {
-    "Pressure [MPa]": 3,
-    "Height [mm]": 2,
-    "Spring [kN]": 2,
-    "Stop [kN]": 2,
-    "Load [kg]": 0,
-    "From level [kg]": 0,
-    "Strain [µε]": 2,
-    "From level [µε]": 2,
-    "x [mm]": 0,
-    "y [mm]": 0,
-}
+_DECIMALS = dict.fromkeys(["x [mm]", "y [mm]", "Load [kg]", "From level [kg]"], 0)
+_DECIMALS |= dict.fromkeys(["Height [mm]", "Spring [kN]", "Stop [kN]"], 2)
+_DECIMALS |= {"Pressure [MPa]": 3, "Strain [µε]": 2, "From level [µε]": 2}
 
 
 @dataclass(frozen=True)
@@ -39,12 +30,12 @@ class RaftResult:
 
     def tables(self) -> list[ResultTable]:
         frames = {
-            "Bearings": bearing_table(self.design, self.state),
-            "Springs": spring_table(self.design, self.state),
-            "Gauges": gauge_table(self.design, self.state),
-            "Change of load for 0.1 MPa more in one spring": influence_table(self.design),
+            "Bearings": self._bearings(),
+            "Springs": self._springs(),
+            "Gauges": self._gauges(),
+            "Change of load for 0.1 MPa more in one spring": self._influences(),
         }
-        return [ResultTable(title, at, DECIMALS) for title, at in frames.items() if len(at)]
+        return [ResultTable(title, at, _DECIMALS) for title, at in frames.items() if len(at)]
 
     def to_dict(self) -> dict[str, Any]:
         raft, state = self.design.raft, self.state
@@ -59,6 +50,45 @@ class RaftResult:
         records = {key: pd.DataFrame(part).to_dict("records") for key, part in parts.items()}
         about = {"name": raft.name, "synthetic": raft.synthetic}
         return about | {"out_of_level_mm": state.out_of_level_mm} | records
+
+    def _springs(self) -> pd.DataFrame:
+        state = self.state
+        columns = {
+            "Spring": self.design.raft.spring_names,
+            "Zone": self.design.zones,
+            "Pressure [MPa]": state.pressures_mpa,
+            "Height [mm]": state.height_mm,
+            "Spring [kN]": state.spring_force_kN,
+            "Stop [kN]": state.stop_force_kN + 0.0,
+            "On its stop": np.where(state.on_stop, "yes", "no"),
+        }
+        return pd.DataFrame(columns)
+
+    def _bearings(self) -> pd.DataFrame:
+        raft, names = self.design.raft, self.design.raft.shaft.bearing_names
+        columns = {
+            "Bearing": names,
+            "x [mm]": [bearing.x_mm for bearing in raft.shaft.bearings],
+            "Stands on": ["hull" if name in raft.on_hull else "raft" for name in names],
+            "Load cell": ["yes" if name in raft.load_names else "no" for name in names],
+        }
+        return pd.DataFrame(columns | self._with_change("Load", "kg", "bearing_load_kg"))
+
+    def _gauges(self) -> pd.DataFrame:
+        x, y = self.design.raft.gauge_points_mm.T
+        columns = {"Gauge": self.design.raft.gauge_names, "x [mm]": x, "y [mm]": y}
+        return pd.DataFrame(columns | self._with_change("Strain", "µε", "strain_ue"))
+
+    def _influences(self) -> pd.DataFrame:
+        design = self.design
+        loads = zip(design.raft.load_names, design.influence_kg_per_mpa / 10, strict=True)
+        columns = {f"{name} [kg]": change.round(1) + 0.0 for name, change in loads}
+        return pd.DataFrame({"Spring": design.raft.spring_names, "Zone": design.zones, **columns})
+
+    def _with_change(self, title: str, unit: str, quantity: str) -> dict[str, Any]:
+        now, level = (getattr(at, quantity) for at in (self.state, self.design.levelled))
+        change = {} if self.state is self.design.levelled else {f"From level [{unit}]": now - level}
+        return {f"{title} [{unit}]": now, **change}
 
 
 def verdict(state: RaftState) -> Verdict:
@@ -78,59 +108,3 @@ def verdict(state: RaftState) -> Verdict:
     detail = " ".join([f"Its springs carry {mass_t:.1f} t at {pressures}.", *said])
     not_checked = "the bearings' load limits", "stresses", "the raft as built"
     return Verdict(f"The raft is {attitude}", judged, detail, not_checked)
-
-
-def spring_table(design: Commissioning, state: RaftState) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "Spring": design.raft.spring_names,
-            "Zone": design.zones,
-            "Pressure [MPa]": state.pressures_mpa,
-            "Height [mm]": state.height_mm,
-            "Spring [kN]": state.spring_force_kN,
-            "Stop [kN]": state.stop_force_kN + 0.0,
-            "On its stop": np.where(state.on_stop, "yes", "no"),
-        }
-    )
-
-
-def bearing_table(design: Commissioning, state: RaftState) -> pd.DataFrame:
-    raft, names = design.raft, design.raft.shaft.bearing_names
-    return pd.DataFrame(
-        {
-            "Bearing": names,
-            "x [mm]": [bearing.x_mm for bearing in raft.shaft.bearings],
-            "Stands on": ["hull" if name in raft.on_hull else "raft" for name in names],
-            "Load cell": ["yes" if name in raft.load_names else "no" for name in names],
-            "Load [kg]": state.bearing_load_kg,
-            **_from_level("kg", design, state, "bearing_load_kg"),
-        }
-    )
-
-
-def gauge_table(design: Commissioning, state: RaftState) -> pd.DataFrame:
-    x, y = design.raft.gauge_points_mm.T
-    return pd.DataFrame(
-        {
-            "Gauge": design.raft.gauge_names,
-            "x [mm]": x,
-            "y [mm]": y,
-            "Strain [µε]": state.strain_ue,
-            **_from_level("µε", design, state, "strain_ue"),
-        }
-    )
-
-
-def influence_table(design: Commissioning) -> pd.DataFrame:
-    """The change of each load for 0.1 MPa more in one spring."""
-    loads = zip(design.raft.load_names, design.influence_kg_per_mpa / 10, strict=True)
-    columns = {f"{name} [kg]": change.round(1) + 0.0 for name, change in loads}
-    return pd.DataFrame({"Spring": design.raft.spring_names, "Zone": design.zones, **columns})
-
-
-def _from_level(
-    unit: str, design: Commissioning, state: RaftState, quantity: str
-) -> dict[str, np.ndarray]:
-    if state is design.levelled:
-        return {}
-    return {f"From level [{unit}]": getattr(state, quantity) - getattr(design.levelled, quantity)}
