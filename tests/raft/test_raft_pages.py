@@ -251,7 +251,7 @@ def test_the_examples_report_prints_every_part(example, tmp_path):
 
     text = " ".join(page.extract_text() for page in PdfReader(tmp_path / "report.pdf").pages)
 
-    for words in ("Synthetic", "as designed", "did not see", "Drifting", "Pressures to set"):
+    for words in ("Synthetic", "as designed", "The load model", "Drifting", "Pressures to set"):
         assert words in text
 
 

@@ -164,8 +164,9 @@ def advise(
     >>> model = sw.LoadModel.train(sw.Campaign.read("trials.csv"))
     >>> low, high = np.array([850.0, 0.0]), np.array([920.0, np.inf])
     >>> limits = sw.LoadLimits(model.rig.loads, model.rig.load_units, low, high)
-    >>> sw.advise_pressures(model, model.reference_mpa, limits, raft=design.raft).verdict
-    'advised'
+    >>> advice = sw.advise_pressures(model, model.reference_mpa, limits, raft=design.raft)
+    >>> limits.states(advice.present.loads)[0], advice.reaches_limits
+    ('Too high', True)
     """
     if not limits.are_set:
         raise InputError("No load has a limit, so there is nothing to advise. Enter the limits.")

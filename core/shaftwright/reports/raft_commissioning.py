@@ -162,10 +162,9 @@ def _input_data(design: Commissioning) -> Iterator[Block]:
         table = tables[title]
         filled = table.loc[:, table.astype(bool).any()]
         if len(filled):
-            yield ResultTable(title, filled.apply(_as_numbers))
-
-
-def _as_numbers(texts: pd.Series) -> pd.Series:
-    """The editor's cells are text, but a workbook should hold numbers. Names stay text."""
-    numbers = pd.to_numeric(texts, errors="coerce")
-    return numbers if "[" in str(texts.name) and numbers.notna().equals(texts != "") else texts
+            # The editor's cells are text, but a workbook should hold numbers.
+            cells = {at: filled[at].astype(str) for at in filled if at.endswith("]")}
+            cells = {at: texts for at, texts in cells.items() if not texts.str.contains(";").any()}
+            decimals = {at: max(len(c.partition(".")[2]) for c in cells[at]) for at in cells}
+            numbers = {at: pd.to_numeric(texts, errors="coerce") for at, texts in cells.items()}
+            yield ResultTable(title, filled.assign(**numbers), decimals)
