@@ -40,7 +40,7 @@ from shaftwright.workspace.areas.load_limits import (
     save_limits,
     spring_ranges,
 )
-from shaftwright.workspace.areas.load_logs import WATCHED_LOGS
+from shaftwright.workspace.areas.load_logs import WATCHED_LOGS, result_of
 from shaftwright.workspace.areas.raft import raft_of
 from shaftwright.workspace.areas.raft_report import report
 from shaftwright.workspace.project import Item, Project
@@ -78,7 +78,9 @@ def choose_start(project: Project, item: Item | None, rig: Rig) -> None:
             row = area.newest_row_of(watched)
             is_new = row != present or (item is not None and changes(project, item))
             is_offered = is_new and row.cover(rig) and area.log_is_unchanged(project, watched)
-            if is_offered and st.button(f"Use the newest row of {plain_label(watched.name)}"):
+            if is_offered and result_of(watched).ends_frozen:
+                st.caption(f"{plain(watched.name)} ends frozen, so it has no present pressures.")
+            elif is_offered and st.button(f"Use the newest row of {plain_label(watched.name)}"):
                 area.take_present_from(project, item, watched)
                 st.rerun()
         if present.source != area.LEVELLED and st.button("Use the levelled pressures"):
