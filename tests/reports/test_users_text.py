@@ -10,7 +10,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from pages.widgets.text import plain
+from pages.widgets.text import plain, plain_label
 from shaftwright.alignment.advice.bolts import BoltLayout
 from shaftwright.alignment.session import practice
 from shaftwright.alignment.session.plant import Gauges, engine_of
@@ -31,7 +31,17 @@ from shaftwright.reports.document import Figure, Report, Section
 from shaftwright.reports.layout import lay_out
 from shaftwright.reports.output import report_bytes
 from shaftwright.reports.render import to_html, to_pdf
-from shaftwright.workspace.areas import alignment, loads, raft, shaft, signals
+from shaftwright.workspace.areas import (
+    alignment,
+    load_limits,
+    load_logs,
+    loads,
+    pressure_advice,
+    raft,
+    raft_report,
+    shaft,
+    signals,
+)
 from shaftwright.workspace.store import Workspace
 
 # Markdown, HTML, Typst, a spreadsheet and a Vega expression would each read a part of these.
@@ -53,7 +63,7 @@ def add_line_and_session(project):
     names = {shaft.EXAMPLE_NAME: CODE, "Intermediate": BEARING, "Stern tube": FORMULA}
     names |= {"hot, light": BACKSLASH, "Intermediate shaft to engine": f"Flange {TAG}"}
     text = renamed(lines.example_text("6s60mc"), names).replace('"Assumed"', json.dumps(CODE))
-    line = shaft.load_line(shaft.add_text(project, text, "line.toml"))
+    line = shaft.LINES.load(shaft.LINES.add_text(project, text, "line.toml"))
     design = Gauges(line).design()
     session = Session(
         name=FORMULA,
@@ -79,11 +89,11 @@ def add_raft_and_campaign(project):
     loads.save_model(project, FORMULA, model, tables.values())
     level = model.predict(model.reference_mpa).loads[0]
     limits = Limits(model.rig.loads, model.rig.load_units, level - 30, level + 30)
-    raft.save_limits(project, None, loads=limits)
+    load_limits.save_limits(project, None, loads=limits)
     week = service_log(twin, rows=100, leaks={FORMULA: 0.38})
-    log = signals.save_table(project, CODE, week.table, purpose=raft.LOG)
-    raft.watch_log(project, silent, model=FORMULA, log=log.name)
-    raft.take_present_from(project, None, project.require(raft.WATCH, log.name))
+    log = signals.save_table(project, CODE, week.table, purpose=load_logs.LOG)
+    load_logs.watch_log(project, silent, model=FORMULA, log=log.name)
+    pressure_advice.take_present_from(project, None, load_logs.WATCHED_LOGS.items(project)[0])
 
 
 @pytest.fixture(scope="module")
@@ -129,16 +139,20 @@ def test_a_page_escapes_names(vessel, open_page, name, tabs, shown):
         texts += markdown_of(page.run())
     assert not page.exception
     assert [text for text in texts if TAG in text] == []
-    assert any(plain(shown) in text for text in texts)
+    assert any(plain(shown) in text or plain_label(shown) in text for text in texts)
 
 
 @pytest.mark.parametrize(
-    ("area", "charted"),
-    [(shaft, BACKSLASH), (alignment, BEARING), (raft, f"{BACKSLASH} [kg]")],
+    ("area", "kind", "charted"),
+    [
+        (shaft, shaft.LINES, BACKSLASH),
+        (alignment, alignment.SESSIONS, BEARING),
+        (raft_report, loads.MODELS, f"{BACKSLASH} [kg]"),
+    ],
     ids=["shaft", "alignment", "raft"],
 )
-def test_a_report_prints_and_charts_names_as_typed(vessel, area, charted):
-    report = area.report(vessel)
+def test_a_report_prints_and_charts_names_as_typed(vessel, area, kind, charted):
+    report = area.report(vessel, kind.items(vessel)[0])
     layout = lay_out(report)
     page = to_html(layout).decode()
     assert TAG not in page and BEARING in html.unescape(page)
@@ -148,13 +162,17 @@ def test_a_report_prints_and_charts_names_as_typed(vessel, area, charted):
     workbook = openpyxl.load_workbook(io.BytesIO(report_bytes(report, ".xlsx")))
     cells = [cell for sheet in workbook for row in sheet.iter_rows() for cell in row]
     assert not any(cell.data_type == "f" for cell in cells)
+    texts = [(at.parent.title, at.value) for at in cells if at.data_type == "s" and at.row > 1]
+    assert [
+        found for found in texts if re.fullmatch(r"[-+−]?[\d.,]+( [a-zA-Z%]{1,3})?", found[1])
+    ] == []
 
 
 def test_a_trend_and_advice_are_charted_under_their_names(vessel, tmp_path):
     header = f"{BACKSLASH} [g]"
     write_table(pd.DataFrame({"Time [h]": range(20), header: 1.5}), tmp_path / "trend.csv")
-    model = loads.model_of(vessel.latest(loads.MODELS.key))
-    advice = raft.advice_of(model, vessel.latest(raft.LIMITS), None, None)
+    model = loads.model_of(loads.MODELS.items(vessel)[0])
+    advice = pressure_advice.advice_of(model, load_limits.limits_item(vessel), None, None)
     charts = [trend_chart(assess(read_history(tmp_path / "trend.csv"))), advice_chart(advice, 1)]
     figures = Section("Charts", [Figure("Chart", chart) for chart in charts])
     page = report_bytes(Report("Charts", CODE, [], "", True, [figures]), ".html").decode()
