@@ -11,7 +11,7 @@ from pages.widgets.items import delete_button, opened, pick_item, show_if_out_of
 from pages.widgets.measurement_settings import SETTINGS, Fields
 from pages.widgets.tables import table_downloads
 from pages.widgets.text import answer, plain, shown_errors, synthetic_mark
-from pages.widgets.uploads import pick_encoding
+from pages.widgets.upload_corrections import pick_encoding
 from shaftwright.alignment.measurements.examples import blank_sheets
 from shaftwright.alignment.measurements.kinds import SHEETS, Sheet
 from shaftwright.alignment.measurements.reverse_readings import KINDS as QUANTITIES

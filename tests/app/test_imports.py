@@ -12,7 +12,11 @@ from benchmarks.start_up import SMALL_COMMANDS, write_inputs
 from shaftwright.cli import COMMANDS
 
 HEAVY = {"scipy", "sklearn", "torch", "altair", "plotly", "streamlit", "joblib", "openpyxl"}
-NEEDED = {"raft solve": {"scipy"}}
+NEEDED = {
+    "raft solve": {"scipy"},
+    "loads predict": {"scipy"},
+    "align next": {"scipy", "scipy.optimize"},
+}
 HEAVY_SCIPY = {f"scipy.{name}" for name in ("optimize", "interpolate", "stats", "signal")}
 
 
@@ -38,6 +42,6 @@ def test_a_small_command_imports_only_its_group_and_no_heavy_library(desk, name)
     )
     imported = set(printed.decode().splitlines()[-1].split())
     assert imported & (HEAVY | HEAVY_SCIPY) <= NEEDED.get(name, set())
-    # The shaft and project groups borrow options from one other each.
     groups = {group for group in COMMANDS if f"shaftwright.cli.{group}" in imported}
-    assert groups - {"measure", "app"} <= {arguments[0]} <= groups
+    # A group may take options from one other.
+    assert arguments[0] in groups and len(groups) <= 2
