@@ -9,7 +9,7 @@ from pages.widgets.items import delete_button, opened, pick_item
 from pages.widgets.jobs import job_panel
 from pages.widgets.tables import edit_table, table_downloads
 from pages.widgets.text import answer, plain_label, shown_errors, synthetic_mark
-from pages.widgets.uploads import pick_encoding
+from pages.widgets.upload_corrections import pick_encoding
 from shaftwright.diagnosis.manifest import entries_frame, entries_of
 from shaftwright.diagnosis.thrust_bench import DATA_SETS
 from shaftwright.files.archive import Upload

@@ -101,17 +101,6 @@ class DefectCheck:
         return self.named or max(self.findings, key=lambda each: each.evidence)
 
     @property
-    def headline(self) -> str:
-        return f"{self.verdict.capitalize()} defect" if self.named else "No defect named"
-
-    @property
-    def state(self) -> State:
-        if self.named:
-            return "bad"
-        doubts = any(each.outcome in ("ambiguous", "weak") for each in self.findings)
-        return "caution" if doubts or self.notes else "good"
-
-    @property
     def reason(self) -> str:
         if found := self.named:
             sidebands = f" and {found.sidebands} sidebands" * (found.sidebands > 1)
@@ -140,8 +129,10 @@ class DefectCheck:
 
     @property
     def conclusion(self) -> Verdict:
-        detail = " ".join((self.reason, *self.notes))
-        return Verdict(self.headline, self.state, detail, _NOT_CHECKED)
+        headline = f"{self.verdict.capitalize()} defect" if self.named else "No defect named"
+        unsure = self.notes or any(each.outcome in ("ambiguous", "weak") for each in self.findings)
+        state: State = "bad" if self.named else "caution" if unsure else "good"
+        return Verdict(headline, state, " ".join((self.reason, *self.notes)), _NOT_CHECKED)
 
     def tables(self) -> list[ResultTable]:
         headers = ["Defect", "Expected [Hz]", "Found [Hz]", "Harmonics", "Sidebands", "Evidence"]

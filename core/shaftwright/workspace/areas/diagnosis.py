@@ -54,11 +54,6 @@ MODELS = Kind("diagnosis model", StoredDiagnosisModel)
 EVALUATIONS = Kind("diagnosis evaluation", StoredDiagnosisEvaluation)
 INSPECTIONS = Kind("network inspection", InspectionNames)
 DIAGNOSES = Kind("diagnosis", Diagnoses)
-VERDICTS = DIAGNOSES.key
-
-
-def load_diagnoses(item: Item) -> Any:
-    return DIAGNOSES.load(item).diagnoses
 
 
 def simulate(project: Project, progress: Progress, *, data_set: str, **plan: Any) -> None:
