@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shaftwright.errors import InputError
-from shaftwright.learning.model_file import ModelCard, model_bytes, read_model, write_model
+from shaftwright.learning.model_file import ModelCard, model_bytes, read_model
 
 CARD = ModelCard(
     job="loads",
@@ -21,7 +21,7 @@ ARRAYS = {"turned": np.arange(6.0).reshape(2, 3).T, "scalar": np.array(3), "none
 
 
 def test_a_model_reads_back_from_exactly_its_path(tmp_path):
-    write_model(tmp_path / "model", CARD, ARRAYS)
+    (tmp_path / "model").write_bytes(model_bytes(CARD, ARRAYS))
     card, arrays = read_model(tmp_path / "model", "loads")
     assert [path.name for path in tmp_path.iterdir()] == ["model"] and card == CARD
     np.testing.assert_equal(arrays, ARRAYS)

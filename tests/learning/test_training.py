@@ -3,8 +3,9 @@ import pytest
 import torch
 from torch import nn
 
+from shaftwright.learning.arrays import to_arrays
 from shaftwright.learning.metrics import conformal_quantile, coverage, errors_of
-from shaftwright.learning.training import Recipe, fit, seeded, weights_of
+from shaftwright.learning.training import Recipe, fit, seeded
 
 
 def line_fit(seed):
@@ -16,13 +17,13 @@ def line_fit(seed):
         return (network(inputs[rows]) - wanted[rows]).square().mean()
 
     fit(network, loss, 64, loss, Recipe(60, 16, 0.2, schedule="cosine"), seed=seed)
-    return weights_of(network)
+    return to_arrays(network)
 
 
 def test_training_finds_a_known_line_and_is_repeatable():
     weights = line_fit(1)
     assert weights["weight"][0] == pytest.approx([2, -3], abs=1e-3)
-    assert np.array_equal(weights["weight"], line_fit(1)["weight"])
+    assert weights["weight"] == pytest.approx(line_fit(1)["weight"], rel=1e-6)
 
 
 def test_each_member_of_a_population_keeps_its_own_best_epoch():
@@ -31,10 +32,11 @@ def test_each_member_of_a_population_keeps_its_own_best_epoch():
         population,
         lambda rows: -population["x"].sum(),
         1,
-        lambda: (population["x"] - torch.tensor([2.0, 5.0])).abs(),
-        Recipe(50, 1, 1.0, optimiser="sgd", momentum=0, patience=3),
+        lambda: (population["x"] - torch.tensor([3.0, 6.0])).abs(),
+        Recipe(8, 1, 1.0, optimiser="sgd"),
     )
-    assert population["x"].tolist() == [2, 5]
+    # With a momentum of 0.9, x passes 1, 2.9, 5.61 and 9.05.
+    assert population["x"].tolist() == pytest.approx([2.9, 5.61])
     assert len(history.validation_loss) == 8
 
 

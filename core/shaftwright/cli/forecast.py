@@ -86,14 +86,9 @@ def train(
     errors = card.validation_errors
     summary = {"model": out, "method": card.method, "channels": card.inputs, "horizon": horizon}
     summary |= {name: card.settings[name] for name in ("samples", "parameters")}
-    show(
-        as_json,
-        summary | {"validation_errors": errors} | notes,
-        f"{training.title} learnt {card.inputs[0]} from {card.settings['samples']:,} samples.",
-        Rows(
-            "Validation errors, z-scored", [name.upper() for name in errors], [[*errors.values()]]
-        ),
-    )
+    said = f"{training.title} learnt {card.inputs[0]} from {card.settings['samples']:,} samples."
+    rows = _errors("Validation errors, z-scored", errors)
+    show(as_json, summary | {"validation_errors": errors} | notes, said, rows)
 
 
 @app.command()
@@ -166,8 +161,6 @@ def rolling(
     as_json: JsonOption = False,
 ) -> None:
     """The paper's rolling test, which feeds forecasts back in and reads nothing from N on."""
-    from dataclasses import asdict, astuple
-
     import pandas as pd
 
     from shaftwright.files.export import write_table
@@ -179,16 +172,9 @@ def rolling(
     samples = range(start, start + len(values))
     measured = signals.channel.samples[samples]
     write_table(pd.DataFrame({"sample": samples, "forecast": values, "measured": measured}), out)
-    score = Score.of(measured, values, signals.deviation)
-    show(
-        as_json,
-        {"out": out, "samples": len(values), "score": asdict(score)},
-        Rows(
-            f"Errors over {len(values):,} samples, z-scored",
-            ("MSE", "RMSE", "MAE"),
-            [astuple(score)],
-        ),
-    )
+    score = vars(Score.of(measured, values, signals.deviation))
+    rows = _errors(f"Errors over {len(values):,} samples, z-scored", score)
+    show(as_json, {"out": out, "samples": len(values), "score": score}, rows)
 
 
 @app.command()
@@ -225,6 +211,10 @@ def _open(
 
     model = ForecastModel.load(model_path)
     return model, model.read(recording, channel, further or ())
+
+
+def _errors(title: str, errors: dict[str, float]) -> Rows:
+    return Rows(title, [name.upper() for name in errors], [[*errors.values()]])
 
 
 def _pairs(settings: list[str]) -> dict[str, str]:

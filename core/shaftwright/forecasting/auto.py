@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 
-from shaftwright.forecasting.forecaster import Fitted, Forecaster, ForecastTrainingData
+from shaftwright.forecasting.forecaster import Fitted, ForecastData, Forecaster
 from shaftwright.forecasting.linear import LinearPredictor, autocorrelation, prediction_weights
 from shaftwright.forecasting.methods import Training
 from shaftwright.forecasting.repeats import Repeats
@@ -66,7 +66,7 @@ class AutoForecaster(Forecaster):
     stack: StackWeights
 
     @classmethod
-    def train(cls, data: ForecastTrainingData, journal: object, progress: Progress) -> Fitted:
+    def train(cls, data: ForecastData, journal: object, progress: Progress) -> Fitted:
         """Weigh members fitted to the training part, then fit the linear ones to all samples."""
         training = data.signals[:, : data.split]
         samples, horizon = training.shape[1], data.horizon

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from shaftwright.forecasting.forecaster import Fitted, Forecaster, ForecastTrainingData
+from shaftwright.forecasting.forecaster import Fitted, ForecastData, Forecaster
 from shaftwright.forecasting.linear import autocorrelation
 from shaftwright.forecasting.repeats import REACH, similar_lags
 from shaftwright.forecasting.windows import after, before
@@ -44,7 +44,7 @@ class Neighbours(Forecaster):
     horizon: Annotated[int, NOT_STORED]
 
     @classmethod
-    def train(cls, data: ForecastTrainingData, *_: object) -> Fitted:
+    def train(cls, data: ForecastData, *_: object) -> Fitted:
         """The number of neighbours that validates best."""
         search = cls(min(2048, data.split // 16), max(_NEIGHBOURS), data.horizon)
         tried = search.means(data.signal, data.validation_origins, _NEIGHBOURS)

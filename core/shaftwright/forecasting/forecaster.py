@@ -18,7 +18,7 @@ _FEWEST_VALIDATION_WINDOWS = 64
 
 
 @dataclass(frozen=True)
-class ForecastTrainingData:
+class ForecastData:
     """The z-scored signals to learn from, as (channel, sample). The first channel is forecast."""
 
     signals: np.ndarray
@@ -61,9 +61,7 @@ class Forecaster(ABC):
 
     @classmethod
     @abstractmethod
-    def train(
-        cls, data: ForecastTrainingData, journal: Journal | None, progress: Progress
-    ) -> "Fitted": ...
+    def train(cls, data: ForecastData, journal: Journal | None, progress: Progress) -> "Fitted": ...
 
     @abstractmethod
     def forecast(self, signals: np.ndarray, origins: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 
 from shaftwright.errors import InputError, validated
 from shaftwright.files.text import listed
-from shaftwright.forecasting.networks import settings as networks
+from shaftwright.forecasting.networks import settings as nets
 from shaftwright.learning.methods import Method, MethodTable, Options
 
 MAX_HORIZON = 8192
@@ -24,7 +24,7 @@ class ForecastMethod(Method):
 
 
 def _network(
-    title: str, summary: str, architecture: str, options: type[Options] = networks.NetworkOptions
+    title: str, summary: str, architecture: str, options: type[Options] = nets.NetworkOptions
 ) -> ForecastMethod:
     path = "forecasting.networks.forecaster:NetworkForecaster"
     return ForecastMethod(title, summary, path, options, True, architecture)
@@ -54,14 +54,16 @@ METHODS = MethodTable(
             "PSO-Informer",
             "The paper's method: MoSA-Informer, tuned by a particle swarm.",
             "mosa-informer",
-            networks.TunedOptions,
+            nets.TunedOptions,
         ),
         "mosa-informer": _network("MoSA-Informer", "The paper's network.", "mosa-informer"),
         "informer": _network("Informer", _BASELINE, "informer"),
         "transformer": _network("Transformer", _BASELINE, "transformer"),
-        "itransformer": _network("iTransformer", _BASELINE, "itransformer", networks.WideOptions),
+        "itransformer": _network(
+            "iTransformer", _BASELINE, "itransformer", nets.ITransformerOptions
+        ),
         "flowformer": _network("Flowformer", _BASELINE, "flowformer"),
-        "lstm": _network("LSTM", _BASELINE, "lstm", networks.LstmOptions),
+        "lstm": _network("LSTM", _BASELINE, "lstm", nets.LstmOptions),
     }
 )
 USUAL_RIVALS = ("mosa-informer", "lstm")
@@ -76,7 +78,7 @@ class Training(Options):
     channel: str | None = None
     further_channels: tuple[str, ...] = Field(default=(), max_length=MAX_FURTHER_CHANNELS)
     seed: int = Field(default=0, ge=0, lt=2**32)
-    preset: networks.Preset = "quick"
+    preset: nets.Preset = "quick"
     tune: bool = False
     settings: dict[str, Any] = Field(default_factory=dict)
 

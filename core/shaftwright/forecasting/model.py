@@ -11,11 +11,11 @@ from shaftwright.files.recordings import Recording
 from shaftwright.forecasting.alarm import FALSE_ALARM_RATE, ChangeAlarm, ChangeCheck
 from shaftwright.forecasting.band import ErrorBand, checkpoints, recent_error
 from shaftwright.forecasting.evaluation import BacktestScores, Forecasts, Score, evaluate
-from shaftwright.forecasting.forecaster import Forecaster, ForecastTrainingData, validation_start
+from shaftwright.forecasting.forecaster import ForecastData, Forecaster, validation_start
 from shaftwright.forecasting.inputs import Inputs, Signals, channels_of
 from shaftwright.forecasting.journal import Journal
 from shaftwright.forecasting.methods import METHODS, Training
-from shaftwright.forecasting.windows import after, batches, origins_from
+from shaftwright.forecasting.windows import after, batches
 from shaftwright.learning.arrays import NOT_STORED, Arrays, StoredAs, from_arrays
 from shaftwright.learning.model_file import ModelCard
 from shaftwright.learning.trained_model import TrainedModel
@@ -107,7 +107,7 @@ class ForecastModel(TrainedModel):
         split = validation_start(end - start, horizon)
         inputs = Inputs.fit(recording, channels, slice(start, start + split))
         signals = inputs.read(recording).scaled[:, start:end]
-        data = ForecastTrainingData(signals, split, training)
+        data = ForecastData(signals, split, training)
         fitted = (
             METHODS[training.method].implementation().train(data, journal, part(progress, 0, 0.95))
         )
@@ -173,7 +173,7 @@ class ForecastModel(TrainedModel):
         """Forecasts from `start`, `start + step` and so on, while a whole horizon fits."""
         signals = self._signals(source)
         self._check_start(signals, start, step)
-        origins = origins_from(start, signals.scaled.shape[1], self.horizon, step)
+        origins = np.arange(start, signals.scaled.shape[1] - self.horizon + 1, step)
         if len(origins) * self.horizon > MAX_ROWS:
             raise InputError(
                 f"{signals.source}: this backtest has {len(origins) * self.horizon:,} rows, and "

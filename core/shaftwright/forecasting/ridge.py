@@ -8,7 +8,7 @@ import numpy as np
 from scipy import linalg
 from scipy.signal import correlate, fftconvolve, lfilter
 
-from shaftwright.forecasting.forecaster import Fitted, Forecaster, ForecastTrainingData
+from shaftwright.forecasting.forecaster import Fitted, ForecastData, Forecaster
 from shaftwright.forecasting.linear import LinearPredictor, error_filter
 from shaftwright.forecasting.windows import batches, before
 from shaftwright.learning.arrays import NOT_STORED, StoredAs
@@ -23,7 +23,7 @@ class RidgeForecaster(Forecaster):
     """(channel, sample of the window, step)"""
 
     @classmethod
-    def train(cls, data: ForecastTrainingData, *_: object) -> Fitted:
+    def train(cls, data: ForecastData, *_: object) -> Fitted:
         """The window and the penalty that validate best, then fitted to all the samples."""
         signals, horizon = data.signals, data.horizon
         windows = sorted({max(1, min(size, data.split // 4) // len(signals)) for size in _WINDOWS})

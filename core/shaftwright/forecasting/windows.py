@@ -16,14 +16,9 @@ def after(signal: np.ndarray, origins: np.ndarray, length: int) -> np.ndarray:
     return sliding_window_view(signal, length)[origins]
 
 
-def origins_from(start: int, samples: int, horizon: int, step: int) -> np.ndarray:
-    """Origins `step` apart, for as long as a whole horizon fits."""
-    return np.arange(start, samples - horizon + 1, step)
-
-
 def origins_to_end(start: int, samples: int, horizon: int, step: int) -> np.ndarray:
-    """The same, and the last window too where the steps fall short of it."""
-    return np.union1d(origins_from(start, samples, horizon, step), [samples - horizon])
+    """Origins `step` apart while a whole horizon fits, and also the last window."""
+    return np.union1d(np.arange(start, samples - horizon, step), [samples - horizon])
 
 
 def spacing(horizon: int) -> int:

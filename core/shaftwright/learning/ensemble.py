@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -47,16 +46,3 @@ class NetworkEnsemble:
         return NetworkEnsemble(
             tuple(layer[members] for layer in self.layers), self.carries[members]
         )
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        layers = {f"layer{place}": layer for place, layer in enumerate(self.layers)}
-        return layers | {"carries": self.carries}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> NetworkEnsemble:
-        count = arrays["carries"].shape[1]
-        return cls(tuple(arrays[f"layer{place}"] for place in range(count)), arrays["carries"])
-
-
-Design = NetworkDesign
-Ensemble = NetworkEnsemble

@@ -13,7 +13,6 @@ from safetensors import SafetensorError, safe_open
 
 from shaftwright import __version__
 from shaftwright.errors import InputError, validated
-from shaftwright.files.atomic import write_atomically
 
 FORMAT_VERSION = 1
 MAX_MODEL_BYTES = 2 * 1024**3
@@ -44,10 +43,6 @@ def model_bytes(card: ModelCard, arrays: Mapping[str, np.ndarray]) -> bytes:
     # One metadata entry, since several are written in random order and equal runs would differ.
     packed[_CHECKSUM] = _checksum(text, packed)
     return safetensors.numpy.save(packed, metadata={"card": text})
-
-
-def write_model(path: Path | str, card: ModelCard, arrays: Mapping[str, np.ndarray]) -> None:
-    write_atomically(Path(path), model_bytes(card, arrays))
 
 
 def read_model(path: Path | str, job: str) -> tuple[ModelCard, dict[str, np.ndarray]]:

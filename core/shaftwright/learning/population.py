@@ -156,6 +156,3 @@ class _Population(nn.Module):
         pairs = zip(self.weights, self.biases, strict=True)
         layers = [(torch.cat(pair, dim=1) * self.rates).detach().cpu().numpy() for pair in pairs]
         return NetworkEnsemble(tuple(layers), self.carries.cpu().numpy())
-
-
-Lessons = PopulationData

@@ -29,13 +29,9 @@ class Recipe:
     learning_rate: float = 1e-3
     optimiser: Literal["adam", "sgd"] = "adam"
     weight_decay: float = 0.0
-    momentum: float = 0.9
     schedule: Literal["constant", "cosine", "step"] = "constant"
-    step_epochs: int = 10
-    step_factor: float = 0.1
+    """`step` divides the learning rate by ten every ten epochs."""
     clip_norm: float | None = None
-    patience: int | None = None
-    """Stop after this many epochs without a better validation loss."""
     steps_per_epoch: int | None = None
     """Cut an epoch short, so that a large set is validated more often."""
     seconds: float | None = None
@@ -52,7 +48,6 @@ class TrainingHistory:
     best_loss: np.ndarray
     """The validation loss of the weights kept: one number, or one for each member."""
     steps: int
-    seconds: float
 
 
 def device() -> torch.device:
@@ -86,9 +81,8 @@ def fit(
     """
     optimiser = optimiser or _optimiser(network, recipe)
     rates = [group["lr"] for group in optimiser.param_groups]
-    steps_per_epoch = min(
-        math.ceil(sample_count / recipe.batch_size), recipe.steps_per_epoch or sample_count
-    )
+    batches = math.ceil(sample_count / recipe.batch_size)
+    steps_per_epoch = min(batches, recipe.steps_per_epoch or batches)
     # The thread's own clock gives equal compute on a busy machine too.
     started = time.thread_time()
     best = _BestEpoch(network)
@@ -99,9 +93,7 @@ def fit(
         for epoch in range(recipe.epochs):
             network.train()
             losses = []
-            for batch in torch.randperm(sample_count).tensor_split(
-                math.ceil(sample_count / recipe.batch_size)
-            )[:steps_per_epoch]:
+            for batch in torch.randperm(sample_count).tensor_split(batches)[:steps_per_epoch]:
                 for group, rate in zip(optimiser.param_groups, rates, strict=True):
                     group["lr"] = rate * _rate_factor(recipe, epoch, done)
                 losses.append(_step(network, optimiser, batch_loss(batch), recipe))
@@ -115,31 +107,20 @@ def fit(
             network.eval()
             if validation_loss is not None:
                 with torch.no_grad():
-                    validation.append(best.offer(torch.as_tensor(validation_loss()), epoch))
-                if recipe.patience and epoch - best.last_gain >= recipe.patience:
-                    break
+                    validation.append(best.offer(torch.as_tensor(validation_loss())))
             if done == 1.0:
                 break
-    seconds = time.thread_time() - started
     if validation_loss is None:
-        return TrainingHistory(
-            tuple(training), (), len(training) - 1, np.array(np.nan), steps, seconds
-        )
-    return TrainingHistory(
-        tuple(training),
-        tuple(validation),
-        int(np.argmin(validation)),
-        best.restore(),
-        steps,
-        seconds,
-    )
+        return TrainingHistory(tuple(training), (), len(training) - 1, np.array(np.nan), steps)
+    best_epoch = int(np.argmin(validation))
+    return TrainingHistory(tuple(training), tuple(validation), best_epoch, best.restore(), steps)
 
 
 def _optimiser(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
     free = [parameter for parameter in network.parameters() if parameter.requires_grad]
     if recipe.optimiser == "sgd":
         return torch.optim.SGD(
-            free, recipe.learning_rate, momentum=recipe.momentum, weight_decay=recipe.weight_decay
+            free, recipe.learning_rate, momentum=0.9, weight_decay=recipe.weight_decay
         )
     return torch.optim.AdamW(
         free, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
@@ -150,7 +131,7 @@ def _rate_factor(recipe: Recipe, epoch: int, done: float) -> float:
     if recipe.schedule == "cosine":
         return min(1.0, 0.1 + done / _WARM_UP) * (1 + math.cos(math.pi * done)) / 2
     if recipe.schedule == "step":
-        return recipe.step_factor ** (epoch // recipe.step_epochs)
+        return 0.1 ** (epoch // 10)
     return 1.0
 
 
@@ -172,15 +153,13 @@ class _BestEpoch:
         self._live = network.state_dict()
         self._kept = {name: tensor.clone() for name, tensor in self._live.items()}
         self._loss = torch.tensor(math.inf)
-        self.last_gain = 0
 
-    def offer(self, loss: Tensor, epoch: int) -> float:
+    def offer(self, loss: Tensor) -> float:
         # A diverged run must lose to every other, and NaN compares false both ways.
         loss = loss.cpu().nan_to_num(nan=math.inf, posinf=math.inf)
         better = loss < self._loss
         if better.any():
             self._loss = torch.minimum(loss, self._loss)
-            self.last_gain = epoch
             members = better if better.ndim else ...
             for name, tensor in self._live.items():
                 self._kept[name][members] = tensor[members]
@@ -207,7 +186,3 @@ def load_weights(network: nn.Module, arrays: Mapping[str, np.ndarray], prefix: s
     except (KeyError, RuntimeError):
         raise InputError("The model's weights do not fit its card. Train it again.") from None
     network.eval()
-
-
-def parameter_count(network: nn.Module) -> int:
-    return sum(parameter.numel() for parameter in network.parameters())

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from shaftwright.errors import InputError
-from shaftwright.forecasting.forecaster import Fitted, Forecaster, ForecastTrainingData
+from shaftwright.forecasting.forecaster import Fitted, ForecastData, Forecaster
 from shaftwright.forecasting.journal import Journal
 from shaftwright.forecasting.methods import METHODS, Training
 from shaftwright.forecasting.networks.architectures import ARCHITECTURES, InputShape
@@ -33,9 +33,7 @@ class NetworkForecaster(Forecaster):
     network: nn.Module
 
     @classmethod
-    def train(
-        cls, data: ForecastTrainingData, journal: Journal | None, progress: Progress
-    ) -> Fitted:
+    def train(cls, data: ForecastData, journal: Journal | None, progress: Progress) -> Fitted:
         options = data.training.method_options()
         pipeline, design = options.only(Pipeline), options.only(Hyperparameters)
         notes: dict[str, Any] = {}
@@ -96,13 +94,13 @@ def _untrained(training: Training, pipeline: Pipeline, design: Hyperparameters) 
 
 
 def _validation_loss(
-    data: ForecastTrainingData, pipeline: Pipeline, design: Hyperparameters, schedule: Schedule
+    data: ForecastData, pipeline: Pipeline, design: Hyperparameters, schedule: Schedule
 ) -> float:
     return float(_trained(data, pipeline, design, schedule)[1].best_loss)
 
 
 def _trained(
-    data: ForecastTrainingData,
+    data: ForecastData,
     pipeline: Pipeline,
     design: Hyperparameters,
     schedule: Schedule,

@@ -3,6 +3,7 @@
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import Field, field_validator, model_validator
+from pydantic_core import to_json
 
 from shaftwright.learning.methods import Options
 from shaftwright.signals.denoising import WAVELETS
@@ -92,6 +93,8 @@ class NetworkOptions(SwarmSettings, Schedule, Hyperparameters, Pipeline):
     tune: bool = Field(default=False, title="Tune with the particle swarm")
     quick: ClassVar[dict[str, Any]] = {}
     """Where this network's quick preset differs from the fields' defaults."""
+    unused: ClassVar[tuple[str, ...]] = ()
+    """The hyperparameters that this network does not have."""
 
     @model_validator(mode="before")
     @classmethod
@@ -102,6 +105,12 @@ class NetworkOptions(SwarmSettings, Schedule, Hyperparameters, Pipeline):
     def only(self, group: type[Group]) -> Group:
         return group(**self.model_dump(include=set(group.model_fields)))
 
+    def search_settings(self) -> bytes:
+        """All that decides a swarm's trials. A larger budget may carry a search on."""
+        swarm = self.only(SwarmSettings).model_dump(exclude={"swarm_seconds"})
+        pipeline, design = self.only(Pipeline), self.only(Hyperparameters)
+        return to_json({"pipeline": pipeline, "design": design, "tuning": swarm})
+
 
 class TunedOptions(NetworkOptions):
     tune: bool = True
@@ -110,7 +119,9 @@ class TunedOptions(NetworkOptions):
 # These two have few tokens or none, so they can afford twice the width.
 class LstmOptions(NetworkOptions):
     quick: ClassVar = {"width": 128, "encoder_layers": 1}
+    unused = ("heads", "decoder_layers")
 
 
-class WideOptions(NetworkOptions):
+class ITransformerOptions(NetworkOptions):
     quick: ClassVar = {"width": 128, "learning_rate": 1e-3, "dropout": 0.1}
+    unused = ("decoder_layers",)

@@ -1,4 +1,4 @@
-"""Tuning any network's design with the swarm. Fitness is the validation MSE after five epochs."""
+"""Tuning any network's design with the swarm. Fitness is the validation MSE after a few epochs."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -7,28 +7,19 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from pydantic_core import to_json
 
-from shaftwright.forecasting.forecaster import ForecastTrainingData
+from shaftwright.forecasting.forecaster import ForecastData
 from shaftwright.forecasting.journal import Journal
 from shaftwright.forecasting.methods import METHODS
-from shaftwright.forecasting.networks.settings import (
-    Hyperparameters,
-    NetworkOptions,
-    Pipeline,
-    Schedule,
-    SwarmSettings,
-)
+from shaftwright.forecasting.networks.settings import Hyperparameters, NetworkOptions, Schedule
 from shaftwright.learning.swarm import SwarmTrial, minimise
 from shaftwright.progress import Progress
 
 Loss = Callable[[Hyperparameters, Schedule], float]
 """Trains a network, and gives its validation MSE."""
 
-_UNUSED = {"lstm": ("heads", "decoder_layers"), "itransformer": ("decoder_layers",)}
 
-
-def search_space(architecture: str, options: NetworkOptions) -> dict[str, list[float]]:
+def search_space(options: NetworkOptions) -> dict[str, list[float]]:
     """The values that each hyperparameter may take. The given ones are always among them."""
     choices: dict[str, list[float]] = {
         "width": list(range(16, options.widest + 1, 16)),
@@ -42,14 +33,12 @@ def search_space(architecture: str, options: NetworkOptions) -> dict[str, list[f
     return {
         name: sorted({*values, getattr(options, name)})
         for name, values in choices.items()
-        if name not in _UNUSED.get(architecture, ())
+        if name not in options.unused
     }
 
 
-def design_at(
-    position: Sequence[float], architecture: str, options: NetworkOptions
-) -> Hyperparameters:
-    space = search_space(architecture, options).items()
+def design_at(position: Sequence[float], options: NetworkOptions) -> Hyperparameters:
+    space = search_space(options).items()
     chosen = options.only(Hyperparameters).model_dump() | {
         name: values[min(int(place * len(values)), len(values) - 1)]
         for place, (name, values) in zip(position, space, strict=True)
@@ -60,39 +49,38 @@ def design_at(
 
 
 def tune(
-    data: ForecastTrainingData,
+    data: ForecastData,
     options: NetworkOptions,
     loss: Loss,
     journal: Journal | None,
     progress: Progress,
 ) -> tuple[Hyperparameters, list[dict[str, Any]]]:
     """The best design, and each trial's iteration, fitness and hyperparameters."""
-    architecture = METHODS[data.training.method].architecture
-    space = search_space(architecture, options)
+    space = search_space(options)
     guess = [
         (values.index(getattr(options, name)) + 0.5) / len(values) for name, values in space.items()
     ]
-    search = _fingerprint(data, architecture, options)
-    entry = journal.read() if journal else {}
+    task = f"{METHODS[data.training.method].architecture} {data.horizon} {data.training.seed} "
+    digest = hashlib.sha256(task.encode() + options.search_settings() + data.signal.tobytes())
+    entry, search = journal.read() if journal else {}, digest.hexdigest()
+    earlier = entry["trials"] if entry.get("search") == search else ()
 
     def keep(trials: list[SwarmTrial]) -> None:
         if journal:
             journal.write({"search": search, "trials": [asdict(trial) for trial in trials]})
 
     trials = minimise(
-        partial(_fitness, loss, architecture, options),
+        partial(_fitness, loss, options),
         guess,
         particles=options.particles,
         iterations=options.iterations,
         seconds=options.swarm_seconds,
         seed=data.training.seed,
-        earlier=[SwarmTrial(**one) for one in entry["trials"]]
-        if entry.get("search") == search
-        else (),
+        earlier=[SwarmTrial(**one) for one in earlier],
         keep=keep,
         progress=progress,
     )
-    designs = [design_at(trial.position, architecture, options) for trial in trials]
+    designs = [design_at(trial.position, options) for trial in trials]
     record = [
         {"iteration": trial.iteration + 1, "validation_mse": trial.fitness}
         | design.model_dump(include=set(space))
@@ -101,25 +89,6 @@ def tune(
     return designs[int(np.argmin([trial.fitness for trial in trials]))], record
 
 
-def _fitness(
-    loss: Loss,
-    architecture: str,
-    options: NetworkOptions,
-    position: list[float],
-    seconds: float | None,
-) -> float:
+def _fitness(loss: Loss, options: NetworkOptions, at: list[float], seconds: float | None) -> float:
     schedule = Schedule(epochs=options.trial_epochs, steps=options.trial_steps, seconds=seconds)
-    return loss(design_at(position, architecture, options), schedule)
-
-
-def _fingerprint(data: ForecastTrainingData, architecture: str, options: NetworkOptions) -> str:
-    """Equal for searches with equal trials. A larger budget may carry a search on."""
-    swarm = options.only(SwarmSettings).model_dump(exclude={"swarm_seconds"})
-    groups = {
-        "pipeline": options.only(Pipeline),
-        "design": options.only(Hyperparameters),
-        "tuning": swarm,
-    }
-    settings = to_json(groups).decode()
-    search = f"{architecture} {data.horizon} {data.training.seed} {settings}"
-    return hashlib.sha256(search.encode() + data.signal.tobytes()).hexdigest()
+    return loss(design_at(at, options), schedule)
