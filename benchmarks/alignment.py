@@ -14,7 +14,7 @@ from shaftwright.alignment.advice.design import Design, MeasurementHistory
 from shaftwright.alignment.advice.export import design_table, history_table, targets_table
 from shaftwright.alignment.advice.sampling import latin_hypercube
 from shaftwright.alignment.session.guide import Standing
-from shaftwright.alignment.session.plant import Gauges, Plant, as_measured, engine_of
+from shaftwright.alignment.session.plant import Gauges, as_measured, built_plant, engine_of
 from shaftwright.alignment.session.record import Session
 from shaftwright.alignment.study.study import run_study
 from shaftwright.files.export import write_table
@@ -36,8 +36,8 @@ def case(scale: int) -> tuple[Design, MeasurementHistory]:
     )
     random = np.random.default_rng(scale)
     heights = np.r_[np.zeros((1, 3)), random.uniform(-0.3, 0.3, (2 * scale - 1, 3))].round(2)
-    plant = Plant.built(LINE, design, PAPER_DEVIATIONS, np.array([0.6, 0.9, -0.4]))
-    return design, MeasurementHistory(heights, as_measured(design, plant.exact(heights), random))
+    plant = built_plant(LINE, design, PAPER_DEVIATIONS, np.array([0.6, 0.9, -0.4]))
+    return design, MeasurementHistory(heights, as_measured(design, plant(heights), random))
 
 
 def unfitted(design: Design) -> Design:

@@ -45,7 +45,7 @@ def results(study: Study) -> None:
     summary, curves = study.tables()
     show_verdict(study.conclusion)
     show_result_table(summary)
-    st.subheader("Moves to tolerance", anchor=False)
+    st.subheader("Plants accepted after each move", anchor=False)
     show_chart(charts.moves_to_tolerance(study), "moves")
     st.caption(
         "Half the plants have the paper's deviations and half have wider ones. They start within "

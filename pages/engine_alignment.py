@@ -128,7 +128,8 @@ def what_if(view: SessionView, advice: AlignmentAdvice) -> None:
     st.caption(
         "Try a move from where the engine stands. The bolts follow in one plane. Nothing is saved."
     )
-    start = advice.move_mm.round(2) if standing.verdict == "move" else np.zeros(3)
+    advised = standing.verdict == "move" and not standing.awaits_confirmation
+    start = advice.move_mm.round(2) if advised else np.zeros(3)
     span = float(np.ceil(max(3.0, *np.abs(start))))
     move = np.array(
         [
@@ -145,8 +146,13 @@ def what_if(view: SessionView, advice: AlignmentAdvice) -> None:
 
 
 def record(view: SessionView) -> None:
-    report_downloads(partial(alignment.report, view.project, view.item), f"{view.item.name} record")  # type: ignore[arg-type]  # SHIM
-    show_table(log.whole_log(view.session), "Alignment log", decimals=log.DECIMALS)
+    report_downloads(partial(alignment.report, view.project, view.item), f"{view.item.name} record")
+    show_table(
+        log.whole_log(view.session),
+        "Alignment log",
+        decimals=log.decimals(view.session),
+        key=view.key("log"),
+    )
     with st.expander("Correct an entry"):
         entry.correction_form(view)
     if view.session.withdrawals():

@@ -30,9 +30,9 @@ REPORTS: tuple[tuple[str, str, Build, str, Sequence[Kind[Any]]], ...] = (
     (
         "Alignment record",
         "For the surveyor: every reading, move and correction, the limits, and lines to sign.",
-        lambda project, _: alignment.report(project),
+        alignment.report,
         "engine_alignment",
-        [],
+        [alignment.SESSIONS],
     ),
     (
         "Raft commissioning",

@@ -18,14 +18,15 @@ from shaftwright.alignment.advice.network import PreTrainedNetwork
 from shaftwright.alignment.advice.sampling import latin_hypercube
 from shaftwright.alignment.advice.tables import read_design
 from shaftwright.alignment.session.plant import (
+    Exact,
     Gauges,
-    Plant,
     as_measured,
+    built_plant,
     random_start,
     wide_deviations,
 )
 from shaftwright.alignment.study.study import run_study
-from shaftwright.alignment.study.trial import Exact, align
+from shaftwright.alignment.study.trial import align
 from shaftwright.mechanics.line import example_line
 from tests.alignment.foreign_plant import ForeignPlant
 
@@ -67,10 +68,10 @@ def other_models() -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Table", "Plants", "Mean", "Most", "False alarms"])
 
 
-def wide_plants(design: Design, count: int) -> Iterator[tuple[Plant, np.random.Generator]]:
+def wide_plants(design: Design, count: int) -> Iterator[tuple[Exact, np.random.Generator]]:
     for seed in range(count):
         random = np.random.default_rng([7, seed])
-        yield Plant.built(LINE, design, wide_deviations(random), random_start(random)), random
+        yield built_plant(LINE, design, wide_deviations(random), random_start(random)), random
 
 
 def slips(design: Design) -> pd.DataFrame:
@@ -80,7 +81,7 @@ def slips(design: Design) -> pd.DataFrame:
         caught = []
         for plant, random in wide_plants(design, 40):
             heights = np.array([[0, 0, 0], random.uniform(-0.4, 0.4, 3)])[:measurements]
-            clean = as_measured(design, plant.exact(heights), random)
+            clean = as_measured(design, plant(heights), random)
             typed = clean.copy()
             typed[-1, columns] *= factor
             if np.any(np.abs(typed - clean) > design.tolerances):
@@ -92,6 +93,18 @@ def slips(design: Design) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Slip", "In measurement", "Queried", "Of"])
 
 
+def false_queries() -> pd.DataFrame:
+    """Honest first measurements that are queried, on the example and on the other beam model."""
+    own = Gauges(LINE).design()
+    groups = {name: foreign_plants(heights) for name, heights in TABLES.items()}
+    groups["The example"] = ((own, plant) for plant, _ in wide_plants(own, 300))
+    rows = []
+    for name, plants in groups.items():
+        first = [align(*each, Bayesian(), seed, 0).advice[0] for seed, each in enumerate(plants)]
+        rows.append((name, sum(bool(advice.queries) for advice in first), len(first)))
+    return pd.DataFrame(rows, columns=["Plants", "Queried", "Of"])
+
+
 def unreachable(design: Design) -> pd.DataFrame:
     rows = []
     for column, change in ((0, 65.0), (1, 120.0), (2, 0.15), (3, 0.3)):
@@ -100,7 +113,7 @@ def unreachable(design: Design) -> pd.DataFrame:
         readings[column] = wrong.model_copy(update={"target": wrong.target + change})
         affected = Design(tuple(readings), design.heights_mm, design.values)
         given = [
-            align(affected, plant.exact, Bayesian(), 0, most_moves=0).advice[0]
+            align(affected, plant, Bayesian(), 0, most_moves=0).advice[0]
             for plant, _ in wide_plants(design, 25)
         ]
         rows.append(
@@ -118,7 +131,7 @@ def unreachable(design: Design) -> pd.DataFrame:
 def calibration(design: Design) -> str:
     steps = []
     for seed, (plant, _) in enumerate(wide_plants(design, 100)):
-        trial = align(design, plant.exact, Bayesian(), seed)
+        trial = align(design, plant, Bayesian(), seed)
         for advice, values in zip(trial.advice, trial.history.values[1:], strict=False):
             held = (advice.outlook.low <= values) & (values <= advice.outlook.high)
             steps.append((advice.outlook.chance, design.within(values).all(), held.mean()))
@@ -142,6 +155,7 @@ if __name__ == "__main__":
         own = Gauges(LINE).design()
         studied("auto", 200)
         print(other_models(), slips(own), unreachable(own), calibration(own), sep="\n", flush=True)
+        print(false_queries(), flush=True)
     if "paper" in parts:
         studied("fine-tune", 100)
         studied("from-scratch", 10)

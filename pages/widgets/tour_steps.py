@@ -7,16 +7,15 @@ from pages.widgets.diagnosis_results import show_diagnosis
 from pages.widgets.health_results import show_replay
 from pages.widgets.loads_sliders import panel_of, show_sliders
 from pages.widgets.shaft_results import drawing_of
-from pages.widgets.tables import show_table
-from pages.widgets.text import answer, plain, plain_label, show_verdict
-from shaftwright.alignment.session.guide import Standing, readings_table
+from pages.widgets.tables import show_result_table
+from pages.widgets.text import plain_label, show_verdict
+from shaftwright.alignment.session.guide import Standing
 from shaftwright.alignment.session.practice import gauge_readings
 from shaftwright.charts.alignment_session import convergence, engine_plan
 from shaftwright.charts.condition import envelope_chart
 from shaftwright.charts.load_limits import change_chart, log_chart
 from shaftwright.charts.shaft_line import load_chart
 from shaftwright.mechanics.line.calculation import Calculation
-from shaftwright.reports.alignment_record import VERDICT_STATES
 from shaftwright.workspace.areas import (
     alignment,
     defects,
@@ -47,7 +46,7 @@ def calculate(project: Project) -> None:
 @st.fragment
 def align(project: Project) -> None:
     stored = alignment.standing(
-        project, project.require(alignment.SESSION, alignment.EXAMPLE_PRACTICE)
+        project, alignment.SESSIONS.require(project, alignment.EXAMPLE_PRACTICE)
     )
     design, key = stored.design, "tour session"
     standing: Standing = st.session_state.get(key, stored)
@@ -60,7 +59,7 @@ def align(project: Project) -> None:
             session.measured(gauge_readings(session, design)), design
         )
 
-    answer(f"**{standing.headline}.** {plain(standing.detail)}", VERDICT_STATES[standing.verdict])
+    show_verdict(standing.conclusion)
     advice = standing.advice if standing.verdict == "move" else None
     if standing.verdict != "accepted":
         st.button("Make the move and measure again", type="primary", on_click=move_and_measure)
@@ -69,7 +68,7 @@ def align(project: Project) -> None:
     if advice:
         show_chart(engine_plan(standing.session.layout, advice.move_mm, ink()))
     show_chart(convergence(design, standing.history, advice.outlook if advice else None))
-    show_table(readings_table(design, standing.history.present()), "Readings")
+    show_result_table(standing.readings())
 
 
 def predict(project: Project) -> None:

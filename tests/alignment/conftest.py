@@ -3,7 +3,7 @@ import pytest
 
 from shaftwright.alignment.advice.bolts import BoltLayout
 from shaftwright.alignment.advice.tables import read_design, read_history
-from shaftwright.alignment.session.plant import Gauges, Plant, random_start, wide_deviations
+from shaftwright.alignment.session.plant import Gauges, built_plant, random_start, wide_deviations
 from shaftwright.alignment.session.practice import hidden_plant
 from shaftwright.alignment.session.record import Session
 from shaftwright.mechanics.line import example_line
@@ -32,7 +32,7 @@ def plant(line, design):
     def built(seed, start=None):
         random = np.random.default_rng(seed)
         deviations = wide_deviations(random)
-        return Plant.built(
+        return built_plant(
             line, design, deviations, random_start(random) if start is None else start
         )
 

@@ -9,9 +9,10 @@ from shaftwright.alignment.advice.advisers import Bayesian
 from shaftwright.alignment.advice.design import Design, MeasurementHistory, ReadingSpec
 from shaftwright.alignment.advice.sampling import latin_hypercube
 from shaftwright.alignment.advice.surface import fit_surface
-from shaftwright.alignment.session.plant import Gauges, as_measured, random_start
+from shaftwright.alignment.session.plant import Gauges, as_measured, built_plant, random_start
 from shaftwright.alignment.study.study import run_study
 from shaftwright.alignment.study.trial import align
+from shaftwright.mechanics.line.as_built import Deviations
 from tests.alignment.foreign_plant import ForeignPlant
 
 GRID = np.array(list(itertools.product((-2.0, 0.0, 2.0), repeat=3)))
@@ -69,19 +70,19 @@ def test_on_a_linear_plant_the_move_is_newtons():
 
 def test_a_lifted_bearing_is_read_as_at_most_zero(design, plant):
     lifted = plant(1, start=np.array([-1.5, -1.5, 1.2]))
-    trial = align(design, lifted.exact, Bayesian(), 0)
+    trial = align(design, lifted, Bayesian(), 0)
     assert trial.history.values[0, 1] == 0
     assert trial.accepted and trial.moves <= 2
     # A step that takes the zero at its face value barely seats this bearing.
     naive = design.targets[1] * design.influence[1] / design.sensitivity[1] ** 2
-    assert lifted.exact(naive)[1] < 10
+    assert lifted(naive)[1] < 10
     assert trial.history.values[1, 1] > design.targets[1] / 2
 
 
-def test_every_bearing_and_crank_can_be_watched(line, plant):
+def test_every_bearing_and_crank_can_be_watched(line):
     gauges = Gauges(line)
     design = gauges.design(gauges.usual_readings(gauges.names))
-    exact = replace(plant(0), gauges=gauges, names=gauges.names).exact
+    exact = built_plant(line, design, Deviations(), random_start(np.random.default_rng(0)))
     trial = align(design, exact, Bayesian(), 0)
     assert trial.accepted and trial.moves <= 2
 
@@ -110,7 +111,7 @@ def test_loads_in_tonnes_throughout_are_all_queried(sample):
 
 def test_a_move_recorded_the_wrong_way_is_queried(design, plant):
     heights = np.array([[0, 0, 0], [0.5, 0.5, 0]])
-    values = plant(0, start=np.zeros(3)).exact(heights)
+    values = plant(0, start=np.zeros(3))(heights)
     (query,) = advise(design, MeasurementHistory(-heights, values)).queries
     assert (query.measurement, query.reading) == (2, None)
 
@@ -169,15 +170,15 @@ def test_the_bands_hold_most_readings(design, plant):
     held = []
     for seed in range(30):
         built, random = plant(seed), np.random.default_rng(seed)
-        first = as_measured(design, built.exact(np.zeros((1, 3))), random)
+        first = as_measured(design, built(np.zeros((1, 3))), random)
         advice = advise(design, MeasurementHistory(np.zeros((1, 3)), first))
-        then = as_measured(design, built.exact(advice.move_mm), random)
+        then = as_measured(design, built(advice.move_mm), random)
         held.append((advice.outlook.low <= then) & (then <= advice.outlook.high))
     assert 0.85 <= np.mean(held) < 1
 
 
 def test_an_extreme_start_is_queried_until_it_is_confirmed(design, plant):
-    values = plant(0, start=np.array([3.0, -3.0, 0])).exact(np.zeros((1, 3)))
+    values = plant(0, start=np.array([3.0, -3.0, 0]))(np.zeros((1, 3)))
     first = MeasurementHistory(np.zeros((1, 3)), values)
     assert advise(design, first).verdict == "query"
     assert advise(design, replace(first, confirmed=np.ones((1, 4), bool))).verdict == "move"

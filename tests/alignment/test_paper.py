@@ -53,7 +53,7 @@ def test_fine_tuning_changes_the_last_layer_of_a_copy(trained, design):
 
 
 def test_fine_tune_aligns_a_plant(trained, design, plant):
-    assert align(design, plant(0).exact, trained.adviser(design), 0).accepted
+    assert align(design, plant(0), trained.adviser(design), 0).accepted
 
 
 def test_a_stored_network_serves_its_own_design_only(trained, design, sample, tmp_path):

@@ -50,18 +50,18 @@ def test_a_project_exports_imports_and_is_deleted_only_after_asking(browser_app,
 
 def test_ten_browsers_work_at_once_while_a_job_runs(browser, example, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
-    practice = example.require(alignment.SESSION, alignment.EXAMPLE_PRACTICE)
+    practice = example.require(alignment.SESSIONS.key, alignment.EXAMPLE_PRACTICE)
     names = [f"Crew{number}" for number in range(9)]
     for name in names:
         data = practice.data | {"name": name, "entries": []}
-        example.save(alignment.SESSION, name, data, file=practice.file)
+        example.save(alignment.SESSIONS.key, name, data, file=practice.file)
     names.append(names[0])  # The tenth browser works on the first one's session.
     job = example.submit(chores.train_until_leave, "Training")
 
     with driving.serving(example.workspace.root, "--share", env={"SHAFTWRIGHT_TOKEN": "t"}) as app:
         tabs = [driving.Tab(browser, app.url, example, 820) for _ in names]
         for tab, name in zip(tabs, names, strict=True):
-            query = f"token=t&project={example.id}&{alignment.SESSION}={name}"
+            query = f"token=t&project={example.id}&{alignment.SESSIONS.key}={name}"
             tab.page.goto(f"{app.url}/engine_alignment?{query}", wait_until="commit")
         notes = [tab.page.get_by_role("textbox", name="Note") for tab in tabs]
         for number, note in enumerate(notes):
@@ -81,7 +81,7 @@ def test_ten_browsers_work_at_once_while_a_job_runs(browser, example, monkeypatc
     # The app was killed. Its entries are there, and its job goes on.
     reopened = Workspace(example.workspace.root).project(example.id)
     for number, name in enumerate(names[:9]):
-        (entry,) = alignment.load_session(reopened.require(alignment.SESSION, name)).entries
+        (entry,) = alignment.SESSIONS.load(reopened.require(alignment.SESSIONS.key, name)).entries
         assert entry.circumstances.note == f"Typed in browser {number}"
     reopened.save("leave", "granted")
     assert reopened.workspace.jobs.wait(job, 120).state == "done"

@@ -1,7 +1,5 @@
 """The surveyor's record of an alignment session: every reading, move and correction."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -14,7 +12,6 @@ from shaftwright.reports.document import Block, Facts, Figure, Report, Section, 
 from shaftwright.reports.numbers import Amount
 from shaftwright.results import ResultTable
 
-VERDICT_STATES: Any = {"accepted": "good", "unreachable": "bad", "query": "caution", "measure": "caution", "move": "neutral", "unread": "neutral"}  # SHIM # fmt: skip # noqa
 _SIGNERS = ("Foreman", "Yard quality control", "Owner's representative", "Surveyor")
 _DISCLAIMER = "This record states what was entered. It is not a class approval."
 
@@ -84,8 +81,8 @@ def _record(standing: Standing) -> list[Block]:
     values["Step"] += np.where(replaced, " (superseded)", "")
     return [
         "Entries are in the order of entry. One that was corrected stays, and is marked.",
-        ResultTable("Steps", log.steps_table(session), log.DECIMALS),
-        ResultTable("Readings, bolt moves (up positive) and gaps", values, log.DECIMALS),
+        ResultTable("Steps", log.steps_table(session), log.decimals(session)),
+        ResultTable("Readings, bolt moves (up positive) and gaps", values, log.decimals(session)),
     ]
 
 

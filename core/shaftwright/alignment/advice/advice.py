@@ -14,11 +14,8 @@ from shaftwright.alignment.advice.moves import MoveConstraints
 from shaftwright.alignment.advice.posterior import Posterior
 from shaftwright.alignment.advice.queries import QUERIED, Query, queries_of, query_tables
 from shaftwright.alignment.advice.reading_tables import by_reading
-from shaftwright.alignment.advice.screening import Screened, screen
+from shaftwright.alignment.advice.screening import MEMORY, screen
 from shaftwright.results import ResultTable, Verdict
-
-MEMORY = 24
-"""How many of the latest measurements the advice rests on."""
 
 _LEAST_CHANCE_OF_REACH = 0.1
 _STEP_SHARE = 1.5
@@ -133,11 +130,6 @@ class AlignmentAdvice:
         }
 
 
-def posterior_from(design: Design, history: MeasurementHistory) -> tuple[Posterior, Screened]:
-    screened = screen(design, history[-MEMORY:])
-    return Posterior.of(screened.hypothesis, screened.fit), screened
-
-
 def advise(
     design: Design,
     history: MeasurementHistory,
@@ -173,16 +165,15 @@ def advise(
     """
     if adviser is None or isinstance(adviser, str):
         adviser = adviser_for(design, adviser or "auto")
-    posterior, screened = posterior_from(design, history)
+    posterior = screen(design, history)
     meant = history[-MEMORY:].values.copy()
-    for cell, factor in screened.set_aside.items():
+    for cell, factor in posterior.set_aside.items():
         meant[cell] *= factor or 1
     last = history.present()
     unread = np.isnan(last)
     # A value that is in tolerance only through a typing mistake is not accepted.
-    settled = design.within(last) & design.within(
-        replace(history[-MEMORY:], values=meant).present()
-    )
+    as_meant = replace(history[-MEMORY:], values=meant).present()
+    settled = design.within(last) & design.within(as_meant)
     accepted = bool(settled.all())
 
     position = history.heights_mm[-1] - history.heights_mm[0]
@@ -194,7 +185,7 @@ def advise(
     expected = PredictedReadings.after(posterior, move).expected
     # Where all that was read is fine and the rest probably is, a reading is cheaper than a move.
     only_unread = np.where(unread, design.within(expected), settled).all()
-    uninformed = np.isnan(screened.hypothesis.values).all()
+    uninformed = np.isnan(posterior.hypothesis.values).all()
     if not reachable:
         move = moves.compromise(posterior, constraints)
     elif not (only_unread or uninformed):
@@ -215,7 +206,7 @@ def advise(
         missing=tuple(names[i] for i in np.flatnonzero(unread)),
         queries=(
             *(bolts.queries(history) if bolts else ()),
-            *queries_of(screened, posterior, history),
+            *queries_of(posterior, history),
         ),
         posterior=posterior,
         history=history,

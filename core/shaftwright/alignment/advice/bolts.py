@@ -155,7 +155,7 @@ class BoltLayout(FrozenModel):
         """The moves that the bolts still allow, from these heights."""
         used = self.weights @ heights_mm
         down, up = np.transpose([(bolt.down_mm, bolt.up_mm) for bolt in self.bolts])
-        return MoveConstraints.of(self.weights, -down - used, up - used)
+        return MoveConstraints(self.weights, -down - used, up - used)
 
     def overtravel(self, before_mm: np.ndarray, after_mm: np.ndarray) -> str | None:
         """What to ask about a move that takes a bolt beyond its travel, or further beyond it."""

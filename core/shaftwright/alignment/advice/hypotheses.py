@@ -27,11 +27,6 @@ class Hypothesis:
     scatter_scale: float = 1.0
     prior_scale: float = 1.0
 
-    @classmethod
-    def plain(cls, values: np.ndarray) -> "Hypothesis":
-        rows, readings = values.shape
-        return cls(values, np.zeros(readings), np.zeros(rows, bool))
-
 
 def fit_hypotheses(
     design: Design, heights_mm: np.ndarray, hypotheses: Sequence[Hypothesis]

@@ -1,7 +1,8 @@
 """From the posterior to a move: whether the targets can be reached, and the best way there."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize
@@ -21,7 +22,7 @@ _PRICE_PER_MM2 = 0.03
 _DIFFERENCE_STEPS = np.r_[np.zeros((1, 3)), 1e-3 * np.eye(3)]
 
 
-@dataclass(frozen=True)
+@dataclass
 class MoveConstraints:
     """The moves that are allowed: low ≤ weights @ move ≤ high. Standing still always is."""
 
@@ -29,20 +30,15 @@ class MoveConstraints:
     low: np.ndarray
     high: np.ndarray
 
-    @classmethod
-    def box(cls, position_mm: np.ndarray, half_width_mm: float) -> "MoveConstraints":
-        return cls.of(np.eye(3), -half_width_mm - position_mm, half_width_mm - position_mm)
+    def __post_init__(self) -> None:
+        self.low, self.high = np.minimum(self.low, 0), np.maximum(self.high, 0)
 
     @classmethod
-    def of(cls, weights: np.ndarray, low: np.ndarray, high: np.ndarray) -> "MoveConstraints":
-        return cls(weights, np.minimum(low, 0), np.maximum(high, 0))
+    def box(cls, position_mm: np.ndarray, half_width_mm: float) -> Self:
+        return cls(np.eye(3), -half_width_mm - position_mm, half_width_mm - position_mm)
 
-    def __and__(self, other: "MoveConstraints") -> "MoveConstraints":
-        return MoveConstraints(
-            np.r_[self.weights, other.weights],
-            np.r_[self.low, other.low],
-            np.r_[self.high, other.high],
-        )
+    def __and__(self, other: Self) -> Self:
+        return type(self)(*map(np.concatenate, zip(astuple(self), astuple(other), strict=True)))
 
     def allows(self, move_mm: np.ndarray) -> bool:
         return np.array_equal(self.shortened(move_mm), move_mm)

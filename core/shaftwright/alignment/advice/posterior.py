@@ -1,6 +1,7 @@
 """The posterior of the as-built plant, as an ensemble of plants that all fit the measurements."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from shaftwright.alignment.advice.prior import move_error_mm, stiffness_factor
 from shaftwright.learning.least_squares import fit_batch
 
 MEMBERS = 64
+
+Cell = tuple[int, int]
+"""A row of the history and a reading."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class Posterior:
     design: Design
     hypothesis: Hypothesis
     fit: HypothesisFits
+    set_aside: dict[Cell, float | None]
+    """For each value that is queried, the factor that would make it fit, if one does."""
     attitudes_mm: np.ndarray
     """(members, 3): where the last measurement lies in the design table."""
     stiffness: np.ndarray
@@ -29,7 +35,9 @@ class Posterior:
     """(members, rows, readings): each measurement's weight in a reading's departure."""
 
     @classmethod
-    def of(cls, hypothesis: Hypothesis, fit: HypothesisFits) -> "Posterior":
+    def of(
+        cls, hypothesis: Hypothesis, fit: HypothesisFits, set_aside: dict[Cell, float | None]
+    ) -> Self:
         likelihood = fit.likelihood
         perturbation = paired_normals(fit.residuals.shape[1] + fit.unknowns.shape[1], seed=0)
         noise, anchor = np.split(perturbation, [fit.residuals.shape[1]], axis=1)
@@ -42,14 +50,9 @@ class Posterior:
         whitener = likelihood.whitener[0]
         residuals = likelihood.linearised(unknowns)[0].reshape(MEMBERS, len(whitener), -1, 1)
         weights = -(whitener.swapaxes(1, 2) @ residuals)[..., 0].swapaxes(1, 2)
-        return cls(
-            likelihood.design,
-            hypothesis,
-            fit,
-            likelihood.attitudes(unknowns)[:, -1],
-            stiffness_factor(unknowns),
-            weights * ~likelihood.lifted[0],
-        )
+        attitudes, stiffness = likelihood.attitudes(unknowns)[:, -1], stiffness_factor(unknowns)
+        weights *= ~likelihood.lifted[0]
+        return cls(likelihood.design, hypothesis, fit, set_aside, attitudes, stiffness, weights)
 
     def after(self, moves_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each member's true readings (members, moves, readings), and the uncertainty that is left.

@@ -7,9 +7,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from shaftwright.alignment.advice.design import HEIGHTS, MeasurementHistory, ReadingSpec
+from shaftwright.alignment.advice.design import HEIGHTS, MeasurementHistory
 from shaftwright.alignment.advice.posterior import Posterior
-from shaftwright.alignment.advice.screening import Screened
 from shaftwright.results import ResultTable, Verdict
 
 QUERIED = Verdict("An entry is queried", "caution", "Check it before the engine is moved.")
@@ -32,34 +31,31 @@ def query_tables(queries: Sequence[Query]) -> list[ResultTable]:
     return [ResultTable("Open queries", messages)] if queries else []
 
 
-def queries_of(
-    screened: Screened, posterior: Posterior, history: MeasurementHistory
-) -> tuple[Query, ...]:
-    first = len(history) - len(screened.hypothesis.values)
-    found = [
-        Query(
-            first + int(row) + 1,
-            None,
-            f"Measurement {first + row + 1} does not follow from the move recorded before it. "
-            "Check that move's direction and size, and whether draught or temperature changed.",
-            about="move",
-        )
-        for row in np.flatnonzero(screened.hypothesis.wrong_moves)
-        if not history.confirmed[first + row].all()
-    ]
-    for (row, column), factor in sorted(screened.set_aside.items()):
+def queries_of(posterior: Posterior, history: MeasurementHistory) -> tuple[Query, ...]:
+    first = len(history) - len(posterior.hypothesis.values)
+    found = []
+    for row in (first + np.flatnonzero(posterior.hypothesis.wrong_moves)).tolist():
+        if not history.confirmed[row].all():
+            message = (
+                f"Measurement {row + 1} does not follow from the move recorded before it. Check "
+                "that move's direction and size, and whether draught or temperature changed."
+            )
+            found.append(Query(row + 1, None, message, about="move"))
+    for (row, column), factor in sorted(posterior.set_aside.items()):
         reading, value = posterior.design.readings[column], history.values[first + row, column]
         back = history.heights_mm[first + row] - history.heights_mm[-1]
         expected = posterior.design.seated(posterior.expected_after(back[None])[0])[0, column]
         suggestion = round(float(value * factor), reading.decimals) if factor else None
         if factor and suggestion is not None:
-            cause = f"{_cause(reading, factor)} {reading.shown(suggestion)} would fit."
+            unit = f"Was it read in another unit than {reading.unit}?"
+            question = unit if factor > 0 else "Is its sign flipped?"
+            cause = f"{question} {reading.shown(suggestion)} would fit."
         else:
             cause = f"The others point to about {reading.shown(expected)}."
         entered = reading.with_unit(f"{value:g}")
         message = (
             f"{reading.name} in measurement {first + row + 1} is {entered}, which "
-            f"contradicts the other readings. {cause} It does not steer the move."
+            f"contradicts the other readings. {cause} The move ignores it."
         )
         found.append(Query(first + row + 1, reading.name, message, suggestion))
     return tuple(found or _extreme_start(posterior, history))
@@ -78,9 +74,3 @@ def _extreme_start(posterior: Posterior, history: MeasurementHistory) -> list[Qu
         "of the design table. Check their units and signs, and that the design is this engine's."
     )
     return [Query(len(history), None, message, about="start")]
-
-
-def _cause(reading: ReadingSpec, factor: float) -> str:
-    if factor < 0:
-        return "Is its sign flipped?"
-    return f"Was it read in another unit than {reading.unit}?"

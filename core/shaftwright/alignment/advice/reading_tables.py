@@ -11,10 +11,10 @@ from shaftwright.results import ResultTable
 
 
 def by_reading(caption: str, design: Design, columns: Mapping[str, ArrayLike]) -> ResultTable:
-    """These columns of numbers, with each reading's target and tolerance after the first."""
-    numbers = pd.DataFrame(columns).replace([-np.inf, np.inf], np.nan)
-    numbers.insert(1, "Target", [reading.target for reading in design.readings])
-    numbers.insert(2, "Tolerance ±", [reading.tolerance for reading in design.readings])
+    """Each reading's target and tolerance, and then these columns of numbers."""
+    targets, tolerances = np.transpose([(r.target, r.tolerance) for r in design.readings])
+    numbers = pd.DataFrame({"Target": targets, "Tolerance ±": tolerances, **columns})
+    numbers = numbers.replace([-np.inf, np.inf], np.nan)
     places = [reading.decimals for reading in design.readings]
     frame = numbers.T.round(dict(enumerate(places))).T + 0.0
     frame.insert(0, "Reading", [reading.header for reading in design.readings])

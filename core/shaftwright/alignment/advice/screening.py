@@ -6,16 +6,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from shaftwright.alignment.advice.design import Design, MeasurementHistory
-from shaftwright.alignment.advice.hypotheses import Hypothesis, HypothesisFits, fit_hypotheses
+from shaftwright.alignment.advice.hypotheses import Hypothesis, fit_hypotheses
+from shaftwright.alignment.advice.posterior import Cell, Posterior
 from shaftwright.alignment.advice.prior import widest_spread
 from shaftwright.files.units import GRAVITY
 
-Cell = tuple[int, int]
-"""A row of the history and a reading."""
+MEMORY = 24
+"""How many of the latest measurements the advice rests on."""
 
-_POWERS = (1e-3, 1e-2, 0.1, 10.0, 100.0, 1e3)
 _LOAD_FACTORS = (-1.0, GRAVITY, 1 / GRAVITY, GRAVITY / 1e3, 1e3 / GRAVITY, 1e-3, 1e3)
-_OTHER_FACTORS = (-1.0, *_POWERS)
+_OTHER_FACTORS = (-1.0, 1e-3, 1e-2, 0.1, 10.0, 100.0, 1e3)
 
 # −2 ln of the chance of each explanation, before the readings are seen.
 _WIDER, _LARGE_OFFSET, _MISTAKE = -2 * np.log([0.05, 0.01, 0.002])
@@ -29,26 +29,20 @@ _MOST_ROUNDS = 8
 
 
 @dataclass(frozen=True)
-class Screened:
-    hypothesis: Hypothesis
-    fit: HypothesisFits
-    set_aside: dict[Cell, float | None]
-    """For each value that is queried, the factor that would make it fit, if one does."""
-
-
-@dataclass(frozen=True)
 class _Candidate:
     hypothesis: Hypothesis
     cost: float
-    suspect_factors: dict[Cell, float | None] = field(default_factory=dict)
+    suspects: dict[Cell, float | None] = field(default_factory=dict)
 
 
-def screen(design: Design, history: MeasurementHistory) -> Screened:
+def screen(design: Design, history: MeasurementHistory) -> Posterior:
     """Adopt the hypothesis that best explains a poor fit, and repeat until none is better."""
+    history = history[-MEMORY:]
     heights_mm, values, confirmed = history.heights_mm, history.values, history.confirmed
     pulling = design.one_sided & (values < 0) & ~design.lifted(values) & ~confirmed
     set_aside: dict[Cell, float | None] = {(int(r), int(c)): -1.0 for r, c in np.argwhere(pulling)}
-    hypothesis = Hypothesis.plain(np.where(pulling, np.nan, values))
+    usable = np.where(pulling, np.nan, values)
+    hypothesis = Hypothesis(usable, np.zeros(values.shape[1]), np.zeros(len(values), bool))
     fit = fit_hypotheses(design, heights_mm, [hypothesis])
     for _ in range(_MOST_ROUNDS):
         studentised = fit.studentised_residuals()
@@ -58,27 +52,20 @@ def screen(design: Design, history: MeasurementHistory) -> Screened:
         most_misfit = count + 3 * np.sqrt(2 * count) * history.moved
         if studentised.max() < usual and fit.misfit[0] <= most_misfit:
             break
-        candidates = [
-            _Candidate(hypothesis, 0),
-            *_candidates(design, hypothesis, studentised, history),
-        ]
-        fits = fit_hypotheses(
-            design, heights_mm, [candidate.hypothesis for candidate in candidates]
-        )
-        deviance = fits.deviance + [candidate.cost for candidate in candidates]
+        rivals = [_Candidate(hypothesis, 0), *_candidates(design, hypothesis, studentised, history)]
+        fits = fit_hypotheses(design, heights_mm, [rival.hypothesis for rival in rivals])
+        deviance = fits.deviance + [rival.cost for rival in rivals]
         if deviance.argmin() == 0:
             break
-        best = candidates[deviance.argmin()]
-        blamed = dict(best.suspect_factors)
+        best = rivals[deviance.argmin()]
+        blamed = dict(best.suspects)
         rows = {row for row, _ in blamed}
         for index in np.flatnonzero(deviance < deviance.min() + _AS_LIKELY):
-            blamed = {
-                c: f for c, f in candidates[index].suspect_factors.items() if c[0] in rows
-            } | blamed
+            blamed = {c: f for c, f in rivals[index].suspects.items() if c[0] in rows} | blamed
         set_aside |= blamed
         hypothesis = _without(best.hypothesis, list(blamed))
         fit = fit_hypotheses(design, heights_mm, [hypothesis])
-    return Screened(hypothesis, fit, set_aside)
+    return Posterior.of(hypothesis, fit, set_aside)
 
 
 def _candidates(
@@ -100,11 +87,9 @@ def _candidates(
     for column in {column for _, column in suspects}:
         # One value alone cannot show a large offset. It is queried first.
         if read[:, column].sum() > 1 or confirmed[:, column].any():
-            confirmed_values = hypothesis.values[confirmed[:, column] & read[:, column], column]
-            large_offsets = hypothesis.large_offsets.copy()
-            large_offsets[column] = np.abs(confirmed_values - design.typical[column]).max(
-                initial=widest_spread(design)[column]
-            )
+            checked = hypothesis.values[confirmed[:, column] & read[:, column], column]
+            large_offsets, widest = hypothesis.large_offsets.copy(), widest_spread(design)[column]
+            large_offsets[column] = np.abs(checked - design.typical[column]).max(initial=widest)
             yield _Candidate(replace(hypothesis, large_offsets=large_offsets), _LARGE_OFFSET)
     unconfirmed = read & ~confirmed
     groups = {g for cell in suspects for g in _groups(design, cell, unconfirmed) if g}
@@ -149,8 +134,8 @@ def _wrong_factors(
         if not absurd[rows, columns].any():
             # The density of the typed value, capped so that no large factor favours a tiny value.
             stretch = -2 * len(cells) * np.log(min(abs(factor), 10))
-            suspect_factors: dict[Cell, float | None] = dict.fromkeys(cells, factor)
-            yield _Candidate(replace(hypothesis, values=values), cost + stretch, suspect_factors)
+            suspects: dict[Cell, float | None] = dict.fromkeys(cells, factor)
+            yield _Candidate(replace(hypothesis, values=values), cost + stretch, suspects)
 
 
 def _without(hypothesis: Hypothesis, cells: list[Cell]) -> Hypothesis:

@@ -76,9 +76,6 @@ class Standing:
         }
         return replace(own, headline=counting.get(verdict, own.headline))
 
-    headline = property(lambda self: self.conclusion.headline)  # SHIM
-    detail = property(lambda self: self.conclusion.detail)  # SHIM
-
     def readings(self) -> ResultTable:
         moved = self.session.awaits_readings and len(self.history)
         caption = "Readings before the last move" if moved else "Latest readings"
@@ -125,7 +122,3 @@ class Standing:
         note = f"{name} left out after a query"
         rest = {other: old for other, old in entry.values.items() if other != name}
         return session.corrected(number, rest, note) if rest else session.withdrawn(number, note)
-
-
-def readings_table(design: Design, values: np.ndarray) -> Any:  # SHIM
-    return measured_table(design, values, "").frame

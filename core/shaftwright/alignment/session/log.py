@@ -4,7 +4,10 @@ import pandas as pd
 
 from shaftwright.alignment.session.record import RecordEntry, Session
 
-DECIMALS = {"Value": 3, "Draught [m]": 2, "Temperature [°C]": 1}
+
+def decimals(session: Session) -> dict[str, int]:
+    places = max(3, *(reading.decimals for reading in session.readings))
+    return {"Value": places, "Draught [m]": 2, "Temperature [°C]": 1}
 
 
 def steps_table(session: Session) -> pd.DataFrame:

@@ -1,11 +1,11 @@
 """A shaft line as the crew meets it: what can be read on it, and a simulated as-built copy."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from shaftwright.alignment.advice import sampling
 from shaftwright.alignment.advice.design import LOAD_SCATTER, Design, ReadingSpec
@@ -14,6 +14,7 @@ from shaftwright.alignment.advice.tables import design_from
 from shaftwright.errors import InputError, validated
 from shaftwright.files.tables import Table
 from shaftwright.files.text import quoted
+from shaftwright.files.units import convert
 from shaftwright.mechanics.line import ShaftLine
 from shaftwright.mechanics.line.as_built import Deviations, as_built
 from shaftwright.mechanics.line.engine import Engine
@@ -39,12 +40,10 @@ _LIMITED = {
 _PAPER = '"Alignment Method for Marine Propulsion Systems with Single Stern Tube Bearing", 4.2.3'
 
 
-class Bound(NamedTuple):
-    """One end of a line's limit, in the unit of the reading that it bears on."""
-
-    side: Literal["low", "high"]
-    value: float
-    source: str
+Bound = tuple[str, float, str]
+"""One end of a line's limit: "low" or "high", its value in the reading's unit, and its source."""
+Exact = Callable[[np.ndarray], np.ndarray]
+"""A plant: from heights, counted from its start, to the true readings."""
 
 
 def engine_of(line: ShaftLine) -> Engine:
@@ -75,7 +74,7 @@ def usual_reading(
     limit = None if millimetre else float(f"{_LOAD_LIMIT * size:.3g}")
     sources = [f"{'0.05 mm' if millimetre else '5 and 20 %'}: {_PAPER}"]
     found: dict[str, float] = {}
-    for side, value, source in sorted(bounds, key=lambda b: -abs(b.value - calculated)):
+    for side, value, source in sorted(bounds, key=lambda b: -abs(b[1] - calculated)):
         if value > calculated if side == "low" else value < calculated:
             sources.append(f"The design itself fails the line's {side} limit of {rounded(value):g}")
         elif limit is None or abs(value - calculated) < limit:
@@ -164,14 +163,9 @@ class Gauges:
             if not name or (in_proportion and not check.value):
                 continue
             scale = values[name] / float(check.value) if in_proportion else 1
-            if check.low is not None:
-                found.setdefault(name, []).append(
-                    Bound("low", scale * check.low, check.limit.source)
-                )
-            if check.high is not None:
-                found.setdefault(name, []).append(
-                    Bound("high", scale * check.high, check.limit.source)
-                )
+            for side, end in (("low", check.low), ("high", check.high)):
+                if end is not None:
+                    found.setdefault(name, []).append((side, scale * end, check.limit.source))
         return found
 
     def design(self, readings: Sequence[ReadingSpec] | None = None, seed: int = 0) -> Design:
@@ -214,20 +208,10 @@ def as_measured(design: Design, exact: np.ndarray, random: np.random.Generator) 
     return np.where(design.millimetres, dialled, scattered) + 0.0
 
 
-@dataclass(frozen=True)
-class Plant:
-    """An as-built line whose first measurement is taken at `start_mm`."""
-
-    gauges: Gauges
-    names: Sequence[str]
-    start_mm: np.ndarray
-
-    @classmethod
-    def built(
-        cls, line: ShaftLine, design: Design, deviations: Deviations, start_mm: np.ndarray
-    ) -> "Plant":
-        names = [reading.name for reading in design.readings]
-        return cls(Gauges(as_built(line, deviations)), names, start_mm)
-
-    def exact(self, heights_mm: np.ndarray) -> np.ndarray:
-        return self.gauges.read(self.start_mm + heights_mm, self.names)
+def built_plant(
+    line: ShaftLine, design: Design, deviations: Deviations, start_mm: ArrayLike
+) -> Exact:
+    """An as-built line whose first measurement is taken at `start_mm`, in the design's units."""
+    gauges, names = Gauges(as_built(line, deviations)), [r.name for r in design.readings]
+    per_unit = [convert(1.0, "kN" if r.is_force else "mm", r.unit) for r in design.readings]
+    return lambda heights_mm: gauges.read(heights_mm + start_mm, names) * per_unit

@@ -5,14 +5,13 @@ import numpy as np
 from shaftwright.alignment.advice.design import Design
 from shaftwright.alignment.session.plant import (
     Gauges,
-    Plant,
     as_measured,
+    built_plant,
     random_start,
     wide_deviations,
 )
 from shaftwright.alignment.session.record import Practice, Session
 from shaftwright.errors import InputError
-from shaftwright.files.units import convert
 from shaftwright.mechanics.line import ShaftLine
 from shaftwright.mechanics.line.as_built import PAPER_DEVIATIONS, as_built
 
@@ -31,10 +30,7 @@ def hidden_plant(line: ShaftLine, seed: int, wider: bool = False) -> Practice:
             break
         start = random_start(random)
     return Practice(
-        line_toml=line.to_toml(),
-        deviations=deviations,
-        start_mm=(start[0], start[1], start[2]),
-        seed=seed,
+        line_toml=line.to_toml(), deviations=deviations, start_mm=start.tolist(), seed=seed
     )
 
 
@@ -44,10 +40,9 @@ def gauge_readings(session: Session, design: Design) -> dict[str, float]:
     if practice is None:
         raise InputError(f"'{session.name}' is no practice session. Enter the real readings.")
     line = ShaftLine.from_toml(practice.line_toml, session.name)
-    plant = Plant.built(line, design, practice.deviations, np.array(practice.start_mm))
+    plant = built_plant(line, design, practice.deviations, practice.start_mm)
     random = np.random.default_rng([practice.seed, len(session.measurements())])
-    per_unit = [convert(1.0, "kN" if r.is_force else "mm", r.unit) for r in design.readings]
-    values = as_measured(design, plant.exact(session.heights_mm()) * per_unit, random)
+    values = as_measured(design, plant(session.heights_mm()), random)
     return {
         reading.name: round(float(value), reading.decimals)
         for reading, value in zip(design.readings, values, strict=True)

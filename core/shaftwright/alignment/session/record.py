@@ -1,8 +1,8 @@
 """A session's record. Entries are only ever added: a correction is an entry too."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import AwareDatetime, Field
@@ -103,31 +103,32 @@ class Session(FrozenModel):
         steps = [entry.kind for _, entry in self.current() if entry.kind != "gaps"]
         return steps[-1:] != ["measurement"]
 
+    def _steps(self) -> Iterator[tuple[int, RecordEntry, np.ndarray]]:
+        """Each current entry, with its number and the engine's heights after it."""
+        heights = np.zeros(3)
+        for number, entry in self.current():
+            heights = heights + self._rise(entry)
+            yield number, entry, heights
+
     def heights_mm(self) -> np.ndarray:
         """Where the engine is now, counted from the start."""
         return sum((self._rise(entry) for _, entry in self.current()), np.zeros(3))
 
     def history(self) -> MeasurementHistory:
-        heights, rows = np.zeros(3), []
         names = [reading.name for reading in self.readings]
-        for _, entry in self.current():
-            heights = heights + self._rise(entry)
-            if entry.kind == "measurement":
-                values = [entry.values.get(name, np.nan) for name in names]
-                rows.append((heights, values, [name in entry.confirmed for name in names]))
+        rows = [(entry, at) for _, entry, at in self._steps() if entry.kind == "measurement"]
+        shape = len(rows), len(names)
         return MeasurementHistory(
-            np.reshape([row[0] for row in rows], (-1, 3)),
-            np.reshape([row[1] for row in rows], (-1, len(names))),
-            np.reshape([row[2] for row in rows], (-1, len(names))).astype(bool),
+            np.reshape([heights for _, heights in rows], (-1, 3)),
+            np.reshape([[e.values.get(name, np.nan) for name in names] for e, _ in rows], shape),
+            np.reshape([[name in e.confirmed for name in names] for e, _ in rows], shape) > 0,
         )
 
     def overtravel(self) -> tuple[int, str] | None:
         """The first unconfirmed move beyond a bolt's travel: its entry, and what to ask."""
-        heights = np.zeros(3)
-        for number, entry in self.current():
-            before, heights = heights, heights + self._rise(entry)
+        for number, entry, after in self._steps():
             checked = entry.values.keys() <= set(entry.confirmed)
-            if not checked and (cause := self.layout.overtravel(before, heights)):
+            if not checked and (cause := self.layout.overtravel(after - self._rise(entry), after)):
                 return number, f"The move in entry {number} {cause}"
         return None
 
@@ -136,15 +137,15 @@ class Session(FrozenModel):
         steps = [entry for _, entry in self.current() if entry.kind != "measurement"]
         return steps[-1] if steps and steps[-1].kind == "gaps" else None
 
-    def measured(self, values: Mapping[str, float], **fields: Any) -> "Session":
+    def measured(self, values: Mapping[str, float], **fields: Any) -> Self:
         """With one more measurement. A reading that is left out counts as not taken."""
         return self._added({"kind": "measurement", "values": values, **fields})
 
-    def moved(self, bolts_mm: Mapping[str, float], **fields: Any) -> "Session":
+    def moved(self, bolts_mm: Mapping[str, float], **fields: Any) -> Self:
         """With the move that was really made. Up is positive."""
         return self._added({"kind": "move", "values": bolts_mm, **fields})
 
-    def gauged(self, gaps_mm: Mapping[str, float], shrinkage: float, **fields: Any) -> "Session":
+    def gauged(self, gaps_mm: Mapping[str, float], shrinkage: float, **fields: Any) -> Self:
         """With the foundation gaps, and the resin's shrinkage in percent."""
         fields |= {"values": gaps_mm, "shrinkage_percent": shrinkage}
         return self._added({"kind": "gaps", **fields})
@@ -156,7 +157,7 @@ class Session(FrozenModel):
         note: str,
         confirmed: tuple[str, ...] = (),
         **circumstances: object,
-    ) -> "Session":
+    ) -> Self:
         """With entry `number` replaced. The old one stays visible."""
         old = self._current_entry(number)
         if not values:
@@ -169,12 +170,12 @@ class Session(FrozenModel):
         }
         return self._superseded(number, old.model_copy(update=changes), note, **circumstances)
 
-    def withdrawn(self, number: int, note: str) -> "Session":
+    def withdrawn(self, number: int, note: str) -> Self:
         """Without entry `number`. It stays visible, and `restored` puts it back."""
         empty: dict[str, Any] = {"values": {}, "confirmed": (), "sheets": {}}
         return self._superseded(number, self._current_entry(number).model_copy(update=empty), note)
 
-    def restored(self, number: int, note: str) -> "Session":
+    def restored(self, number: int, note: str) -> Self:
         """With the withdrawn entry `number` back in its place among the steps."""
         if number not in self.withdrawals():
             raise InputError(f"Entry {number} is not withdrawn, so it cannot be put back.")
@@ -185,17 +186,13 @@ class Session(FrozenModel):
             raise InputError(f"Entry {number} is not a current entry. Correct its newest version.")
         return self.entries[number - 1]
 
-    def _superseded(
-        self, number: int, entry: RecordEntry, note: str, **around: object
-    ) -> "Session":
+    def _superseded(self, number: int, entry: RecordEntry, note: str, **around: object) -> Self:
         if not note.strip():
             raise InputError("A change to the record needs a reason. Enter one.")
         circumstances = dict(entry.circumstances) | {"time": now(), "note": note} | around
         return self._added(dict(entry) | {"corrects": number, "circumstances": circumstances})
 
-    def revised(
-        self, name: str, readings: tuple[ReadingSpec, ...], layout: BoltLayout
-    ) -> "Session":
+    def revised(self, name: str, readings: tuple[ReadingSpec, ...], layout: BoltLayout) -> Self:
         """A copy with other targets or bolts. This one stays, as the record of its advice."""
         changes = {"name": name, "readings": readings, "layout": layout, "continues": self.name}
         revised = self.model_copy(update=changes)
@@ -206,7 +203,7 @@ class Session(FrozenModel):
                 revised._rise(entry)
         return revised
 
-    def _added(self, fields: Mapping[str, Any]) -> "Session":
+    def _added(self, fields: Mapping[str, Any]) -> Self:
         entry = validated(RecordEntry, fields, self.name)
         if len(self.entries) >= MAX_ENTRIES:
             raise InputError(f"A session holds {MAX_ENTRIES} entries. Start a new one.")

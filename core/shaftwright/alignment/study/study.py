@@ -11,7 +11,7 @@ from pydantic import Field
 
 from shaftwright.alignment.advice.advisers import METHODS, Adviser, adviser_for
 from shaftwright.alignment.advice.design import Design, FrozenModel
-from shaftwright.alignment.session.plant import Gauges, Plant, random_start, wide_deviations
+from shaftwright.alignment.session.plant import Gauges, built_plant, random_start, wide_deviations
 from shaftwright.alignment.study.trial import MOST_MOVES, MoveScores, align, learning_curve
 from shaftwright.errors import InputError
 from shaftwright.files.text import counted
@@ -76,7 +76,7 @@ class Study(FrozenModel):
             if never:
                 verb = "was" if never == 1 else "were"
                 sentences.append(f"{never} {verb} never accepted in {MOST_MOVES} moves.")
-        return Verdict("Moves to tolerance", "neutral", " ".join(sentences), ("a real engine",))
+        return Verdict("On simulated plants", "neutral", " ".join(sentences), ("a real engine",))
 
     def tables(self) -> list[ResultTable]:
         summary = self.summary()
@@ -140,9 +140,9 @@ def _run(
     random = np.random.default_rng([seed, index])
     start, wider = random_start(random), index % 2 == 1
     deviations = wide_deviations(random) if wider else PAPER_DEVIATIONS
-    plant = Plant.built(line, design, deviations, start)
+    plant = built_plant(line, design, deviations, start)
     noise_seed = int(random.integers(2**32))
-    trial = align(design, plant.exact, adviser, noise_seed)
+    trial = align(design, plant, adviser, noise_seed)
     outcome = PlantOutcome(
         method=adviser.method,
         plant=index + 1,
@@ -156,4 +156,4 @@ def _run(
     )
     if index >= curve_plants:
         return outcome, []
-    return outcome, learning_curve(design, plant.exact, adviser, noise_seed, SAMPLE_COUNTS)
+    return outcome, learning_curve(design, plant, adviser, noise_seed, SAMPLE_COUNTS)

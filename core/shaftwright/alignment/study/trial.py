@@ -1,20 +1,17 @@
 """One adviser on one simulated plant: the loop of measuring and moving, and the paper's scores."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from shaftwright.alignment.advice.advice import AlignmentAdvice, advise, posterior_from
+from shaftwright.alignment.advice.advice import AlignmentAdvice, advise
 from shaftwright.alignment.advice.advisers import Adviser
 from shaftwright.alignment.advice.design import Design, MeasurementHistory
-from shaftwright.alignment.session.plant import as_measured
+from shaftwright.alignment.advice.screening import screen
+from shaftwright.alignment.session.plant import Exact, as_measured
 
 MOST_MOVES = 16
 """Where the paper stops too."""
-
-Exact = Callable[[np.ndarray], np.ndarray]
-"""A plant: from heights, counted from its start, to the true readings."""
 
 
 @dataclass(frozen=True)
@@ -84,8 +81,6 @@ def learning_curve(
     readings = exact(before), exact(after)
     curve = []
     for count in counts:
-        predicted = adviser.moves_between(
-            posterior_from(design, history[: count + 1])[0], *readings
-        )
+        predicted = adviser.moves_between(screen(design, history[: count + 1]), *readings)
         curve.append(MoveScores.of(count, predicted, after - before))
     return curve

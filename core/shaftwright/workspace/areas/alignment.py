@@ -47,7 +47,6 @@ from shaftwright.workspace.provenance import Input, inputs_of, since_changed
 from shaftwright.workspace.report_inputs import with_inputs
 from shaftwright.workspace.status import Topic
 
-SESSION = "alignment_session"  # SHIM
 EXAMPLE_FINISHED, EXAMPLE_PRACTICE = "Installation of the 6S60MC", "Practice on the 6S60MC"
 _PROBES_MM = np.array(list(product((-2.0, 0.0, 2.0), repeat=3)))
 
@@ -66,7 +65,6 @@ class NetworkErrors:
 SESSIONS = Kind("alignment_session", Session)
 NETWORKS = Kind("alignment_network", NetworkErrors)
 STUDIES = Kind("alignment_study", Study)
-load_session = SESSIONS.load  # SHIM
 
 
 def _line_design(item: Item, names: list[str] | None = None, limits: bool = True) -> object:
@@ -314,10 +312,7 @@ TOPICS = (
 )
 
 
-def report(project: Project, item: Item | None = None) -> Report | None:  # SHIM: item optional
+def report(project: Project, item: Item) -> Report:
     from shaftwright.reports.alignment_record import alignment_record  # charts are slow to import
 
-    item = item or next(iter(_sessions_that_count(project)), None)  # SHIM
-    if item is None:  # SHIM
-        return None  # SHIM
     return with_inputs(alignment_record(standing(project, item), project.name), project, [item])
