@@ -95,6 +95,7 @@ def _bare_sliders(zones: dict, springs: list, frame: object, chart: dict) -> Non
             st.slider(zone, -60, 60, 0, key=f"zone {zone}")
             for spring in members:
                 st.slider(springs[spring], 0.0, 3.0, 1.0, 0.001)
+    st.toggle("Type the pressures")
     st.button("Back to level")
     for label in ("CSV", "Excel"):
         st.download_button(label, lambda: b"", on_click="ignore")

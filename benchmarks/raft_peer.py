@@ -70,7 +70,7 @@ class Peer:
             ops.node(tag, x, y, 0.0)
             ops.fix(tag, 1, 1, 0, 0, 0, 1)
         for tag, ends in enumerate((self.frame.grillage.members + 1).tolist(), 1):
-            at = sections[self.frame.member_girders[tag - 1]]
+            at = sections[self.frame.girder_members[1][tag - 1]]
             self._beam(
                 tag, ends, at.area_mm2, at.torsion_constant_mm4, at.inertia_mm4, at.shear_area_mm2
             )

@@ -37,7 +37,7 @@ def feasible_case(twin, model, rng):
         present, hidden = design.mixed_trials(2, rng) - usual
         present = usual + rng.uniform(0, 1) * present
         hidden = usual + hidden - design.model.to_plane @ hidden
-        loads, now = twin.true_loads_kg(np.array([hidden, present]))
+        loads, now = twin.as_built.solve(np.array([hidden, present])).load_kg
         below, above = rng.uniform(10, 60, (2, len(loads)))
         limits = Limits(model.rig.loads, model.rig.load_units, loads - below, loads + above)
         constraints = PressureConstraints.of(model, limits, design.raft, None)

@@ -48,9 +48,14 @@ def test_the_change_is_the_least_that_the_true_influence_numbers_allow(twin, mod
     advice = advise(model, start, around(model, (-np.inf, -15), FREE, FREE), raft=twin.design.raft)
 
     # For one linear limit the least change lies along the load's gradient.
-    gradient = twin.true_loads_kg(start + 0.01 * np.eye(17)) - twin.true_loads_kg(start)
+    gradient = (
+        twin.as_built.solve(start + 0.01 * np.eye(17)).load_kg - twin.as_built.solve(start).load_kg
+    )
     gradient = gradient[:, 0] / 0.01
-    gained = (twin.true_loads_kg(advice.advised.pressures_mpa) - twin.true_loads_kg(start))[0]
+    gained = (
+        twin.as_built.solve(advice.advised.pressures_mpa).load_kg
+        - twin.as_built.solve(start).load_kg
+    )[0]
     assert -30 < gained < -15
     assert np.linalg.norm(advice.change_mpa) < 1.05 * abs(gained) / np.linalg.norm(gradient)
 
@@ -73,13 +78,13 @@ def test_a_raft_out_of_level_is_levelled_although_its_loads_are_inside(twin, mod
 
 def test_a_measured_load_corrects_the_advice(twin, model):
     start = model.reference_mpa
-    measured = twin.true_loads_kg(start) + np.array([100, np.nan, np.nan])
+    measured = twin.as_built.solve(start).load_kg + np.array([100, np.nan, np.nan])
     limits = around(model, (-50, 50), FREE, FREE)
 
     advice = advise(model, start, limits, measured=measured)
 
     assert limits.hold(
-        twin.true_loads_kg(advice.advised.pressures_mpa) + np.array([100, 0, 0])
+        twin.as_built.solve(advice.advised.pressures_mpa).load_kg + np.array([100, 0, 0])
     ).all()
     assert "kg above what the pressures suggest" in advice.warnings[0]
 

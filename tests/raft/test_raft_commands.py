@@ -77,7 +77,7 @@ def test_a_log_is_watched_and_its_newest_row_gets_advice(cli, folder, tmp_path, 
     # The load is inside for over an hour between its overloads.
     assert watch["alarms"] == (flags.diff() == 1).sum() == 3
     assert advice["verdict"] == "advised" and advice["loads"][0]["present"] > 2520
-    assert twin.true_loads_kg([at["advised_MPa"] for at in advice["springs"]])[0] < 2520
+    assert twin.as_built.solve([at["advised_MPa"] for at in advice["springs"]]).load_kg[0] < 2520
     assert "Gauge 'C4' is dead" in cli("raft", "monitor", *inputs).out
     assert "Set to [MPa]" in cli("raft", "advise", *inputs).out
 

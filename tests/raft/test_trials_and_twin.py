@@ -28,7 +28,7 @@ def test_the_twin_departs_from_the_drawing_and_meets_its_stops(twin):
     pressures, loads = test[:, :17], test[:, -3:]
 
     assert np.abs(twin.design.model.solve(pressures).load_kg - loads).mean() > 20
-    assert 1.5 < (twin.true_loads_kg(pressures) - loads).std() < 3
+    assert 1.5 < (twin.as_built.solve(pressures).load_kg - loads).std() < 3
     assert 0.05 < twin.as_built.solve(pressures).on_stop.any(axis=1).mean() < 0.5
 
 

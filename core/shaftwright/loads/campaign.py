@@ -205,14 +205,11 @@ class Campaign:
                 "There is nothing to learn from. Give a simulated, a calibration or a training "
                 "table, each with the springs' pressures and the bearing loads."
             )
-        found = columns.sensors_of(tables, [table for table in tables if table is not simulated])
-        rig = Rig(
-            springs=tuple(column.name for column in found.springs),
-            gauges=tuple(column.name for column in found.gauges),
-            loads=tuple(column.name for column in found.loads),
-            load_units=tuple(str(column.unit) for column in found.loads),
-            pressure_unit=str(found.springs[0].unit),
-        )
+        measured = [table for table in tables if table is not simulated]
+        springs, gauges, loads, notes = columns.sensors_of(tables, measured)
+        names = [tuple(column.name for column in kind) for kind in (springs, gauges, loads)]
+        units = tuple(str(column.unit) for column in loads)
+        rig = Rig(names[0], names[1], names[2], units, str(springs[0].unit))
         trials = {id(table): _trials(rig, table) for table in tables}
         _refuse_unit_slips(rig, tables, [trials[id(table)] for table in tables])
         return cls(
@@ -223,7 +220,7 @@ class Campaign:
             layout=None if zones is None else ZoneLayout.from_table(zones, rig.springs),
             heights_mm=None if simulated is None else _heights(simulated, rig),
             synthetic=synthetic,
-            notes=found.notes,
+            notes=tuple(notes),
         )
 
 

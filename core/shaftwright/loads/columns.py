@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,16 +21,10 @@ _EXAMPLES = {"Air spring": "V1 [MPa]", "Bearing load": "Thrust [kg]"}
 _LARGEST_READING = 1e12
 
 
-@dataclass(frozen=True)
-class Sensors:
-    springs: list[Column]
-    gauges: list[Column]
-    loads: list[Column]
-    notes: tuple[str, ...]
-
-
-def sensors_of(tables: Sequence[Table], measured: Sequence[Table]) -> Sensors:
-    """The sensors of all tables, by their units. Only a gauge that was measured counts."""
+def sensors_of(
+    tables: Sequence[Table], measured: Sequence[Table]
+) -> tuple[list[Column], list[Column], list[Column], list[str]]:
+    """The springs, measured gauges and loads of all tables, by their units, and notes."""
     notes = [note for table in tables for note in (*table.notes, *_unitless(table))]
     gauges = []
     for gauge in _with_role(tables, "Strain gauge"):
@@ -42,7 +35,7 @@ def sensors_of(tables: Sequence[Table], measured: Sequence[Table]) -> Sensors:
             cause = "its reading never changes" if read else "no measured table has it"
             notes.append(f"The gauge {quoted(gauge.name)} is left out: {cause}.")
     springs, loads = _with_role(tables, "Air spring"), _with_role(tables, "Bearing load")
-    return Sensors(_by_number(springs), _by_number(gauges), loads, tuple(notes))
+    return _by_number(springs), _by_number(gauges), loads, notes
 
 
 def _by_number(sensors: list[Column]) -> list[Column]:

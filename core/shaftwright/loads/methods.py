@@ -207,18 +207,13 @@ class LoadModel(TrainedModel):
             self.predictor.estimate(pressures[start : start + step], strains[start : start + step])
             for start in range(0, len(pressures), step)
         ]
-        loads = np.concatenate([part.loads for part in parts])
-        half_band = np.concatenate([part.half_band for part in parts])
-        stops = [part.on_stop for part in parts if part.on_stop is not None]
+        *arrays, stops = zip(*parts, strict=True)
+        loads, half_band, gauges_used = map(np.concatenate, arrays)
+        on_stop = None if stops[0] is None else np.concatenate(stops)
         slack = _RANGE_SLACK * np.abs(self.reference_mpa).mean()
-        return Prediction(
-            loads,
-            loads - half_band,
-            loads + half_band,
-            outside=(pressures < self.lowest_mpa - slack) | (pressures > self.highest_mpa + slack),
-            gauges_used=np.concatenate([part.gauges_used for part in parts]),
-            on_stop=np.concatenate(stops) if stops else None,
-        )
+        outside = (pressures < self.lowest_mpa - slack) | (pressures > self.highest_mpa + slack)
+        low, high = loads - half_band, loads + half_band
+        return Prediction(loads, low, high, outside, gauges_used, on_stop)
 
     def check(self, trials: Trials) -> Validation:
         """Set new measured rows beside their predictions."""

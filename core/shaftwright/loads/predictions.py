@@ -15,17 +15,9 @@ from shaftwright.results import ResultTable, Verdict
 if TYPE_CHECKING:
     import pandas as pd
 
+LoadEstimate = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray | None]
+"""A method's loads and half bands, then `gauges_used` and `on_stop` as in `Prediction`."""
 NOT_CHECKED = ("the loads against their limits", "pressures outside the trained range")
-
-
-@dataclass(frozen=True, eq=False)
-class LoadEstimate:
-    """What a method says about some rows."""
-
-    loads: np.ndarray
-    half_band: np.ndarray
-    gauges_used: np.ndarray
-    on_stop: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -75,9 +75,6 @@ class Twin:
         """At the drawing's levelling pressures, where the gauges are zeroed."""
         return self.as_built.solve(self.design.levelled.pressures_mpa)
 
-    def true_loads_kg(self, pressures_mpa: Array) -> Array:
-        return self.as_built.solve(pressures_mpa).load_kg
-
     def readings(
         self, pressures_mpa: Array, strains_ue: Array, loads_kg: Array, rng: np.random.Generator
     ) -> tuple[Array, Array, Array]:

@@ -152,12 +152,9 @@ class AutoPredictor:
         factor = self.band.coverage_factors[used.any(axis=1).astype(int), None]
         moved = self.band.change_allowance * (loads - self.mechanics.response.weights[0, :count])
         half_band = spread[:count] * np.sqrt(factor**2 * variance + moved**2)
-        return LoadEstimate(
-            centre[:count] + spread[:count] * loads,
-            np.hypot(half_band, self.band.offset_allowance),
-            used,
-            on_stop if self.band.shows_stops else None,
-        )
+        half_band = np.hypot(half_band, self.band.offset_allowance)
+        stops = on_stop if self.band.shows_stops else None
+        return centre[:count] + spread[:count] * loads, half_band, used, stops
 
     def expected_strain(self, pressures_mpa: np.ndarray) -> ExpectedStrain:
         gauges = slice(self.errors.load_count, None)

@@ -121,4 +121,4 @@ class PaperPredictor:
             rows = np.isfinite(strains_ue[:, self.stack.gauges]).all(axis=1)
             loads[rows] = self.stack(loads[rows], strains_ue[rows])
             half_band[rows], used[rows] = self.stack.half_band, self.stack.gauges
-        return LoadEstimate(self.loads.restored(loads), half_band, used)
+        return self.loads.restored(loads), half_band, used, None

@@ -30,7 +30,7 @@ class Frame:
 
     @cached_property
     def grillage(self) -> Grillage:
-        raft, (members, girder) = self.raft, self._members
+        raft, (members, girder) = self.raft, self.girder_members
         youngs = raft.material.youngs_modulus_GPa
         shear = raft.material.shear_modulus_GPa or youngs / 2.6
         weight = raft.material.density_kg_m3 * 1e-9 * KN_PER_KG
@@ -45,13 +45,9 @@ class Frame:
         ]
         return Grillage(self._nodes, members, *np.array(properties)[girder].T)
 
-    @property
-    def member_girders(self) -> Indices:
-        return self._members[1]
-
     def loose_girder(self) -> int | None:
         """A girder that is not joined to the main body of the raft."""
-        members, girder = self._members
+        members, girder = self.girder_members
         links = sparse.coo_array((np.ones(len(members)), members.T), (len(self._nodes),) * 2)
         body = connected_components(links, directed=False)[1][members[:, 0]]
         loose = girder[body != np.bincount(body).argmax()]
@@ -64,7 +60,7 @@ class Frame:
 
     def strains(self) -> tuple[sparse.csr_array, Array]:
         """The gauges' strains, in µε with tension positive, are `rows @ displacements + fixed`."""
-        raft, (members, girder) = self.raft, self._members
+        raft, (members, girder) = self.raft, self.girder_members
         shares, distances = _nearest(self._nodes[members], raft.gauge_points_mm)
         names = np.array([at.name for at in raft.girders])[girder]
         for row, gauge in zip(distances, raft.gauges, strict=True):
@@ -90,7 +86,7 @@ class Frame:
         return places[kept]
 
     @cached_property
-    def _members(self) -> tuple[Indices, Indices]:
+    def girder_members(self) -> tuple[Indices, Indices]:
         """Each member's two nodes, and its girder."""
         members = []
         for girder, ends in enumerate(self.ends_mm):
