@@ -142,7 +142,7 @@ def correct_columns(
             "Name": [column.name for column in columns],
             "Unit": [column.unit or "" for column in columns],
             "Read as": [_role(column, roles) for column in columns],
-            "First value": uploaded.head(1).to_frame().iloc[0].tolist(),
+            "First value": [uploaded.head(1).texts(c, blanks=True)[0] for c in uploaded.columns],
         }
     )
     units = list(dict.fromkeys(["", *symbols(*roles), *symbols(), *understood["Unit"]]))

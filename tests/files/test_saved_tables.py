@@ -140,3 +140,11 @@ def test_an_edited_table_downloads_with_numbers_as_numbers_and_names_as_text():
     sheet = openpyxl.load_workbook(io.BytesIO(xlsx_bytes(pd.DataFrame(columns)))).active
     assert list(sheet.values)[1:] == [("007", 0.35, 0.5), ("1", "5%", None)]
     assert excel_csv_bytes(pd.DataFrame({"µ": [1]})).decode() == "\ufeffµ\n1\n"
+
+
+def test_a_frame_keeps_the_meaning_of_the_files_numbers(faults, tmp_path):
+    with pytest.raises(InputError, match=r"row 3.*may mean"):
+        read_table(faults / "jack_up_thousands.csv").to_frame()
+    (tmp_path / "t.csv").write_text("At [mm];F [kN]\nAft;1.000,5\n7.200;2\n007;3\n0,5 m;4\n")
+    cells = read_table(tmp_path / "t.csv").to_frame()["At [mm]"].tolist()
+    assert cells == ["Aft", "7200", "007", "0.5 m"]

@@ -110,6 +110,16 @@ def value_of(numeral: Numeral, notation: Notation, unit: str | None) -> float:
     return value
 
 
+def with_decimal_point(text: str, notation: Notation) -> str:
+    """A number as `parse_number` reads it rightly. Other text, such as 007 or 1.10, stays."""
+    numeral = read_numeral(text)
+    if not numeral or not (
+        "," in numeral.digits or (numeral.is_ambiguous and notation.mark != ".")
+    ):
+        return text
+    return f"{value_of(numeral, notation, numeral.unit):.15g} {numeral.unit or ''}".strip()
+
+
 def parse_number(text: str | float, unit: str | None = None) -> float:
     """One typed number in `unit`: `0,35`, `-1.5e3`, `1 200` or, converted, `12 mm`."""
     numeral = read_numeral(str(text))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -30,7 +31,7 @@ from shaftwright.files.grids.delimited import DelimitedText
 from shaftwright.files.grids.footer import refuse_bare_totals
 from shaftwright.files.grids.layout import numbered, unit_in_cells
 from shaftwright.files.grids.options import TableRequest
-from shaftwright.files.numbers import MISSING, Notation
+from shaftwright.files.numbers import MISSING, Notation, with_decimal_point
 from shaftwright.files.text import listed, maybe_garbled, name_key, quoted
 from shaftwright.files.units import convert, join_header, kind_of, split_header
 
@@ -159,16 +160,23 @@ class Table:
         return replace(self, blocks=(RowBlock(first.rows[:rows], [r[:rows] for r in first.runs]),))
 
     def to_frame(self) -> pd.DataFrame:
-        """With `Name [unit]` headers. A column that is not all numbers comes as text."""
+        """With `Name [unit]` headers. A column that is not all numbers comes as text.
+
+        That text has decimal points, as the frame no longer shows how the file wrote numbers.
+        """
         import pandas as pd
 
         def values(column: Column) -> Floats | list[str]:
-            try:
-                if column.holds_numbers:
+            if column.holds_numbers:
+                with suppress(InputError):
                     return self.numbers(column, blanks=True)
-            except InputError:
-                pass
-            return self.texts(column, blanks=True)
+            texts = self.texts(column, blanks=True)
+            for index, text in enumerate(texts):
+                try:
+                    texts[index] = with_decimal_point(text, self.notation)
+                except InputError as error:
+                    raise InputError(f"{self.place(index, column)}: {error}") from None
+            return texts
 
         frame = pd.DataFrame({column.place: values(column) for column in self.columns})
         return frame.set_axis([column.header for column in self.columns], axis="columns")
