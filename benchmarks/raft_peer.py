@@ -11,7 +11,8 @@ import numpy as np
 
 from benchmarks.timing import best_of
 from shaftwright.loads.trials import Commissioning
-from shaftwright.mechanics.line.sections import KN_PER_KG, cowper
+from shaftwright.mechanics.line.sections import cowper
+from shaftwright.mechanics.parts import KN_PER_KG
 from shaftwright.mechanics.raft import Raft
 from shaftwright.mechanics.raft.frame import Frame
 from shaftwright.mechanics.raft.model import RaftModel

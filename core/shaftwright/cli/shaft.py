@@ -45,11 +45,13 @@ def solve(
         show_result(True, calculation)
         return
 
-    def cell(header: str, value: object) -> object:
-        return round(value, decimals(header)) + 0.0 if isinstance(value, float) else value
-
     tables = [
-        Rows(caption, list(rows[0]), [[cell(*pair) for pair in row.items()] for row in rows])
+        Rows(
+            caption,
+            list(rows[0]),
+            [[*row.values()] for row in rows],
+            {at: decimals(at) for at in rows[0]},
+        )
         for caption, rows in calculation.rows().items()
     ]
     name = calculation.line.name + (" (synthetic data)" if calculation.line.synthetic else "")
@@ -112,10 +114,8 @@ def gap_sag(
     from shaftwright.mechanics.line import ShaftLine
     from shaftwright.mechanics.line.result_tables import result_table
 
-    line, opening = (
-        ShaftLine.read(path),
-        given(flanges=flanges, without=without, condition=condition),
-    )
+    line = ShaftLine.read(path)
+    opening = given(flanges=flanges, without=without, condition=condition)
     opened = open_line(line, Opening(**opening))
     value, tables, verdict = opened.to_dict(), opened.tables(), opened.conclusion
     if attitude:
@@ -129,13 +129,8 @@ def gap_sag(
         value["measured"], verdict = result.to_dict(), result.conclusion
         tables += result.tables()
     warn(opened.notes)
-    show(
-        as_json,
-        value,
-        *(Rows.of(at.caption, at.frame.round(dict(at.decimals))) for at in tables),
-        SIGNS,
-        verdict.text,
-    )
+    rows = [Rows.of(at.caption, at.frame, at.decimals) for at in tables]
+    show(as_json, value, *rows, SIGNS, verdict.text)
 
 
 @app.command()

@@ -8,7 +8,7 @@ import pandas as pd
 
 from shaftwright.files.text import listed
 from shaftwright.loads.trials import Commissioning
-from shaftwright.mechanics.line.sections import KN_PER_KG
+from shaftwright.mechanics.parts import KN_PER_KG
 from shaftwright.mechanics.raft.model import RaftState
 from shaftwright.results import ResultTable, State, Verdict
 

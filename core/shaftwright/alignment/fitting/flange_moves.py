@@ -1,8 +1,7 @@
 """From measured gap and sag to the moves that meet the specified values."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -17,6 +16,7 @@ from shaftwright.alignment.fitting.attitude import (
 from shaftwright.alignment.fitting.gap_sag import Opening, OpenLine, open_line
 from shaftwright.alignment.measurements.sheets import (
     ROUNDING,
+    SheetResult,
     check_size,
     find_column,
     match_name,
@@ -59,7 +59,7 @@ class PointMove:
 
 
 @dataclass(frozen=True)
-class FlangeCorrection:
+class FlangeCorrection(SheetResult):
     flanges: tuple[MeasuredFlange, ...]
     moves: tuple[PointMove, ...]
     """Of each support forward of the first open flange. An engine's are its jacking bolts."""
@@ -92,10 +92,6 @@ class FlangeCorrection:
         largest = f"The largest move is {size:.2f} mm {way}, at {top.name}."
         return Verdict(f"Not within {within}: {off}", "bad", largest, left)
 
-    @property
-    def verdict(self) -> str:
-        return replace(self.conclusion, not_checked=()).text
-
     def table(self) -> pd.DataFrame:
         """The moves."""
         return self.tables()[0].frame
@@ -122,9 +118,6 @@ class FlangeCorrection:
         ]
         found = {"Moves": moves, "Engine attitude": attitudes, "Measured and specified": readings}
         return [result_table(caption, rows) for caption, rows in found.items() if rows]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"verdict": self.verdict, "passed": self.passed, **asdict(self)}
 
 
 def correct_flanges(

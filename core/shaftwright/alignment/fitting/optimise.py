@@ -1,7 +1,7 @@
 """The offsets with the widest margin over all conditions, or the limits that conflict."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from shaftwright.alignment.fitting.conflicts import CheckKey, proven_conflict
 from shaftwright.alignment.fitting.freedoms import OffsetConstraints, OptimiseSetup
 from shaftwright.alignment.fitting.margin_search import local_search, nearest_allowed, objective
-from shaftwright.alignment.measurements.sheets import Floats
+from shaftwright.alignment.measurements.sheets import Floats, SheetResult
 from shaftwright.errors import InputError
 from shaftwright.files.text import listed
 from shaftwright.mechanics.limits import Check
@@ -59,7 +59,7 @@ class ProposedOffset:
 
 
 @dataclass(frozen=True)
-class Optimum:
+class Optimum(SheetResult):
     bearings: tuple[ProposedOffset, ...]
     margins: tuple[Margin, ...]
     """Narrowest first."""
@@ -151,10 +151,6 @@ class Optimum:
             detail += " Another slope of the bore may help."
         return Verdict(headline, "good" if self.passed else "bad", detail, not_checked(self.line))
 
-    @property
-    def verdict(self) -> str:
-        return replace(self.conclusion, not_checked=()).text
-
     def tables(self) -> list[ResultTable]:
         rebored = any(at.slope_mrad != at.slope_before_mrad for at in self.bearings)
         offsets = [
@@ -164,21 +160,13 @@ class Optimum:
             | ({"Proposed slope [mrad]": at.slope_mrad} if rebored else {})
             for at in self.bearings
         ]
-        caption = "The checks that " + (
-            "set the margin"
-            if self.passed
-            else "fail or conflict"
-            if self.conflicts
-            else "still fail"
-        )
+        failing = "fail or conflict" if self.conflicts else "still fail"
+        caption = f"The checks that {'set the margin' if self.passed else failing}"
         return [result_table("Offsets", offsets), margin_table(caption, self.limiting)]
 
     def to_dict(self) -> dict[str, Any]:
-        plain = ("verdict", "passed", "margin", "margin_before", "held_by")
-        lists = ("bearings", "margins", "conflicts", "limiting")
-        found = {key: list(map(asdict, getattr(self, key))) for key in lists}
-        found |= {key: getattr(self, key) for key in plain}
-        return found | {"not_checked": self.conclusion.not_checked}
+        margins = {"margin": self.margin, "margin_before": self.margin_before}
+        return super().to_dict() | margins | {"limiting": list(map(asdict, self.limiting))}
 
 
 def margin_table(caption: str, margins: Iterable[Margin]) -> ResultTable:
@@ -203,6 +191,8 @@ def optimise_offsets(
 ) -> Optimum:
     """Move the bearings so that the narrowest margin, over all checks and conditions, is widest.
 
+    The result's `line` has the best offsets, and `passed` says whether they meet every limit.
+
     Parameters
     ----------
     line : ShaftLine
@@ -210,11 +200,6 @@ def optimise_offsets(
         Locks and bounds. By default the aftmost bearing stays, and the others may move 3 mm.
     progress : callable, optional
         Called with the share that is done and a few words.
-
-    Returns
-    -------
-    Optimum
-        Its `line` has the best offsets. Ask `passed` whether they meet every limit.
 
     Examples
     --------
@@ -262,11 +247,11 @@ class _Margins:
     def __init__(self, line: ShaftLine, allowed: OffsetConstraints) -> None:
         states = line.in_each_condition().values()
         self._conditions = [(state.model(), limits_of(state)) for state in states]
-        self._room = allowed
+        self._allowed = allowed
 
     def __call__(self, variables: Floats, *, held: bool = False, fixed: bool = False) -> Floats:
         """`held`: with no lift-off. `fixed`: with the checks that no move changes."""
-        raised, tilted = self._room.moves(variables)
+        raised, tilted = self._allowed.moves(variables)
         margins = []
         for model, limits in self._conditions:
             respond = model.respond_held if held else model.respond

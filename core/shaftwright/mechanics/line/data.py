@@ -49,13 +49,13 @@ class LineData(FilePart):
     @property
     def edges_mm(self) -> list[float]:
         """Where the segments meet, with both ends."""
-        lengths = (segment.length_mm for segment in self.segments)
+        lengths = [segment.length_mm for segment in self.segments]
         # Rounded, so that a bearing typed at a step lies on it whatever the sum's round-off.
         return [round(x, 8) for x in accumulate(lengths, initial=self.start_mm)]
 
     @property
     def end_mm(self) -> float:
-        return round(sum((segment.length_mm for segment in self.segments), self.start_mm), 8)
+        return round(sum([segment.length_mm for segment in self.segments], self.start_mm), 8)
 
     @property
     def bearing_names(self) -> tuple[str, ...]:
@@ -81,7 +81,7 @@ class LineData(FilePart):
     @property
     def afloat(self) -> bool:
         """Whether water reaches the shaft's axis: the propeller is at least half immersed."""
-        immersions = (load.immersion_percent for load in self.loads if load.density_kg_m3)
+        immersions = [load.immersion_percent for load in self.loads if load.density_kg_m3]
         return max(immersions, default=100) >= 50
 
     def lubricant(self, bearing: Bearing) -> str:

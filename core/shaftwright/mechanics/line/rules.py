@@ -1,4 +1,4 @@
-"""What a shaft line must satisfy as a whole. Each rule yields its complaints."""
+"""What a shaft line must satisfy as a whole. Each rule yields a message for each fault."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -93,8 +93,9 @@ def _engine(line: LineData) -> Iterator[str]:
                 f"main bearing '{bearing.name}' at x = {bearing.x_mm:g} mm is off the bedplate "
                 f"({engine.bedplate_x_mm:g} to {engine.bedplate_end_mm:g} mm). Correct either."
             )
+    places = [bearing.x_mm for bearing in mains]
     for number, x in enumerate(engine.cylinder_x_mm, 1):
-        if not any(aft.x_mm < x < forward.x_mm for aft, forward in pairwise(mains)):
+        if not places[0] < x < places[-1] or x in places:
             yield (
                 f"engine: cylinder {number} at x = {x:g} mm is not between two main bearings. "
                 "Correct cylinder_x_mm."

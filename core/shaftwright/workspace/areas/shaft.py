@@ -14,13 +14,11 @@ from shaftwright.workspace.report_inputs import with_inputs
 from shaftwright.workspace.status import Topic
 from shaftwright.workspace.toml_kind import TomlKind
 
-KIND = "shaft_line"
 EXAMPLE_NAME = "6S60MC, single stern bearing"
 
-LINES = TomlKind(KIND, ShaftLine)
+LINES = TomlKind("shaft_line", ShaftLine)
 BOUNDS = Kind("offset_bounds", OptimiseSetup)
 """A line's locks and bounds, under the line's name."""
-line_text, load_line, save_line, add_text = LINES.text, LINES.load, LINES.save_model, LINES.add_text
 
 
 # In format 1, only the name that the line was saved under says that it was measured.
