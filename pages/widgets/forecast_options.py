@@ -6,27 +6,31 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets.session import current_project
+from shaftwright.errors import InputError
 from shaftwright.files.recordings import Channel
-from shaftwright.forecasting.methods import MAX_HORIZON, Training
+from shaftwright.forecasting.methods import Training
 from shaftwright.forecasting.outcome import ForecastTest
 from shaftwright.workspace.areas import forecasts
 from shaftwright.workspace.project import Item
 
 
 def common_options() -> dict[str, Any]:
+    """`submit_trainings` checks their range."""
     left, middle, right = st.columns(3)
     return {
-        "horizon": left.number_input("Horizon [samples]", 1, MAX_HORIZON, 256),
+        "horizon": left.number_input("Horizon [samples]", value=256),
         "step": middle.number_input(
-            "Test step [samples]", 1, MAX_HORIZON, None, placeholder="Automatic"
+            "Test step [samples]", value=None, step=1, placeholder="Automatic"
         ),
-        "seed": right.number_input("Seed", 0, 2**31 - 1, 0),
+        "seed": right.number_input("Seed", value=0),
     }
 
 
 def submit_trainings(recording: Item, channel: Channel, runs: list[dict[str, Any]]) -> None:
     """A job for each run's options. If one is refused, none starts."""
     steps = [run.pop("step") for run in runs]
+    if any(step is not None and step < 1 for step in steps):
+        raise InputError("The test step must be at least 1.")
     trainings = [Training.of(run | {"channel": channel.name}) for run in runs]
     for training, step in zip(trainings, steps, strict=True):
         current_project().submit(

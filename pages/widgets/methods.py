@@ -62,11 +62,7 @@ def _control(field: FieldInfo, key: str) -> Any:
     if get_origin(kind) is tuple:
         return st.multiselect(label, get_args(get_args(kind)[0]), field.default, label_of, **shared)
     number = int if int in (kind, *get_args(kind)) else float
-    low, high = (
-        next(
-            (number(getattr(each, bound)) for each in field.metadata if hasattr(each, bound)), None
-        )
-        for bound in ("ge", "le")
-    )
+    step = next((each.multiple_of for each in field.metadata if hasattr(each, "multiple_of")), 1)
     start = None if field.default is None else number(field.default)
-    return st.number_input(label, low, high, start, number(1), placeholder="Automatic", **shared)
+    # No bounds here: Streamlit would keep the last value, and training would go on with that.
+    return st.number_input(label, value=start, step=number(step), placeholder="Automatic", **shared)

@@ -107,12 +107,20 @@ def test_the_command_gives_one_answer_from_recordings_and_from_their_table(cli, 
     assert cli("trend", "assess", table, "--out", table).code == 2
 
 
-def test_the_report_command(cli, manifest, tmp_path):
+def test_the_report_command(cli, manifest, tmp_path, test_data):
     out, subject = tmp_path / "survey.pdf", "#strong[Hull] <b>12</b>"
     defects = ("--recording", manifest.with_name("synthetic_090.tdms"), "--rpm", 1_500)
     options = ("--geometry", GEOMETRY, "--limit", 0.5, "--subject", subject, "--json")
-    run = cli("trend", "report", manifest, "--out", out, *defects, *options)
+    model = ("--model", test_data.parent / "stored/format_1/diagnosis-auto.model")
+    run = cli("trend", "report", manifest, "--out", out, *defects, *model, *options)
     assert run.json["verdict"] == "outer race"
     text = " ".join(page.extract_text() for page in PdfReader(out).pages)
-    for words in (subject, "Synthetic", "to the limit", "Outer race defect", "Surveyor"):
+    for words in (
+        subject,
+        "Synthetic",
+        "to the limit",
+        "Outer race defect",
+        "Surveyor",
+        "resampled",
+    ):
         assert words in text

@@ -170,6 +170,9 @@ def test_a_comparison_gives_each_method_its_own_options(open_page, stored, monke
     next(one for one in page.button if one.label == "Train and compare").click().run()
     titles = [Training(**training).title for training in submitted]
     assert titles == ["Ridge", "PSO-Informer", "LSTM + swarm", "LSTM"]
+    page.number_input("option window").set_value(3)
+    next(one for one in page.button if one.label == "Train and compare").click().run()
+    assert "window" in page.error[0].value and len(submitted) == 4
 
 
 def upload_and_forecast(tab, path, rate=None):

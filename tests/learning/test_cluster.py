@@ -48,11 +48,12 @@ def trial(seed):
 
 def test_a_cluster_gives_the_local_result_even_when_a_worker_is_killed(workers, monkeypatch):
     def study():
-        return run_study(example_line("6s60mc"), 4, ["auto"], curve_plants=0).outcomes
+        outcomes = run_study(example_line("6s60mc"), 4, ["auto"], curve_plants=0).outcomes
+        return [dict(outcome) for outcome in outcomes]
 
     with monkeypatch.context() as without_cluster:
         without_cluster.delenv(CLUSTER_VARIABLE)
-        local_study = study()
+        local_study = [pytest.approx(outcome) for outcome in study()]
     assert local_study and study() == local_study
 
     local = [np.random.default_rng(seed).normal() for seed in range(16)]

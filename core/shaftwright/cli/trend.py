@@ -105,13 +105,15 @@ def report(
         summary["verdict"] = check.verdict
         if model:
             from shaftwright.diagnosis.batch import Diagnoses, diagnose_files
-            from shaftwright.diagnosis.manifest import Entry, Manifest
+            from shaftwright.diagnosis.manifest import Manifest, ManifestEntry
             from shaftwright.diagnosis.model import DiagnosisModel
 
             trained = DiagnosisModel.load(model)
-            entry = Entry(recording.name, rate_hz=rate, speed_rpm=check.speed_rpm)
-            found = diagnose_files(trained, Manifest(recording.parent, (entry,)))
-            parts.append(survey.diagnosis_part(Diagnoses(found, model.name), recording.name))
+            entry = ManifestEntry(recording.name, rate_hz=rate, speed_rpm=check.speed_rpm)
+            manifest = Manifest(recording.parent, (entry,))
+            found = Diagnoses(diagnose_files(trained, manifest), model.name)
+            warn(found.warnings)
+            parts.append(survey.diagnosis_part(found, recording.name))
             synthetic |= trained.card.synthetic
     written = survey.condition_survey(subject or history.stem, parts, synthetic)
     write_report(replace(written, inputs=[part.title for part in parts]), out)

@@ -38,9 +38,6 @@ class ManifestEntry:
     synthetic: bool = False
 
 
-Entry = ManifestEntry
-
-
 @dataclass(frozen=True)
 class Manifest:
     """The files of a set of recordings, and what is known about each. Get one from `read`.

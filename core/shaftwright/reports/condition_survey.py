@@ -87,5 +87,6 @@ def diagnosis_part(diagnoses: Diagnoses, source: str) -> SurveyPart:
         caption = f"The {_MOST_DIAGNOSES} recordings that most need attention"
         table = replace(table, caption=caption, frame=table.frame.head(_MOST_DIAGNOSES))
     blocks: list[Block] = [Facts({"Model": diagnoses.model}), table, UNFAMILIAR_NOTE]
+    blocks += diagnoses.warnings[:_MOST_DIAGNOSES]
     method = "A diagnosis comes from a model trained on labelled recordings."
     return SurveyPart(f"Diagnosis: {source}", diagnoses.conclusion, method, blocks)
