@@ -179,7 +179,7 @@ def margin_table(caption: str, margins: Iterable[Margin]) -> ResultTable:
             "Allowed": f"{each.allowed} {each.unit}",
             "Margin [%]": 100 * each.margin,
             "Margin before [%]": 100 * each.margin_before,
-            "Source": each.source,
+            "Source": each.source or "Not stated",
         }
         for each in margins
     )
