@@ -42,10 +42,12 @@ def choose_log(project: Project, rig: Rig) -> Item | None:
     limits = opened_or_none(limits_item(project))
     with st.expander("Load limits", expanded=not load_limits(limits, rig).are_set):
         edit_load_limits(project, limits, rig)
-    before = st.session_state.get("chosen log")
+    # Choosing a log opens its result. On arrival, a link to another result comes first.
+    is_linked = WATCHED_LOGS.key in st.query_params
+    before = st.session_state.get("chosen log", log.name if log and is_linked else "")
     st.session_state["chosen log"] = log.name if log else ""
-    if log and before not in (None, log.name) and WATCHED_LOGS.get(project, log.name):
-        st.query_params[WATCHED_LOGS.key] = log.name  # Choosing a log opens its result.
+    if log and log.name != before and WATCHED_LOGS.get(project, log.name):
+        st.query_params[WATCHED_LOGS.key] = log.name
     return log
 
 

@@ -241,8 +241,10 @@ def test_advice_starts_from_the_newest_row_whatever_older_ones_lack(model, sound
     frame = sound.table[::-1].astype(object)
     frame.loc[10, "Time"], frame.loc[20, "V4 [MPa]"] = "", "ERR"
 
+    frame.loc[frame.index > 400, "C3 [µε]"] = 0.777
     frame.to_csv(tmp_path / "log.csv", index=False)
 
     now, _ = log.newest_row(tmp_path / "log.csv", model)
 
     assert now.pressures_mpa[0, 3] == pytest.approx(sound.table["V4 [MPa]"].iloc[-1])
+    assert np.flatnonzero(np.isnan(now.strains_ue)).tolist() == [2]

@@ -33,12 +33,12 @@ def advice_chart(advice: PressureAdvice, load: int) -> alt.LayerChart:
             y=alt.Y("low:Q", scale=scale, axis=axis), y2="high:Q"
         ),
         base.mark_point(filled=True, size=90, opacity=1).encode(y="load:Q"),
-        *_limit_lines(limits.low[load], limits.high[load]),
+        *_limit_lines(*limits.pair(load)),
     ]
     return alt.LayerChart(layer=layers).properties(height=240)
 
 
-def change_chart(advice: PressureAdvice, *_: str) -> alt.Chart:  # TEMPORARY *_
+def change_chart(advice: PressureAdvice) -> alt.Chart:
     unit = advice.model.rig.pressure_unit
     frame = pd.DataFrame(
         {"Spring": advice.constraints.springs, "change": convert(advice.change_mpa, "MPa", unit)}
@@ -113,7 +113,7 @@ def _times(watch: MonitorResult, seconds: list[float]) -> Any:
 def _limit_lines(low: float | None, high: float | None) -> list[alt.Chart]:
     layers = []
     for words, value, offset in (("Low limit", low, 9), ("High limit", high, -7)):
-        if value is not None and np.isfinite(value):
+        if value is not None:
             line = alt.Chart(pd.DataFrame({"limit": [value]})).encode(y="limit:Q")
             label = line.mark_text(text=words, color=style.BAD, align="left", x=4, dy=offset)
             layers += [line.mark_rule(color=style.BAD, strokeDash=[5, 3]), label]

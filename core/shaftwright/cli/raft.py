@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+import shaftwright as sw
 from shaftwright.cli.output import (
     JsonOption,
     OutOption,
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from shaftwright.loads.campaign import Rig
-    from shaftwright.loads.limits import Limits
-    from shaftwright.loads.trials import Commissioning
 
 app = typer.Typer(
     no_args_is_help=True, help="Model a raft on air springs, get pressure advice, watch a log."
@@ -64,20 +63,19 @@ def solve(
     """Level the raft: pressures, heights, bearing loads and strains."""
     import numpy as np
 
-    from shaftwright.files.tables import read_table
     from shaftwright.loads.limits import check_pressures
     from shaftwright.reports.raft_results import RaftResult
 
     design = _design(path)
     raft, state = design.raft, design.levelled
     if pressures:
-        table = read_table(pressures)
+        table = sw.read_table(pressures)
         given = np.array([table.numbers(at, "MPa")[-1] for at in raft.spring_names])
         check_pressures(raft.spring_names, given, raft.pressure_range_mpa[1].max())
         state = design.model.solve(given)
-    if not as_json:
-        show(False, None, f"{raft.name}{' (synthetic data)' * raft.synthetic}\n")
-    show_result(as_json, RaftResult(design, state))
+    show_result(
+        as_json, RaftResult(design, state), raft.name + " (synthetic data)" * raft.synthetic
+    )
 
 
 @app.command()
@@ -131,10 +129,9 @@ def twin(
 ) -> None:
     """Write a synthetic campaign and service log from an as-built twin of the raft."""
     from shaftwright.files.export import write_table
-    from shaftwright.loads.twin import Twin
     from shaftwright.loads.twin_log import service_log
 
-    built = Twin.build(_design(path).raft, seed)
+    built = sw.Twin.build(_design(path).raft, seed)
     tables = vars(built.campaign(seed)) | {"log": service_log(built, log_rows, seed=seed).table}
     files = {out / f"{name}.csv": table for name, table in tables.items()}
     _refuse_to_replace(*files)
@@ -160,23 +157,18 @@ def advise(
     as_json: JsonOption = False,
 ) -> None:
     """The smallest change of pressures, from TABLE's newest row, that meets the load limits."""
-    from shaftwright.files.tables import read_table
-    from shaftwright.loads import advice as adviser
-    from shaftwright.loads.limits import Limits
     from shaftwright.loads.log import newest_row
-    from shaftwright.loads.methods import LoadModel
-    from shaftwright.mechanics.raft import Raft
 
-    model = LoadModel.load(model_path)
+    model = sw.LoadModel.load(model_path)
     now, notes = newest_row(present, model, date_order)
-    advice = adviser.advise(
+    advice = sw.advise_pressures(
         model,
         now.pressures_mpa[0],
         _limits(limits, model.rig),
         strains_ue=now.strains_ue[0],
         measured=now.loads[0],
-        raft=Raft.read(raft) if raft else None,
-        ranges=Limits.of_springs(read_table(ranges), model.rig) if ranges else None,
+        raft=sw.Raft.read(raft) if raft else None,
+        ranges=sw.LoadLimits.of_springs(sw.read_table(ranges), model.rig) if ranges else None,
     )
     advice = replace(advice, warnings=(*notes, *advice.warnings))
     warn(advice.warnings)
@@ -193,13 +185,11 @@ def monitor(
     as_json: JsonOption = False,
 ) -> None:
     """Loads, limit alarms and faulty gauges over a log of any length."""
-    from shaftwright.loads import monitoring
-    from shaftwright.loads.methods import LoadModel
 
-    model = LoadModel.load(model_path)
+    model = sw.LoadModel.load(model_path)
     bounds = _limits(limits, model.rig) if limits else None
     with progress_bar() as progress:
-        result = monitoring.monitor(
+        result = sw.monitor_loads(
             model, log, bounds, out=out, date_order=date_order, progress=progress
         )
     warn(result.notes)
@@ -217,20 +207,18 @@ def report(
     as_json: JsonOption = False,
 ) -> None:
     """Write the commissioning report as .html or .pdf, or its tables as .xlsx."""
-    from shaftwright.loads.methods import LoadModel
-    from shaftwright.loads.monitoring import monitor
     from shaftwright.reports.output import write_report
     from shaftwright.reports.raft_commissioning import CommissioningRecord, commissioning_report
 
     if not model_path and (limits or log or not raft):
         raise InputError("Give --raft, --model or both. Limits and a log need --model.")
-    model = LoadModel.load(model_path) if model_path else None
+    model = sw.LoadModel.load(model_path) if model_path else None
     bounds = _limits(limits, model.rig) if model and limits else None
     record = CommissioningRecord(
         design=_design(raft) if raft else None,
         model=model,
         limits=bounds,
-        logs=[monitor(model, log, bounds, date_order=date_order)] if model and log else [],
+        logs=[sw.monitor_loads(model, log, bounds, date_order=date_order)] if model and log else [],
     )
     names = [path.name for path in (raft, model_path, limits, log) if path]
     subject = record.design.raft.name if record.design else names[0]
@@ -238,22 +226,18 @@ def report(
     show(as_json, {"report": str(out)}, f"Wrote {out}.")
 
 
-def _design(path: Path) -> "Commissioning":
-    from shaftwright.loads.trials import Commissioning
-    from shaftwright.mechanics.raft import Raft
+def _design(path: Path) -> "sw.Commissioning":
 
-    raft = Raft.read(path)
+    raft = sw.Raft.read(path)
     try:
-        return Commissioning.of(raft)
+        return sw.Commissioning.of(raft)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
 
 
-def _limits(path: Path, rig: "Rig") -> "Limits":
-    from shaftwright.files.tables import read_table
-    from shaftwright.loads.limits import Limits
+def _limits(path: Path, rig: "Rig") -> "sw.LoadLimits":
 
-    return Limits.of_loads(read_table(path, expect=("load",)), rig)
+    return sw.LoadLimits.of_loads(sw.read_table(path, expect=("load",)), rig)
 
 
 def _write(table: "pd.DataFrame", out: Path, as_json: bool) -> None:

@@ -66,9 +66,6 @@ class PressureAdvice:
         headline = _HEADLINES[self.verdict]
         return Verdict(headline, state if self.reaches_limits else "bad", self.reason, not_checked)
 
-    headline = property(lambda self: self.conclusion.headline)  # TEMPORARY
-    state = property(lambda self: self.conclusion.state)  # TEMPORARY
-
     def tables(self) -> list[ResultTable]:
         loads = self.load_table()
         places = dict.fromkeys(loads.columns[2:5], self.limits.decimals)

@@ -116,6 +116,11 @@ class Limits:
         sides = np.column_stack([self.low, self.high])
         return np.where(np.isfinite(sides), sides, np.nan)
 
+    def pair(self, at: int) -> tuple[float | None, float | None]:
+        """The low and the high limit of one name, with None for no limit."""
+        low, high = (None if np.isnan(side) else float(side) for side in self.sides[at])
+        return low, high
+
     def frame(self, kind: str, unit: str | None = None) -> pd.DataFrame:
         """The table that these are read from, in `unit` or else in that of the first row."""
         unit = unit or self.units[0]

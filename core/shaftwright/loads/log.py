@@ -21,6 +21,7 @@ from shaftwright.files.text import counted, listed, quoted
 from shaftwright.files.times import TimeColumn, Times, TimeScale, has_time
 from shaftwright.loads.campaign import Trials
 from shaftwright.loads.frozen import FrozenCheck, frozen_error
+from shaftwright.loads.gauge_check import find_faults
 from shaftwright.loads.limits import are_pressures
 from shaftwright.loads.methods import LoadModel
 from shaftwright.mechanics.beam import Array
@@ -38,21 +39,25 @@ _PAUSE_S, PAUSE_STEPS = 900, 10
 def newest_row(
     path: Path, model: LoadModel, date_order: DateOrder | None = None
 ) -> tuple[Trials, tuple[str, ...]]:
-    """By its time if the table has one, or else the last. With it come the reader's notes."""
+    """By its time if the table has one, or else the last. With it come the reader's notes.
+
+    It has no strain for a gauge that the log shows to be faulty.
+    """
     rig, start = model.rig, list(islice(table_chunks(path, growing=True), 2))
     pieces = partial(table_chunks, path, growing=has_time(start[0]))
     if sum(map(len, start)) > 1 and has_time(start[0]):
         scan = LogScan(pieces(), model, TimeColumn.find(pieces(), date_order))
         if scan.ends_frozen:
             raise frozen_error(scan.name, scan.time_scale.text(scan.frozen[-1][0]))
-        row = scan.newest_row
+        row, faults = scan.newest_row, scan.sensor_faults
     else:
-        row = sum(map(len, pieces())) - 1
+        row, faults = sum(map(len, pieces())) - 1, []
     for table in pieces():
         if 0 <= row < len(table):
             newest = only_rows(table, np.arange(len(table)) == row)
         row -= len(table)
     now = rig.trials(newest)
+    now.strains_ue[:, np.isin(rig.gauges, [fault.sensor for fault in faults])] = np.nan
     for at, (name, unit) in enumerate(zip(rig.loads, rig.load_units, strict=True)):
         if newest.has(name):
             now.loads[:, at] = newest.numbers(name, unit, blanks=True)
@@ -133,21 +138,18 @@ class LogScan:
                 f"{self.name}: no row has its time and every pressure, and "
                 f"{quoted(self._lacking.most_common(1)[0][0])} lacks most. Check its unit."
             )
+        self.disorder = self._disorder[-1 if self.is_newest_first else 1]
         self._all_seconds = timed.by_time()[:, 0]
         live = self._all_seconds[self.is_live(self._all_seconds)]
         self.sampled_seconds = np.union1d(live, [start for start, _ in self.frozen])
         rows = strained.by_time()
         seconds, *readings = np.hsplit(rows[self.is_live(rows[:, 0])], [1, 1 + len(rig.springs)])
-        self.strained = seconds[:, 0], *readings
-        """Times, pressures and strains of rows that have a strain."""
+        self.has_strain = len(seconds) > 0
+        self.sensor_faults = find_faults(model, self.sampled_seconds, seconds[:, 0], *readings)
 
     @property
     def is_newest_first(self) -> bool:
         return bool(self._steps[0] > self._steps[2])
-
-    @property
-    def disorder(self) -> Disorder:
-        return self._disorder[-1 if self.is_newest_first else 1]
 
     @property
     def newest_left_out(self) -> int:

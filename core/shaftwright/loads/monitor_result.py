@@ -38,7 +38,7 @@ class LoadSeries:
 
 @dataclass(frozen=True)
 class NewestRow:
-    """The newest row. It has no strain for a gauge that was left out."""
+    """The newest row that gave loads. It has no strain for a gauge that was left out."""
 
     seconds: float
     pressures_mpa: dict[str, float]
@@ -63,7 +63,6 @@ class MonitorResult:
     rows_left_out: int = 0
     newest_left_out: int = 0
     time_scale: TimeScale | None = None
-    """None in format 1."""
     rows_frozen: int = 0
     ends_frozen: bool = False
     synthetic: bool = False
@@ -96,10 +95,6 @@ class MonitorResult:
     def to_dict(self) -> dict[str, Any]:
         said = self.conclusion
         return asdict(self) | {"headline": said.headline, "not_checked": said.not_checked}
-
-    headline = property(lambda self: self.conclusion.headline)  # TEMPORARY
-    detail = property(lambda self: self.conclusion.detail)  # TEMPORARY
-    verdict = property(lambda self: self.conclusion.state)  # TEMPORARY
 
     def _headline_and_state(self) -> tuple[str, State]:
         if self.ends_frozen:
@@ -161,6 +156,7 @@ class MonitorResult:
 
     @property
     def times(self) -> TimeScale:
+        """Format 1 stored no scale, and put times of day on the first day of 1970."""
         undated = TimeScale("elapsed" if self.is_elapsed else "times of day")
         is_dated = self.latest.seconds >= DAY and not self.is_elapsed
         return self.time_scale or (TimeScale() if is_dated else undated)
@@ -181,18 +177,14 @@ class MonitorResult:
 
     def spell_table(self) -> pd.DataFrame:
         units = {at.load: at.unit for at in self.series}
-        rows = [
-            (
-                at.load,
-                f"Alarm: too {at.side}" if at.is_alarm else f"Near the {at.side} limit",
-                *(self.when(at.start_seconds), self.when(at.end_seconds), at.rows),
-                *(at.excess if at.is_alarm else float("nan"), units[at.load]),
-            )
-            for at in self.spells
-        ]
-        return pd.DataFrame(
-            rows, columns=["Load", "Event", "From", "To", "Rows", "Beyond by", "Unit"]
-        )
+        rows = []
+        for at in self.spells:
+            event = f"Alarm: too {at.side}" if at.is_alarm else f"Near the {at.side} limit"
+            period = self.when(at.start_seconds), self.when(at.end_seconds)
+            excess = at.excess if at.is_alarm else np.nan
+            rows.append((at.load, event, *period, at.rows, excess, units[at.load]))
+        columns = ["Load", "Event", "From", "To", "Rows", "Beyond by", "Unit"]
+        return pd.DataFrame(rows, columns=columns)
 
     def fault_table(self) -> pd.DataFrame:
         rows = [

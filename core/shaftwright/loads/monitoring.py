@@ -21,7 +21,7 @@ from shaftwright.files.times import TimeColumn
 from shaftwright.files.units import join_header
 from shaftwright.loads.alarms import ExceedanceFinder
 from shaftwright.loads.campaign import Trials
-from shaftwright.loads.gauge_check import SensorFault, find_faults
+from shaftwright.loads.gauge_check import SensorFault
 from shaftwright.loads.limits import Limits
 from shaftwright.loads.log import LogReader, LogScan, Pieces, last_of
 from shaftwright.loads.methods import LoadModel
@@ -113,8 +113,7 @@ class _SecondPass:
 
     def __init__(self, model: LoadModel, scan: LogScan, limits: Limits) -> None:
         self.model, self.scan, self.limits, rig = model, scan, limits, model.rig
-        self.faults = find_faults(model, scan.sampled_seconds, *scan.strained)
-        self._left_out = np.isin(rig.gauges, [fault.sensor for fault in self.faults])
+        self._left_out = np.isin(rig.gauges, [fault.sensor for fault in scan.sensor_faults])
         self._sides = [
             (ExceedanceFinder(name, "low", low), ExceedanceFinder(name, "high", high))
             for name, low, high in zip(rig.loads, limits.low, limits.high, strict=True)
@@ -135,10 +134,7 @@ class _SecondPass:
         strains[:, self._left_out] = np.nan
         at = self.model.predict(trials.pressures_mpa, strains)
 
-        values, disorder = (
-            np.column_stack([seconds, at.loads, at.low, at.high]),
-            self.scan.disorder,
-        )
+        disorder, values = self.scan.disorder, np.c_[seconds, at.loads, at.low, at.high]
         # Rows that a late one must precede are held back until the last of those has come.
         waits = disorder.sign * seconds > disorder.earliest
         self._held += [values[waits]] if waits.any() else []
@@ -155,30 +151,26 @@ class _SecondPass:
             self._held = []
 
     def result(self) -> MonitorResult:
-        rig, sides = self.model.rig, [side for pair in self._sides for side in pair]
+        scan, sides = self.scan, [side for pair in self._sides for side in pair]
+        exceedances = [each for side in sides for each in side.exceedances]
+        outside = zip(self.model.rig.springs, self._outside.astype(int).tolist(), strict=True)
         assert self._latest is not None
         return MonitorResult(
-            log=self.scan.name,
+            log=scan.name,
             rows=self._rows,
-            is_elapsed=self.scan.time.is_elapsed,
-            series=self._series(),
+            is_elapsed=scan.time.is_elapsed,
+            series=list(self._series()),
             latest=self._latest,
             alarms=sum(side.alarms for side in sides),
-            spells=sorted(
-                (s for side in sides for s in side.exceedances), key=lambda s: s.start_seconds
-            ),
-            faults=[*self._frozen(), *self.faults],
-            rows_outside={
-                name: int(rows)
-                for name, rows in zip(rig.springs, self._outside, strict=True)
-                if rows
-            },
+            spells=sorted(exceedances, key=lambda each: each.start_seconds),
+            faults=[*self._frozen(), *scan.sensor_faults],
+            rows_outside={name: rows for name, rows in outside if rows},
             notes=list(self._notes()),
-            rows_left_out=self.scan.rows_read - self.scan.rows,
-            newest_left_out=self.scan.newest_left_out,
-            time_scale=self.scan.time_scale,
-            rows_frozen=self.scan.rows - self._rows,
-            ends_frozen=self.scan.ends_frozen,
+            rows_left_out=scan.rows_read - scan.rows,
+            newest_left_out=scan.newest_left_out,
+            time_scale=scan.time_scale,
+            rows_frozen=scan.rows - self._rows,
+            ends_frozen=scan.ends_frozen,
             synthetic=self.model.card.synthetic,
         )
 
@@ -205,27 +197,13 @@ class _SecondPass:
         for kept, combine in zip(self._bins, (np.add, np.minimum, np.maximum), strict=True):
             kept[which] = combine(kept[which], combine.reduceat(values, starts))
 
-    def _series(self) -> list[LoadSeries]:
-        rig, (sums, least, most) = self.model.rig, (at.T for at in self._bins)
+    def _series(self) -> Iterator[LoadSeries]:
+        limits, (sums, least, most) = self.limits, (at.T for at in self._bins)
         mean = sums / self._bin_rows
-        count = len(rig.loads)
-        return [
-            LoadSeries(
-                name,
-                unit,
-                low_limit=float(low.limit) if np.isfinite(low.limit) else None,
-                high_limit=float(high.limit) if np.isfinite(high.limit) else None,
-                seconds=mean[0].round(3).tolist(),
-                mean=mean[1 + load].tolist(),
-                least=least[1 + load].tolist(),
-                most=most[1 + load].tolist(),
-                low=least[1 + count + load].tolist(),
-                high=most[1 + 2 * count + load].tolist(),
-            )
-            for load, (name, unit, (low, high)) in enumerate(
-                zip(rig.loads, rig.load_units, self._sides, strict=True)
-            )
-        ]
+        (lowest, low, _), (highest, _, high) = (np.split(at[1:], 3) for at in (least, most))
+        for load, (name, unit) in enumerate(zip(limits.names, limits.units, strict=True)):
+            curves = mean[0].round(3), *(at[load] for at in (mean[1:], lowest, highest, low, high))
+            yield LoadSeries(name, unit, *limits.pair(load), *(at.tolist() for at in curves))
 
     def _keep_latest(self, seconds: Array, trials: Trials, at: Prediction) -> None:
         row = last_of(seconds)
@@ -244,7 +222,7 @@ class _SecondPass:
         yield from self.scan.notes()
         if self.model.caveat:
             yield self.model.caveat
-        if rig.gauges and not len(self.scan.strained[0]):
+        if rig.gauges and not self.scan.has_strain:
             yield "The log has no strain, so the loads are from the pressures alone."
         elif rig.gauges and not self.model.models_gauges:
             yield f"A {self.model.method} model cannot find a drifting gauge. An auto model can."

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from shaftwright.files.text import name_key
 from shaftwright.files.units import convert
 from shaftwright.loads.campaign import Rig
@@ -50,8 +48,8 @@ def save_limits(project: Project, based_on: Item | None, **parts: Limits) -> Ite
     for part, limits in parts.items():
         keys = set(map(name_key, limits.names))
         stored = {k: at for k, at in getattr(content, part).items() if name_key(k) not in keys}
-        for name, unit, sides in zip(limits.names, limits.units, limits.sides, strict=True):
-            stored[name] = StoredLimit(unit, *(None if np.isnan(at) else float(at) for at in sides))
+        for at, name in enumerate(limits.names):
+            stored[name] = StoredLimit(limits.units[at], *limits.pair(at))
         content = replace(content, **{part: stored})
     return LIMITS.save(project, _NAME, content, revision=based_on.revision if based_on else NEW)
 

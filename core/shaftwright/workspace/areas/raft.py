@@ -1,8 +1,6 @@
 """A project's rafts. Each is stored as the text of its file."""
 
 from functools import lru_cache
-from importlib import import_module
-from typing import Any
 
 from shaftwright.files.text import name_key
 from shaftwright.loads.campaign import Rig
@@ -35,24 +33,3 @@ def raft_of(project: Project, rig: Rig) -> Item | None:
 
 def add_example(project: Project) -> None:
     RAFTS.save_text(project, example_text("paper"), "paper")
-    if "load_logs" not in import_module(__package__).NAMES:  # TEMPORARY
-        for area in ("load_logs", "pressure_advice"):
-            import_module(f"{__package__}.{area}").add_example(project)
-
-
-# TEMPORARY from here on, until the last users have moved.
-LIMITS, PRESENT, WATCH, LOG = "load limits", "present pressures", "watched log", "load log"
-
-
-def report(project: Project) -> Any:
-    item = project.latest("load model") or project.latest("raft")
-    return item and import_module(f"{__package__}.raft_report").report(project, item)
-
-
-def __getattr__(name: str) -> Any:
-    for area in ("load_limits", "load_logs", "pressure_advice"):
-        if name[0] != "_" and hasattr(module := import_module(f"{__package__}.{area}"), name):
-            return getattr(module, name)
-    if name == "watch_of":
-        return __getattr__("result_of")
-    raise AttributeError(name)
