@@ -148,3 +148,17 @@ def test_a_frame_keeps_the_meaning_of_the_files_numbers(faults, tmp_path):
     (tmp_path / "t.csv").write_text("At [mm];F [kN]\nAft;1.000,5\n7.200;2\n007;3\n0,5 m;4\n")
     cells = read_table(tmp_path / "t.csv").to_frame()["At [mm]"].tolist()
     assert cells == ["Aft", "7200", "007", "0.5 m"]
+
+
+def test_thousands_that_start_far_down_a_long_log_are_no_decimals(tmp_path):
+    rows = ["1;950"] * 30_000 + ["1;1.020"] * 9 + ["1;950"] * 30_000
+    (tmp_path / "t.csv").write_text("\n".join(["n;Load [kg]", *rows, ""]))
+    with pytest.raises(InputError, match=r"row 30002.*may mean"):
+        read_table(tmp_path / "t.csv").numbers("Load")
+
+
+@pytest.mark.parametrize("content", [b"\xff\xfe", b"\n"])
+def test_a_growing_log_with_nothing_in_it(tmp_path, content):
+    (tmp_path / "t.csv").write_bytes(content)
+    with pytest.raises(InputError):
+        next(table_chunks(tmp_path / "t.csv", growing=True))

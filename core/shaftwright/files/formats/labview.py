@@ -27,49 +27,41 @@ def read_labview(path: Path, options: ReadOptions) -> FileContents:
     lines = decode(path.read_bytes(), path.name, options.encoding).rstrip().splitlines()
     file = read_str("\n".join(line.rstrip(" ") for line in lines))
     segments = [file[number] for number in range(file["Segments"])]
-    first, traces, has_times = segments[0], [], file.get("X_Columns") != "No"
-    if any(segment["Channel names"] != first["Channel names"] for segment in segments):
+    names, has_times = segments[0]["Channel names"], file.get("X_Columns") != "No"
+    if any(segment["Channel names"] != names for segment in segments):
         raise InputError(f"{path.name}: its segments have different channels. Split it.")
-    columns = [
-        (place, name) for place, name in enumerate(first["Channel names"]) if name != "Comment"
-    ]
-    for place, name in columns:
-        # The header's values start in the second column of the file, and no X_Value has any.
-        at = place + 1 - has_times - (name != "X_Value")
-        stated = [
-            {key: v[at] for key, v in each.items() if isinstance(v, list) and at < len(v)}
-            for each in segments
-        ]
-        parts = [
-            _samples(path, name, each["data"][:, place], own)
-            for each, own in zip(segments, stated, strict=True)
-        ]
-        if not is_time_axis(stated[0].get("X_Dimension", ""), stated[0].get("X_Unit_Label", "")):
-            traces += [Trace(name, parts[0], is_over_time=False)] * (name != "X_Value")
+    traces = []
+    for place, name in enumerate(names[:-1] if names[-1] == "Comment" else names):
+        # The header's values start at the first channel. An X column has those of the next one.
+        at = place - has_times + (name == "X_Value")
+        stated = [_stated(segment, at) for segment in segments]
+        parts = [each["data"][:, place] for each in segments]
+        parts = [_filled(path, name, *pair) for pair in zip(parts, stated, strict=True)]
+        samples, first = np.concatenate(parts), stated[0]
+        if not is_time_axis(first.get("X_Dimension", ""), first.get("X_Unit_Label", "")):
+            traces.append(Trace(name, samples, is_over_time=False))
         elif name == "X_Value":
-            traces.append(Trace("Time", np.concatenate(parts), "s"))
+            traces.append(Trace("Time", samples, "s"))
         else:
-            interval = stated[0].get("Delta_X", math.nan)
-            _check_unbroken(path, stated, [len(part) for part in parts])
-            unit = symbol_of(stated[0].get("Y_Unit_Label", ""))
-            # Times show the rate more exactly than an interval with its six decimals does.
-            digits = (
-                7
-                if not 1e-4 <= interval == round(interval, 6)
-                else 7 + math.floor(math.log10(interval))
-            )
-            traces.append(
-                Trace(
-                    name,
-                    np.concatenate(parts),
-                    unit,
-                    None if has_times else rate_of_interval(interval, digits),
-                )
-            )
+            _check_unbroken(path, stated, list(map(len, parts)))
+            # Times show the rate more exactly than an interval does.
+            rate_hz = None if has_times else _rate(first.get("Delta_X", math.nan))
+            traces.append(Trace(name, samples, symbol_of(first.get("Y_Unit_Label", "")), rate_hz))
     return FileContents(traces)
 
 
-def _samples(path: Path, name: str, column: Any, stated: dict[str, Any]) -> Any:
+def _stated(segment: dict[str, Any], at: int) -> dict[str, Any]:
+    return {key: row[at] for key, row in segment.items() if isinstance(row, list) and at < len(row)}
+
+
+def _rate(interval_s: float) -> float | None:
+    """LabVIEW writes an interval with six decimals, or a short one with seven digits."""
+    has_six_decimals = 1e-4 <= interval_s == round(interval_s, 6)
+    digits = 7 + (math.floor(math.log10(interval_s)) if has_six_decimals else 0)
+    return rate_of_interval(interval_s, digits)
+
+
+def _filled(path: Path, name: str, column: Any, stated: dict[str, Any]) -> Any:
     """A slower channel's column ends in empty cells. One header may stand for many blocks."""
     count, block = len(column) - int(np.isfinite(column[::-1]).argmax()), stated.get("Samples", 0)
     if count < block:

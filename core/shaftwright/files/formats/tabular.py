@@ -61,9 +61,8 @@ def read_tabular(path: Path, options: ReadOptions) -> FileContents:
             own_unit = column.unit or ("" if may_be_time else unit)
             traces.append(Trace(name, samples, own_unit, rate_hz, may_be_time))
         elif _MOMENT.fullmatch(first[0]):
-            traces.append(
-                Trace(column.name, seconds_from_start(table, column), "s", may_be_time=True)
-            )
+            seconds = seconds_from_start(table, column)
+            traces.append(Trace(column.name, seconds, "s", may_be_time=True))
         elif column.unit and any(first):
             table.numbers(column)  # meant as a channel, so say what is wrong with it
         elif column.unit or not any(first):

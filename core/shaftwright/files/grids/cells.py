@@ -90,9 +90,8 @@ def notation_of(rows: Sequence[Row], delimiter: str | None = None) -> Notation:
     if delimiter == ";" and any("," in column for column in marks):
         return Notation(",")
     # 2.076 may be two thousand: between semicolons, or in a column with a whole number.
-    doubtful = {"."} if delimiter == ";" and len(columns) > 1 else {".", ""}
-    is_doubtful = delimiter in (";", "\t") and any(column >= doubtful for column in marks)
-    return Notation(None if is_doubtful else ".")
+    is_mixed = delimiter in (";", "\t") and any(column >= {".", ""} for column in marks)
+    return Notation(None if is_mixed or (delimiter == ";" and len(columns) > 1) else ".")
 
 
 def numbers_of(run: Run, notation: Notation, unit: str | None) -> Floats:

@@ -91,12 +91,10 @@ class DelimitedText:
         if self._request.is_recording and _runs_along_rows(start, size):
             limits.check_file(path, limits.WHOLE_TEXT_BYTES)
             text = decode(path.read_bytes(), self.name, self._request.encoding)
-            self._delimiter = next((each for each in "\t;," if each in text[:200]), WHITESPACE)
-            samples = zip_longest(
-                *filter(None, split_rows(text, self._delimiter, self.name)), fillvalue=""
-            )
-            lines = (self._delimiter.join(map(str, cells)) for cells in samples)
-            content = "\n".join([f"sep={self._delimiter}", *lines, ""]).encode()
+            delimiter = next((each for each in "\t;," if each in text[:200]), WHITESPACE)
+            rows = filter(None, split_rows(text, delimiter, self.name))
+            lines = (delimiter.join(map(str, cells)) for cells in zip_longest(*rows, fillvalue=""))
+            content = "\n".join([f"sep={delimiter}", *lines, ""]).encode()
             self.notes.append("The rows are longer than the columns, so each row is a channel.")
         return lambda: path.open("rb") if content is None else io.BytesIO(content)
 
@@ -112,9 +110,8 @@ class DelimitedText:
         waiting: deque[tuple[bytes, bool, Future[list[Run]] | None]] = deque()
         with ThreadPoolExecutor(_THREADS) as pool:
             for piece, is_last in self._pieces:
-                waiting.append(
-                    (piece, is_last, None if is_last else pool.submit(self._parse, piece))
-                )
+                parsed = None if is_last else pool.submit(self._parse, piece)
+                waiting.append((piece, is_last, parsed))
                 if len(waiting) > 2 * _THREADS:
                     yield waiting.popleft()
             yield from waiting
@@ -139,7 +136,7 @@ class DelimitedText:
                 arrow.ParseOptions(delimiter=self._delimiter, ignore_empty_lines=False),
                 arrow.ConvertOptions(
                     column_types=types,
-                    decimal_point=self.layout.notation.mark or ".",
+                    decimal_point=self.layout.notation.mark or ",",  # so that 1.020 is looked at
                     null_values=[""],
                 ),
             )
@@ -185,30 +182,27 @@ def _ends_mid_number(rows: list[Numbered]) -> bool:
 
 def _unfinished_row(piece: bytes) -> bytes:
     """A last row with no line end, unless it has all its cells, and its last number all digits."""
-    *above, last = (line.decode("latin-1") for line in piece.splitlines()[-50:])
-    delimiter = find_delimiter(above)
-    *rows, cells = (line.split(delimiter.strip(" ") or None) for line in (*above, last))
-    rows = [row for row in rows if any(map(is_number, row))]
-    if piece.endswith((b"\n", b"\r")) or not rows or not cells:
+    *above, last = (line.decode("latin-1") for line in _LINE_END.split(piece)[-50:])
+    delimiter = find_delimiter(above).strip(" ") or None
+    rows = [row for line in above if any(map(is_number, row := line.split(delimiter)))]
+    if not rows or not last.strip():
         return b""
+    cells = last.split(delimiter)
+    usual = max((_digits(row[-1]) for row in rows if row[-1][-1:].isdigit()), default=(0, 0))
+    is_short = len(cells) < most_common(list(map(len, rows))) or _digits(cells[-1]) < usual
+    is_cut = is_short or last.count('"') % 2 or not last[-1].isascii()
+    return last.encode("latin-1") if is_cut else b""
 
-    def length(cell: str) -> tuple[int, int]:
-        """How many decimals a number has, or else how many digits."""
-        *whole, end = re.split("[.,]", cell.strip("+- "))
-        return len(whole), len(end)
 
-    ends = [length(row[-1]) for row in rows if row[-1][-1:].isdigit()]
-    is_cut = len(cells) < most_common([len(row) for row in rows]) or length(cells[-1]) < max(
-        ends, default=(0, 0)
-    )
-    return (
-        last.encode("latin-1") if is_cut or last.count('"') % 2 or not last[-1].isascii() else b""
-    )
+def _digits(cell: str) -> tuple[int, int]:
+    """How many marks a number has, and how many digits after the last."""
+    *whole, end = re.split("[.,]", cell.strip("+- "))
+    return len(whole), len(end)
 
 
 def _runs_along_rows(start: bytes, size: int) -> bool:
     """As in a matrix, time runs along the longer side of a block of numbers."""
-    line = start.splitlines()[0]
+    line = _LINE_END.split(start, 1)[0]
     cells = re.split(r"[\t;, ]+", line.decode("latin-1"))
     is_long = len(cells) > max(_SHORTEST_ROW, size / (len(line) + 1))
     return is_long and all(map(is_number, cells[-20:-1]))

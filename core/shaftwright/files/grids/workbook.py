@@ -112,17 +112,13 @@ def _read_sheets(path: Path, chosen: str | None) -> dict[str, _Worksheet]:
     for title in titles if chosen is None else [chosen]:
         sheet = book.get_sheet_by_name(title, load_merged_cells=False)
         if sheet.start is not None:
-            rows = [
-                [c if type(c) is float else as_cell(c) for c in row] for row in sheet.to_python()
-            ]
-            (top, left), display = sheet.start, display_of(path, title)
+            (top, left), display, values = sheet.start, display_of(path, title), sheet.to_python()
+            rows = [[c if type(c) is float else as_cell(c) for c in row] for row in values]
             for row, column in display.percentages:
-                cells, at = (
-                    rows[row - top - 1] if 0 < row - top <= len(rows) else [],
-                    column - left - 1,
-                )
-                if 0 <= at < len(cells) and isinstance(share := cells[at], float):
-                    cells[at] = f"{100 * share:.12g}%"
+                r, c = row - top - 1, column - left - 1
+                share = rows[r][c] if 0 <= r < len(rows) and 0 <= c < len(rows[r]) else None
+                if isinstance(share, float):
+                    rows[r][c] = f"{100 * share:.12g}%"
             sheets[title] = _Worksheet(numbered(rows, top + 1), left, display)
     return {title: sheet for title, sheet in sheets.items() if sheet.rows}
 
