@@ -1,5 +1,6 @@
 """A recording's waveform, spectrum, spectrogram and wavelet denoising."""
 
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -9,7 +10,7 @@ import streamlit as st
 
 from pages.widgets.charts import show_chart
 from pages.widgets.session import current_project
-from pages.widgets.tables import show_table
+from pages.widgets.tables import show_result_table, show_table
 from pages.widgets.tabs import show_views
 from pages.widgets.text import page_header, plain
 from pages.widgets.uploads import pick_channel, recording_of, recording_upload
@@ -111,14 +112,7 @@ def show_denoising(item: Item, stretch: Channel, start_s: float) -> None:
         "The SNR is the power kept over the power removed. Energies are shares of the signal's "
         "before denoising."
     )
-    energies = pd.DataFrame(
-        (
-            (level.name, level.low_hz, level.high_hz, *result.percentages(level))
-            for level in result.levels
-        ),
-        columns=["Level", "From [Hz]", "To [Hz]", "Energy before [%]", "Energy after [%]"],
-    )
-    show_table(energies, "Energy by level")
+    show_result_table(result.tables()[1])
     offer_denoised(item, replace(stretch, samples=result.after))
 
 
@@ -128,7 +122,7 @@ def offer_denoised(item: Item, denoised: Channel) -> None:
     with st.container(horizontal=True):
         st.download_button(
             "Download the denoised stretch",
-            partial(recording_bytes, recording, ".csv"),
+            lambda: BOM_UTF8 + recording_bytes(recording, ".csv"),
             safe_file_name(f"{recording.name}.csv"),
             icon=":material/download:",
             on_click="ignore",

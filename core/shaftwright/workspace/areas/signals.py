@@ -23,7 +23,6 @@ from shaftwright.workspace.status import Topic
 if TYPE_CHECKING:
     import pandas as pd
 
-TABLE, RECORDING = "table", "recording"
 HEALTHY_EXAMPLE = "Bearing, new"
 WORN_EXAMPLE = "Bearing, worn"
 EXAMPLE_SPEED_RPM = 1_500.0
@@ -86,9 +85,10 @@ TABLE_CONTENT = TABLES.aspect("content")(_table_content)
 CHANNEL = RECORDINGS.aspect("channel")(_channel)
 
 
-def store_upload(project: Project, kind: Any, name: str, content: bytes, **fields: Any) -> Item:
+def store_upload(
+    project: Project, kind: Kind[Any], name: str, content: bytes, **fields: Any
+) -> Item:
     """Keep an uploaded file. Another file of the same name stays, and this one gets a number."""
-    kind = {TABLE: TABLES, RECORDING: RECORDINGS}.get(kind, kind)
     digest = hashlib.sha256(content).hexdigest()
     for item in kind.items(project):
         is_same = item.name.startswith(name) and item.file_digest == digest
