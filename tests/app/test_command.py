@@ -2,6 +2,10 @@ import os
 import subprocess
 import sys
 
+import pytest
+
+from shaftwright.cli.output import Rows, show
+
 
 def test_help_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "shaftwright", "--help"]
@@ -44,3 +48,13 @@ def test_redirected_output_keeps_every_symbol_and_name_under_a_windows_code_page
     ):
         returned, text = printed(*arguments)
         assert returned == code and expected in text, text
+
+
+@pytest.mark.parametrize("terminal", [False, True])
+def test_a_table_is_aligned_and_shows_names_as_typed(capsys, monkeypatch, terminal):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
+    rows = [("艉轴承", -0.001), ("[b]x :ship:", 1234.56)]
+    show(False, None, Rows("", ["Bearing [i]", "Load [kN]"], rows, {"Load [kN]": 1}))
+    printed = capsys.readouterr().out
+    assert "Bearing [i]" in printed
+    assert "艉轴承              0.0" in printed and "[b]x :ship:      1234.6" in printed

@@ -11,7 +11,7 @@ import pytest
 from benchmarks.start_up import SMALL_COMMANDS, write_inputs
 from shaftwright.cli import COMMANDS
 
-HEAVY = {"scipy", "sklearn", "torch", "altair", "plotly", "streamlit", "joblib", "openpyxl"}
+HEAVY = {"scipy", "sklearn", "torch", "altair", "plotly", "streamlit", "joblib", "rich"}
 NEEDED = {
     "raft solve": {"scipy"},
     "loads predict": {"scipy"},

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
+from unicodedata import east_asian_width
 
 import typer
 
@@ -116,25 +117,37 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def _print_table(table: Rows) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
     rows = [list(row) for row in table.rows]
-    drawn = Table(box=box.SIMPLE_HEAD)
-    for index, header in enumerate(table.headers):
-        words = all(isinstance(row[index], str) for row in rows)
-        drawn.add_column(
-            Text(printable(str(header))), justify="left" if words else "right", overflow="fold"
-        )
     places = [table.decimals.get(header) for header in table.headers]
-    for row in rows:
-        drawn.add_row(*map(Text, map(_cell, row, places)))
+    headers = [printable(str(header)) for header in table.headers]
+    cells = [list(map(_cell, row, places)) for row in rows]
+    is_text = [all(isinstance(row[at], str) for row in rows) for at in range(len(headers))]
+    widths = [max(map(_width, column)) for column in zip(headers, *cells, strict=True)]
     if table.title:
         print(printable(table.title))
-    # A pipe has no width, and Rich's default of 80 would fold the numbers.
-    Console(width=None if sys.stdout.isatty() else 10_000).print(drawn)
+    if sys.stdout.isatty():
+        # Rich folds a table to the terminal's width. A pipe has none, and is spared Rich's import.
+        from rich import box, console
+        from rich.table import Column, Table
+
+        columns = (
+            Column(header, justify="left" if text else "right", overflow="fold")
+            for header, text in zip(headers, is_text, strict=True)
+        )
+        drawn = Table(*columns, box=box.SIMPLE_HEAD)
+        for row in cells:
+            drawn.add_row(*row)
+        console.Console(markup=False, emoji=False, highlight=False).print(drawn)
+        return
+    for row in (headers, ["-" * width for width in widths], *cells, []):
+        gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=False)]
+        padded = map(lambda cell, gap, text: cell + gap if text else gap + cell, row, gaps, is_text)
+        print("   ".join(padded).rstrip())
+
+
+def _width(text: str) -> int:
+    """Chinese, Japanese and Korean letters take two places."""
+    return sum(2 if east_asian_width(letter) in "WF" else 1 for letter in text)
 
 
 def _cell(value: object, decimals: int | None) -> str:
