@@ -11,10 +11,10 @@ from pages.widgets.navigation import link
 from pages.widgets.session import current_project
 from pages.widgets.shaft_lines import pick_line
 from pages.widgets.tables import show_result_table, show_table
-from pages.widgets.text import answer, page_header, show_verdict, synthetic_mark
+from pages.widgets.text import answer, page_header, show_verdict, shown_errors, synthetic_mark
 from shaftwright.alignment.advice import sampling
 from shaftwright.alignment.advice.advisers import METHODS
-from shaftwright.alignment.study.study import CURVE_PLANTS, MAX_PLANTS, Study
+from shaftwright.alignment.study.study import CURVE_PLANTS, Study, check_study
 from shaftwright.alignment.study.trial import MOST_MOVES
 from shaftwright.charts import alignment_study as charts
 from shaftwright.workspace.areas import alignment
@@ -32,11 +32,12 @@ def new_study(project: Project) -> None:
     with st.form("study", border=False, enter_to_submit=False):
         methods = pick_methods(METHODS, list(METHODS), "Advisers")
         with st.container(horizontal=True):
-            plants = st.number_input("Plants", 1, MAX_PLANTS, 20)
-            seed = st.number_input("Seed", 0, 2**32 - 1, 0)
+            plants = st.number_input("Plants", value=20)
+            seed = st.number_input("Seed", value=0)
         st.caption("The paper's two networks take a few seconds for each plant.")
         asked = st.form_submit_button("Run the study", type="primary")
         if asked and can_train(*(METHODS[name] for name in methods)):
+            check_study(plants, methods, seed)
             arguments = {"line": picked[0].name, "plants": plants, "methods": methods, "seed": seed}
             project.submit(alignment.study, "Alignment study", **arguments)
 
@@ -91,7 +92,7 @@ def sampling_plans() -> None:
 project = current_project()
 page_header("Alignment study", "How many moves each adviser needs, on many simulated plants.")
 item = pick_item(project, alignment.STUDIES, "Study")
-with st.expander("Run a new study", expanded=item is None):
+with st.expander("Run a new study", expanded=item is None), shown_errors():
     new_study(project)
 job_panel(project, alignment.study)
 if item:

@@ -91,7 +91,7 @@ def new_session(project: Project) -> None:
         targets, bolts = _edited_targets(wanted, edit), _edited_bolts(bolts, edit)
         seed = len(alignment.SESSIONS.items(project)) + 1
         if practice != _PLANTS[0]:
-            seed = st.number_input("Plant number", 0, 10**6, seed, help="One number, one plant")
+            seed = st.number_input("Plant number", value=seed, help="One number, one plant")
         usual_name = "Alignment" if practice == _PLANTS[0] else "Practice"
         name = st.text_input("Name", project.unused_name(alignment.SESSIONS.key, usual_name))
         if not st.form_submit_button("Start the session", type="primary"):

@@ -61,6 +61,7 @@ def test_a_typed_slip_is_queried_before_any_move_shows(open_page, project, sessi
 
 
 def test_what_if_leaves_the_record_alone(open_page, project, session, design):
+    session = session.model_copy(update={"words_confirmed": 1})
     item = alignment.start_session(
         project, session.measured(gauge_readings(session, design)), design
     )
@@ -228,3 +229,11 @@ def test_only_a_sheet_of_this_line_as_drawn_is_preselected(
     assert bool(box(page, "Intermediate").value) == (not caveat)
     offered = next(at for at in page.selectbox if at.label == "Sheet for Intermediate load")
     assert caveat in offered.options[0]
+
+
+def test_no_study_starts_with_a_number_that_was_refused(open_page, project):
+    shaft.add_example(project)
+    page = open_page("alignment_study", project)
+    page.number_input[0].set_value(0)
+    press(page, "Run the study")
+    assert "1 to 2000 plants" in page.error[0].value

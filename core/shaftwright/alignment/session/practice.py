@@ -20,6 +20,8 @@ _MOST_DRAWS = 20
 
 def hidden_plant(line: ShaftLine, seed: int, wider: bool = False) -> Practice:
     """One seed gives one plant. It starts well out of tolerance, so that there is work to do."""
+    if seed < 0:
+        raise InputError(f"The plant number is {seed}. Enter 0 or more.")
     random = np.random.default_rng(seed)
     start = random_start(random)
     deviations = wide_deviations(random) if wider else PAPER_DEVIATIONS

@@ -94,6 +94,13 @@ class Study(FrozenModel):
         return pd.DataFrame(rows, columns=["Method", "Samples", "EDS", "CS", "1/(1 + MAE)"])
 
 
+def check_study(plants: int, methods: Sequence[str], seed: int) -> None:
+    if not 1 <= plants <= MAX_PLANTS or not methods:
+        raise InputError(f"A study takes 1 to {MAX_PLANTS} plants, and at least one method.")
+    if not 0 <= seed < 2**32:
+        raise InputError(f"The seed is {seed}. Enter one from 0 to {2**32 - 1}.")
+
+
 def run_study(
     line: ShaftLine,
     plants: int = 100,
@@ -109,8 +116,7 @@ def run_study(
     """
     if methods is None:
         methods = [name for name, method in METHODS.items() if not method.unavailable]
-    if not 1 <= plants <= MAX_PLANTS or not methods:
-        raise InputError(f"A study takes 1 to {MAX_PLANTS} plants, and at least one method.")
+    check_study(plants, methods, seed)
     design, methods = Gauges(line).design(), list(dict.fromkeys(methods))
     advisers = {name: adviser_for(design, name, seed, part(progress, 0, 0.1)) for name in methods}
     tasks = [(plant, adviser) for plant in range(plants) for adviser in advisers.values()]
