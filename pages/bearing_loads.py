@@ -38,7 +38,7 @@ def show_training() -> None:
             with st.popover("Method", icon=":material/tune:"):
                 method = pick_method(METHODS)
                 options = method_options(METHODS[method])
-                seed = st.number_input("Seed", 0, 2**32 - 1)
+                seed = st.number_input("Seed", value=0)
         if reason := campaign and obstacles(campaign).get(method):
             answer(plain(reason), "caution")
         title = f"Train {METHODS[method].title}"

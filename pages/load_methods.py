@@ -58,7 +58,7 @@ def offer_comparison() -> None:
                 )
                 learners = get_args(MetaLearner)
                 kinds = st.multiselect("Meta-learners", learners, learners[0])
-                seed = st.number_input("Seed", 0, 2**32 - 1)
+                seed = st.number_input("Seed", value=0)
         if pressed:
             project.submit(
                 loads.compare,

@@ -15,8 +15,6 @@ from shaftwright.workspace.areas import raft as area
 from shaftwright.workspace.areas.loads import save_table
 from shaftwright.workspace.project import Item, Project
 
-_MOST_ROWS = 5000
-
 
 @st.fragment
 def show_commissioning(project: Project, item: Item, design: Commissioning) -> None:
@@ -24,6 +22,8 @@ def show_commissioning(project: Project, item: Item, design: Commissioning) -> N
     step = st.segmented_control(
         "Step", list(steps), default="Zones", required=True, label_visibility="collapsed"
     )
+    # The boxes have no bounds: the browser would keep a refused value from the server, which would
+    # go on with the old one. The library refuses it with a message instead.
     with shown_errors():
         steps[step or "Zones"](project, item, design)
 
@@ -31,7 +31,7 @@ def show_commissioning(project: Project, item: Item, design: Commissioning) -> N
 def _zones(project: Project, item: Item, design: Commissioning) -> None:
     st.caption("Proposed zones group the springs that lie close and act alike on the loads.")
     raft, in_use = design.raft, design.zones
-    count = st.number_input("Zones to propose", 1, len(in_use), len(set(in_use)), width=200)
+    count = st.number_input("Zones to propose", value=len(set(in_use)), width=200)
     proposed = design.proposed_zones(count)
     table = design.zones_table().assign(proposed=proposed)
     show_table(table, "Zones", height=whole_if_short(table))
@@ -46,14 +46,14 @@ def _plan(project: Project, item: Item, design: Commissioning) -> None:
         "bearing below 25 % or above 175 % of its levelled load."
     )
     with st.container(horizontal=True):
-        zoned = st.number_input("Trials of one zone", 1, _MOST_ROWS, 60, width=200)
-        mixed = st.number_input("Trials of several zones", 1, _MOST_ROWS, 40, width=200)
+        zoned = st.number_input("Trials of one zone", value=60, width=200)
+        mixed = st.number_input("Trials of several zones", value=40, width=200)
     show_table(design.plan(zoned, mixed), "Plan of trials")
 
 
 def _simulated(project: Project, item: Item, design: Commissioning) -> None:
     st.caption("The model's loads and heights, with one zone changed at a time.")
-    table = design.simulated_table(st.number_input("Rows", 1, _MOST_ROWS, 340, width=200))
+    table = design.simulated_table(st.number_input("Rows", value=340, width=200))
     show_table(table, "Simulated table")
     if st.button("Use it and the zones for Bearing loads", type="primary"):
         tables = {"simulated": table, "zones": design.zones_table()}
@@ -66,7 +66,7 @@ def _twin(project: Project, item: Item, design: Commissioning) -> None:
         "from the drawing in stiffnesses, areas, masses, offsets and stops, and its sensors "
         "are noisy."
     )
-    seed = st.number_input("Twin number", 0, 9999, 0, width=200)
+    seed = st.number_input("Seed of the twin", value=0, width=200)
     if st.button("Generate its campaign for Bearing loads", type="primary"):
         _hand_over(project, vars(Twin.build(design.raft, seed).campaign(seed)), synthetic=True)
 

@@ -140,6 +140,8 @@ def test_units_change_nothing_and_a_seed_repeats():
     first = train(campaign_of(tables, "training"), seed=3)
     again = train(campaign_of(tables, "training"), seed=3)
     pd.testing.assert_frame_equal(again.errors(), first.errors(), rtol=1e-6)
+    with pytest.raises(InputError, match="The seed is -3"):
+        train(campaign_of(tables, "training"), seed=-3)
     tables.training["B2 [kN]"] = tables.training.pop("B2 [kg]") * 9.80665e-3
     other = train(campaign_of(tables, "training"), seed=3)
     test = trials_of(first.rig, tables.test)

@@ -254,3 +254,8 @@ def _heights(simulated: Table, rig: Rig) -> np.ndarray | None:
     if not any(map(simulated.has, names)):
         return None
     return np.column_stack([simulated.numbers(name, "mm") for name in names])
+
+
+def check_seed(seed: int) -> None:
+    if seed < 0:
+        raise InputError(f"The seed is {seed}. Choose a whole number from 0 upwards.")

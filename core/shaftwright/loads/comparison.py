@@ -16,7 +16,7 @@ from shaftwright.errors import InputError
 from shaftwright.files.units import convert, join_header
 from shaftwright.learning.methods import Options
 from shaftwright.learning.parallel import parallel_map
-from shaftwright.loads.campaign import Campaign, Rig, Trials
+from shaftwright.loads.campaign import Campaign, Rig, Trials, check_seed
 from shaftwright.loads.holdout import FOLDS
 from shaftwright.loads.method_table import METHODS
 from shaftwright.loads.methods import LoadModel
@@ -140,6 +140,7 @@ def compare(
 
     A method that has a meta-learner runs once with each of `meta_learners`.
     """
+    check_seed(seed)
     variants = [{"search": search, "meta_learner": kind} for kind in meta_learners]
     every = ((name, METHODS.checked_options(name, each)) for name in methods for each in variants)
     runs = list(dict.fromkeys(every))

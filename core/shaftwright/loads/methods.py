@@ -14,7 +14,7 @@ from shaftwright.files.units import convert, join_header
 from shaftwright.learning.arrays import NOT_STORED, Arrays, StoredAs, from_arrays
 from shaftwright.learning.model_file import ModelCard
 from shaftwright.learning.trained_model import TrainedModel
-from shaftwright.loads.campaign import Campaign, Rig, Trials, ZoneLayout
+from shaftwright.loads.campaign import Campaign, Rig, Trials, ZoneLayout, check_seed
 from shaftwright.loads.method_table import METHODS
 from shaftwright.loads.predictions import (
     ExpectedStrain,
@@ -105,6 +105,7 @@ class LoadModel(TrainedModel):
         """
         from threadpoolctl import threadpool_limits
 
+        check_seed(seed)
         checked = METHODS.checked_options(method, options)
         if reason := METHODS[method].lacking(campaign):
             raise InputError(reason)

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from shaftwright.files.export import write_table
+from shaftwright.loads.campaign import check_seed
 from shaftwright.loads.trials import Commissioning
 from shaftwright.mechanics.beam import Array
 from shaftwright.mechanics.parts import Part
@@ -66,6 +67,7 @@ class Twin:
 
     @classmethod
     def build(cls, raft: Raft, seed: int = 0) -> Twin:
+        check_seed(seed)
         rng = np.random.default_rng([seed, 2])
         as_built = RaftModel(_as_built(raft, rng))
         return cls(Commissioning.of(raft), as_built, rng.normal(1, 0.04, len(raft.gauges)))
