@@ -14,7 +14,6 @@ from shaftwright.cli import COMMANDS
 HEAVY = {"scipy", "sklearn", "torch", "altair", "plotly", "streamlit", "joblib", "rich"}
 NEEDED = {
     "raft solve": {"scipy"},
-    "loads predict": {"scipy"},
     "align next": {"scipy", "scipy.optimize"},
 }
 HEAVY_SCIPY = {f"scipy.{name}" for name in ("optimize", "interpolate", "stats", "signal")}

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 LoadEstimate = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray | None]
 """A method's loads and half bands, then `gauges_used` and `on_stop` as in `Prediction`."""
-NOT_CHECKED = ("the loads against their limits", "pressures outside the trained range")
+NOT_CHECKED = ("the loads against their limits", "the accuracy outside the trained range")
 
 
 @dataclass(frozen=True, eq=False)

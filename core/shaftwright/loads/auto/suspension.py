@@ -6,10 +6,10 @@ change of pressure, less what its stiffening takes, plus the force of its stop. 
 so heights, loads and strains are all linear in the net forces.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr
 
 _CONTACT_PASSES = 15
 _RIGID = 1e4
@@ -87,7 +87,7 @@ class Suspension:
         # How far each spring would pass its stop, were that stop not there.
         overrun = own * settled.stop_forces - settled.heights - self.gaps
         depth = overrun / self.gap_spread
-        probability, density = ndtr(depth), np.exp(-(depth**2) / 2) / np.sqrt(2 * np.pi)
+        probability, density = _normal_cdf(depth), np.exp(-(depth**2) / 2) / np.sqrt(2 * np.pi)
         force = self.gap_spread / (1 / self.stop_stiffness + own)
         mean = force * (depth * probability + density)
         square = force**2 * ((depth**2 + 1) * probability + depth * density)
@@ -99,6 +99,15 @@ class Suspension:
         return ExpectedContact(
             settled.net_forces + shift, settled.stop_forces + shift, variance, probability
         )
+
+
+def _normal_cdf(z: np.ndarray) -> np.ndarray:
+    # For a few rows, importing SciPy would take far longer than this loop.
+    if z.size < 10_000:
+        return np.vectorize(math.erfc, otypes=[float])(-z / math.sqrt(2)) / 2
+    from scipy.special import ndtr
+
+    return ndtr(z)
 
 
 def raft_compliance(plan: np.ndarray, stiffness: np.ndarray, flexibility: np.ndarray) -> np.ndarray:
