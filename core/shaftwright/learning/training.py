@@ -171,14 +171,8 @@ class _BestEpoch:
         return self._loss.numpy()
 
 
-def weights_of(network: nn.Module, prefix: str = "") -> dict[str, np.ndarray]:
-    """A network's state, as arrays for a model file."""
-    state = network.state_dict()
-    return {prefix + name: tensor.cpu().numpy().copy() for name, tensor in state.items()}
-
-
 def load_weights(network: nn.Module, arrays: Mapping[str, np.ndarray], prefix: str = "") -> None:
-    """Put back what `weights_of` gave, and switch the network to eval mode."""
+    """Put back the weights that `to_arrays` stored, and switch the network to eval mode."""
     try:
         network.load_state_dict(
             {name: torch.tensor(arrays[prefix + name]) for name in network.state_dict()}
