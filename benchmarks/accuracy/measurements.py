@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import differential_evolution
 
+from benchmarks.timing import ROOT
 from shaftwright.alignment.fitting.freedoms import OffsetConstraints, OptimiseSetup
 from shaftwright.alignment.fitting.optimise import optimise_offsets
 from shaftwright.alignment.measurements.jack_model import JackModel
@@ -19,6 +20,8 @@ from shaftwright.mechanics.line import EXAMPLES, ShaftLine, example_line
 from shaftwright.mechanics.line.checks import check_limits
 
 TRIALS = 100
+LIGHT_KN = 15
+BULKER = ROOT / "tests" / "data" / "faults" / "lines" / "bulker.toml"
 GAUGES = {
     "6s60mc": [
         *(("Bearing load", name) for name in ("Intermediate", "Main 8", "Main 7")),
@@ -30,6 +33,7 @@ GAUGES = {
         *(("Bearing load", name) for name in ("Forward stern tube", "Gearbox aft")),
         *(("Bending strain", x) for x in (7600, 13000, 20000)),
     ],
+    "bulker": [("Bending strain", x) for x in (7200, 7900, 9500, 10800, 12500, 14800)],
 }
 
 
@@ -70,6 +74,7 @@ def reverse(name: str, line: ShaftLine, seed: int) -> dict[str, object]:
     _, basis = unknowns_of(line, (line.bearing_names[0], line.bearing_names[1]), 0.5)
     blank = [Reading(quantity, at, 0.0) for quantity, at in GAUGES[name]]
     errors, design_errors, covered, flagged, lifted = [], [], [], 0, 0
+    loads_held, light = [], []
     for _ in range(TRIALS):
         plant = line.moved(*np.split(random.normal(size=len(basis)) @ basis, 2)).model()
         values = PlacedReadings(plant, blank, name).predict(plant.respond())
@@ -79,6 +84,9 @@ def reverse(name: str, line: ShaftLine, seed: int) -> dict[str, object]:
         result = reverse_calculate(noisy, ReverseSetup(), line)
         flagged += not result.passed
         lifted += plant.respond().lifted.any()
+        for found, load in zip(result.bearings, plant.respond().loads_kN, strict=True):
+            loads_held.append(found.load_low_kN - 1e-6 <= load <= found.load_high_kN + 1e-6)
+            light.append(min(load, found.load_kN) < LIGHT_KN)
         for found, true in list(zip(result.bearings, plant.offsets_mm, strict=True))[2:]:
             errors.append(found.offset_mm - true)
             design_errors.append(found.design_mm - true)
@@ -88,6 +96,9 @@ def reverse(name: str, line: ShaftLine, seed: int) -> dict[str, object]:
         "design's error mm": np.sqrt(np.mean(np.square(design_errors))),
         "error mm": np.sqrt(np.mean(np.square(errors))),
         "in the 95 % band": np.mean(covered),
+        "loads in their band": np.mean(loads_held),
+        "light loads": sum(light),
+        "light loads in their band": np.mean(np.array(loads_held)[light]),
         "plants with lift-off": lifted,
         "called inconsistent": flagged,
     }
@@ -124,9 +135,10 @@ def optimum(name: str, line: ShaftLine) -> dict[str, object]:
 
 def main(seed: int = 2027) -> None:
     lines = {name: example_line(name) for name in EXAMPLES}
+    gauged = lines | {"bulker": ShaftLine.read(BULKER)}
     for title, rows in (
         ("Jack-up", [row for line in lines.values() for row in jack_ups(line, seed)]),
-        ("Reverse calculation", [reverse(name, line, seed) for name, line in lines.items()]),
+        ("Reverse calculation", [reverse(name, line, seed) for name, line in gauged.items()]),
         ("Narrowest margin", [optimum(name, line) for name, line in lines.items()]),
     ):
         print(title, pd.DataFrame(rows).round(3).to_string(index=False), "", sep="\n")

@@ -1,5 +1,10 @@
-import pytest
+import re
 
+import pytest
+import typer
+
+from shaftwright.alignment.measurements.kinds import SHEETS
+from shaftwright.cli import measure
 from shaftwright.mechanics.line import ShaftLine, example_text
 
 
@@ -107,3 +112,12 @@ def test_a_place_that_may_be_thousands_is_queried_in_a_sheet_with_decimal_commas
     run = cli("measure", "reverse", sheet, "--line", line)
     assert run.code == 2
     assert "row 2" in run.err and "5000" in run.err
+
+
+@pytest.mark.parametrize("kind", ["jack-up", "crank", "sighting", "reverse"])
+def test_every_option_reaches_a_setting(kind):
+    settings = {re.sub("_(mm2?|percent)$", "", name) for name in SHEETS[kind].setup.model_fields}
+    passed_on = {"sheet", "line", "worksheet", "out", "as_json", "sag", "flatness", "twist"}
+    passed_on |= {"limit", "in_service", "loaded_free_end"}
+    command = typer.main.get_group(measure.app).commands[kind]
+    assert {option.name for option in command.params} <= settings | passed_on

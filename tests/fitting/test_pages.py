@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from shaftwright.alignment.measurements.examples import blank_sheets
+from shaftwright.errors import InputError
 from shaftwright.workspace.areas import measurements, shaft
 from shaftwright.workspace.project import Conflict
 from shaftwright.workspace.provenance import dependents
@@ -186,6 +187,8 @@ def test_an_upload_is_read_with_the_care_of_the_command(project, test_data, cli)
     item = measurements.add_upload(project, "jack-up", hidden.name, hidden.read_bytes(), None)
     assert "hidden" in measurements.load_sheet(item).warnings[0]
     assert "'2.076' may mean" in cli("measure", "jack-up", thousands, "--factor", 0.97).err
+    with pytest.raises(InputError, match=r"'2\.076' may mean"):
+        measurements.add_upload(project, "jack-up", "a.csv", thousands.read_bytes(), None)
 
 
 @pytest.mark.browser

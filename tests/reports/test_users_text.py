@@ -29,8 +29,7 @@ from shaftwright.mechanics import raft as rafts
 from shaftwright.progress import silent
 from shaftwright.reports.document import Figure, Report, Section
 from shaftwright.reports.layout import lay_out
-from shaftwright.reports.output import report_bytes
-from shaftwright.reports.render import to_html, to_pdf
+from shaftwright.reports.output import report_bytes, to_html, to_pdf
 from shaftwright.workspace.areas import (
     alignment,
     load_limits,

@@ -10,7 +10,7 @@ import pandas as pd
 from shaftwright.alignment.measurements.bedplate import BedplateShape
 from shaftwright.alignment.measurements.crank import CrankDeflections
 from shaftwright.alignment.measurements.jack_up import JackUp
-from shaftwright.alignment.measurements.jack_up_sheet import Branch
+from shaftwright.alignment.measurements.jack_up_sheet import JackCurve
 from shaftwright.alignment.measurements.reverse import Reverse
 from shaftwright.alignment.measurements.sighting import Sighting
 from shaftwright.charts.style import BAD, GOOD, MEASURED, NEUTRAL, PRIMARY
@@ -35,7 +35,7 @@ def series(colours: Mapping[str, str], shapes: tuple[str, ...] = ()) -> dict[str
     return encodings
 
 
-def jack_up_chart(up: Branch, down: Branch, result: JackUp | None) -> Layers:
+def jack_up_chart(up: JackCurve, down: JackCurve, result: JackUp | None) -> Layers:
     """The readings and, once they are evaluated, the fitted lines and the simulated curve."""
     colours = dict(_BRANCHES)
     fits = (result.lifting, result.lowering) if result else (None, None)

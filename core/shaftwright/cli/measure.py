@@ -1,5 +1,6 @@
 """`shaftwright measure`: evaluate what was measured on board."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -31,6 +32,7 @@ Pair = tuple[float, float] | None
 
 @app.command("jack-up")
 def jack_up(
+    context: typer.Context,
     sheet: SheetArgument,
     line: LineOption = None,
     bearing: Annotated[str | None, option("The bearing that was lifted.", "NAME")] = None,
@@ -48,20 +50,7 @@ def jack_up(
     as_json: JsonOption = False,
 ) -> None:
     """A bearing's load from lift against pressure or load."""
-    setup = given(
-        bearing=bearing,
-        factor=factor,
-        piston_diameter_mm=piston_diameter,
-        piston_area_mm2=piston_area,
-        jack_x_mm=jack_x,
-        dial_x_mm=dial_x,
-        lifting_mm=lifting,
-        lowering_mm=lowering,
-        gauge_error_percent=gauge_error,
-        tolerance_percent=tolerance,
-        condition=condition,
-    )
-    result = _evaluate("jack-up", sheet, worksheet, setup, line)
+    result = _evaluate(context)
     ranges = [
         f"The {name} line is fitted from {fit.from_mm:g} to {fit.to_mm:g} mm of lift."
         for name, fit in (("lifting", result.lifting), ("lowering", result.lowering))
@@ -71,6 +60,7 @@ def jack_up(
 
 @app.command()
 def crank(
+    context: typer.Context,
     sheet: SheetArgument,
     positions: Annotated[
         Literal["crankpin", "dial"] | None, option("Whose position the sheet names. Needed.")
@@ -106,21 +96,15 @@ def crank(
     if in_service:
         maker = CrankLimits.in_service(in_service).model_dump()
         limits = maker | {"loaded_free_end": loaded_free_end}
-    setup = given(
-        positions=positions,
-        closing=closing,
-        numbered_from=numbered_from and numbered_from.replace("-", " "),
-        sum_check_mm=sum_check,
-        limits=limits,
-        condition=condition,
-    )
-    result = _evaluate("crank", sheet, worksheet, setup, line)
+    end = numbered_from and numbered_from.replace("-", " ")
+    result = _evaluate(context, numbered_from=end, limits=limits)
     source = f"Limits: {result.limit_source or 'none. Add --line, --limit or --in-service'}."
     show_result(as_json, result, source)
 
 
 @app.command()
 def sighting(
+    context: typer.Context,
     sheet: SheetArgument,
     larger_reading: Annotated[
         Literal["higher", "lower"] | None, option("Where a larger reading's point lies. Needed.")
@@ -151,22 +135,15 @@ def sighting(
     limits = given(sag_low_mm=low, sag_high_mm=high, flatness_mm=flatness, twist_mm=twist)
     if limits:
         limits["source"] = "As given" + ", and otherwise assumed" * (len(limits) < 4)
-    wire_keys = ("from_mm", "to_mm", "diameter_mm", "tension_kg")
-    setup = given(
-        larger_reading=larger_reading,
-        wire=wire and dict(zip(wire_keys, wire, strict=True)),
-        surface=surface,
-        reference=reference,
-        tolerance_mm=tolerance,
-        bedplate=limits,
-    )
-    result = _evaluate("sighting", sheet, worksheet, setup, line)
+    keys = "from_mm", "to_mm", "diameter_mm", "tension_kg"
+    result = _evaluate(context, wire=wire and dict(zip(keys, wire, strict=True)), bedplate=limits)
     sources = [f"The bedplate's limits: {result.bedplate.source}"] if result.bedplate else []
     show_result(as_json, result, *sources)
 
 
 @app.command()
 def reverse(
+    context: typer.Context,
     sheet: SheetArgument,
     line: Annotated[Path, option("The shaft line's file.", "LINE.toml")],
     reference: ReferenceOption = None,
@@ -179,8 +156,7 @@ def reverse(
     as_json: JsonOption = False,
 ) -> None:
     """The offsets that best explain measured loads, deflections and strain-gauge moments."""
-    setup = given(reference=reference, spread_mm=spread, condition=condition)
-    result = _evaluate("reverse", sheet, worksheet, setup, line)
+    result = _evaluate(context)
     if out:
         write_line(result, line, out)
     show_result(as_json, result, *result.undetermined)
@@ -213,12 +189,15 @@ def given(**settings: Any) -> dict[str, Any]:
     return {key: value for key, value in settings.items() if value is not None}
 
 
-def _evaluate(
-    kind: str, path: Path, worksheet: str | None, setup: dict[str, Any], line: Path | None
-) -> Any:
+def _evaluate(context: typer.Context, **settings: Any) -> Any:
+    """The command's sheet. Other `settings` come from options: jack_x_mm from --jack-x."""
     from shaftwright.alignment.measurements.kinds import SHEETS
 
-    result = SHEETS[kind].evaluate(SHEETS[kind].read(path, worksheet), setup, _line(line))
+    kind, options = SHEETS[str(context.command.name)], context.params
+    for name in kind.setup.model_fields:
+        settings.setdefault(name, options.get(re.sub("_(mm2?|percent)$", "", name)))
+    table = kind.read(options["sheet"], options["worksheet"])
+    result = kind.evaluate(table, given(**settings), _line(options["line"]))
     warn(result.notes)
     return result
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 from unicodedata import east_asian_width
 
 import typer
@@ -26,6 +26,10 @@ SeedOption = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The random 
 OutOption = Annotated[Path, typer.Option("--out", help="The file to write.")]
 RateOption = Annotated[
     float | None, typer.Option("--rate", metavar="HZ", help="The sampling rate, in Hz.")
+]
+DateOrderOption = Annotated[
+    Literal["dmy", "mdy", "ymd"] | None,
+    typer.Option(help="The order of day, month and year, where the dates do not show it."),
 ]
 ChannelOption = Annotated[
     str | None, typer.Option("--channel", metavar="NAME", help="By default the first channel.")

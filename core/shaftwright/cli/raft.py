@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import shaftwright as sw
 from shaftwright.cli.output import (
+    DateOrderOption,
     JsonOption,
     OutOption,
     SeedOption,
@@ -29,10 +30,6 @@ app = typer.Typer(
 
 RaftArgument = Annotated[Path, typer.Argument(metavar="RAFT.toml", help="The raft's file.")]
 ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="From `loads train`.")]
-DateOrderOption = Annotated[
-    Literal["dmy", "mdy", "ymd"] | None,
-    typer.Option(help="The order of day, month and year, where the dates do not show it."),
-]
 _LIMITS = typer.Option("--limits", help="A table with the columns load, low and high.")
 
 

@@ -1,5 +1,10 @@
-"""A report as a file: self-contained HTML, PDF, or its tables as a workbook."""
+"""A report as a file: self-contained HTML, PDF, or its tables as a workbook.
 
+The templates get the report as data, so users' text never becomes their source.
+"""
+
+import base64
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,10 +14,12 @@ from shaftwright.errors import InputError
 from shaftwright.files.atomic import write_atomically
 from shaftwright.files.export import xlsx_bytes
 from shaftwright.reports.document import Block, Facts, Report
-from shaftwright.reports.layout import STATE_WORDS, lay_out, notices
+from shaftwright.reports.layout import STATE_WORDS, Layout, lay_out, notices
 from shaftwright.reports.numbers import Amount
-from shaftwright.reports.render import to_html, to_pdf
+from shaftwright.resources import ASSETS
 from shaftwright.results import ResultTable, Verdict
+
+_TEMPLATES = ASSETS / "reports"
 
 
 def report_bytes(report: Report, suffix: str) -> bytes:
@@ -27,6 +34,32 @@ def report_bytes(report: Report, suffix: str) -> bytes:
 
 def write_report(report: Report, path: Path | str) -> None:
     write_atomically(path, report_bytes(report, Path(path).suffix.lower()))
+
+
+def to_html(layout: Layout) -> bytes:
+    from jinja2 import Environment, FileSystemLoader
+
+    templates = Environment(loader=FileSystemLoader(_TEMPLATES), autoescape=True)
+    # As an image, a chart can run no script and its ids meet no other chart's.
+    templates.filters["base64"] = lambda text: base64.b64encode(text.encode()).decode()
+    return templates.get_template("report.html").render(layout).encode()
+
+
+def to_pdf(layout: Layout) -> bytes:
+    import typst
+
+    try:
+        # PDF/A keeps for a ship's life, and it forbids the empty box of a missing letter.
+        return typst.compile(
+            str(_TEMPLATES / "report.typ"),
+            sys_inputs={"report": json.dumps(layout)},
+            pdf_standards="a-2b",
+        )
+    except typst.TypstError as error:
+        raise InputError(
+            f"The PDF cannot be written: {error.message}. Install a font for that script, such as "
+            "one of the Noto family, or write the report as HTML."
+        ) from error
 
 
 def _workbook(report: Report) -> bytes:

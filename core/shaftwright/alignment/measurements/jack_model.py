@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from shaftwright.alignment.measurements.sheets import Floats, match_name
+from shaftwright.alignment.measurements.jack_up_sheet import JackCurve
+from shaftwright.alignment.measurements.sheets import match_name
 from shaftwright.errors import InputError
 from shaftwright.mechanics.line import ShaftLine
 from shaftwright.mechanics.line.response import Response
@@ -28,12 +29,6 @@ class Factors:
     break_away: float | None
     """For the load at which the shaft leaves the bearing: −A_bj/A_jj."""
     basis: Literal["influence numbers", "simulated curve", "entered"]
-
-
-@dataclass(frozen=True, eq=False)
-class JackCurve:
-    lift_mm: Floats
-    load_kN: Floats
 
 
 class JackModel:

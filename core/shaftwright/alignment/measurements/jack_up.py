@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from shaftwright.alignment.measurements.jack_model import Factors, JackCurve, JackModel
-from shaftwright.alignment.measurements.jack_up_sheet import Branch, read_branches
+from shaftwright.alignment.measurements.jack_model import Factors, JackModel
+from shaftwright.alignment.measurements.jack_up_sheet import JackCurve, read_branches
 from shaftwright.alignment.measurements.sheets import ROUNDING, STATES, Settings, SheetResult
 from shaftwright.alignment.measurements.straight_stretch import (
     MIN_POINTS,
@@ -77,7 +77,7 @@ class JackUpSetup(Settings):
 
 @dataclass(frozen=True, eq=False)
 class FittedLine:
-    readings: Branch
+    readings: JackCurve
     used: NDArray[np.bool_]
     from_mm: float
     to_mm: float
@@ -205,7 +205,13 @@ def evaluate_jack_up(table: Table, setup: JackUpSetup, line: ShaftLine | None = 
             "stretch after the knee."
         )
     friction = (lifting.intercept_kN - lowering.intercept_kN) / (2 * jack_load)
-    notes += _friction_notes(friction)
+    if friction < -0.01:
+        notes.append("The lowering line is above the lifting line. Check they are not swapped.")
+    elif friction > _MOST_FRICTION:
+        notes.append(
+            f"Friction is {100 * friction:.0f} % of the load either way. Check that the jack "
+            "stands upright and that nothing else touches the shaft."
+        )
     if jack is not None:
         notes += _model_notes(jack, lifting, lowering)
     scatter = math.hypot(lifting.intercept_error_kN, lowering.intercept_error_kN) / 2
@@ -257,7 +263,7 @@ def _unlike(gradient_kN_mm: float, expected: float, ratio: float, slack: float) 
 
 
 def _fit(
-    branch: Branch, usable: NDArray[np.bool_], window: tuple[float, float], place: str
+    branch: JackCurve, usable: NDArray[np.bool_], window: tuple[float, float], place: str
 ) -> FittedLine:
     lift, load = branch.lift_mm, branch.load_kN
     start, end = sorted(window)
@@ -278,17 +284,6 @@ def _fit(
     gradient_error, error = np.sqrt(covariance.diagonal()).tolist()
     figures = float(intercept), error, float(gradient), gradient_error
     return FittedLine(branch, used, start, end, *figures, break_away)
-
-
-def _friction_notes(friction: float) -> list[str]:
-    if friction < -0.01:
-        return ["The lowering line lies above the lifting line. Check that they are not swapped."]
-    if friction > _MOST_FRICTION:
-        return [
-            f"Friction is {100 * friction:.0f} % of the load either way. Check that the jack "
-            "stands upright and that nothing else touches the shaft."
-        ]
-    return []
 
 
 def _model_notes(jack: JackModel, lifting: FittedLine, lowering: FittedLine) -> list[str]:

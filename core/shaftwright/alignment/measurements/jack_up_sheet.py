@@ -19,12 +19,12 @@ _LOAD_WORDS = {"pressure", "load", "force", *_LIFTING, *_LOWERING}
 
 
 @dataclass(frozen=True, eq=False)
-class Branch:
+class JackCurve:
     lift_mm: Floats
     load_kN: Floats
 
 
-def read_branches(table: Table, piston_area_mm2: float | None) -> tuple[Branch, Branch]:
+def read_branches(table: Table, piston_area_mm2: float | None) -> tuple[JackCurve, JackCurve]:
     """The lifting and the lowering branch, with the lift counted from the unloaded jack."""
     check_size(table, MAX_ROWS)
     lifts = _columns(table, ("length",), _LIFT_WORDS, "Lift [mm]")
@@ -116,7 +116,7 @@ def _is_lifting(table: Table, lift: Floats, load: Floats) -> np.ndarray:
     return np.array(directions)
 
 
-def _zeroed(table: Table, lifting: Floats, lowering: Floats) -> tuple[Branch, Branch]:
+def _zeroed(table: Table, lifting: Floats, lowering: Floats) -> tuple[JackCurve, JackCurve]:
     lift, load = lifting
     first, top = int(load.argmin()), int(load.argmax())
     if load[top] <= 0 or load[first] < -0.02 * load[top]:
@@ -129,5 +129,5 @@ def _zeroed(table: Table, lifting: Floats, lowering: Floats) -> tuple[Branch, Br
             f"{table.name}: a lift of {abs(lift - zero).max():g} mm is not possible. If the dial "
             "was read in hundredths, head the column 'Lift [1/100 mm]'."
         )
-    up, down = (Branch(sign * (each[0] - zero), each[1]) for each in (lifting, lowering))
+    up, down = (JackCurve(sign * (each[0] - zero), each[1]) for each in (lifting, lowering))
     return up, down
