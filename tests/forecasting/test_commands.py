@@ -1,8 +1,12 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from shaftwright.cli import forecast
 from shaftwright.files.recordings import write_recording
+from shaftwright.forecasting.methods import METHODS
 from shaftwright.learning import swarm
 
 
@@ -36,6 +40,10 @@ def test_train_backtest_and_predict(cli, files, worn):
     assert cli("forecast", "predict", "second", "worn.csv", "--out", "p.csv").code == 0
     coming = pd.read_csv("p.csv")
     assert (coming.origin + coming.step).tolist() == list(range(12_000, 12_032))
+
+
+def test_the_help_names_every_method():
+    assert set(METHODS) <= set(re.findall(r"[\w-]+", forecast._METHODS))
 
 
 def test_rolling_and_alarm(cli, files, recording_of, worn):

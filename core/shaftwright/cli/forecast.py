@@ -19,7 +19,6 @@ from shaftwright.cli.output import (
 )
 from shaftwright.cli.read_options import ColumnsOption, FirstRowOption
 from shaftwright.errors import InputError
-from shaftwright.forecasting.methods import METHODS, Training
 
 if TYPE_CHECKING:
     from shaftwright.files.recordings import Recording
@@ -40,7 +39,10 @@ Further = Annotated[
 ]
 Start = Annotated[int, typer.Option(metavar="N", help="The first sample to forecast, from 0.")]
 Step = Annotated[int, typer.Option(help="Samples from one origin to the next.")]
-_METHODS = f"One of {', '.join(METHODS)}. The paper's is pso-informer."
+_METHODS = (
+    "auto, ridge, neighbours, pso-informer (the paper's), mosa-informer, informer, transformer, "
+    "itransformer, flowformer or lstm."
+)
 
 
 @app.command()
@@ -68,6 +70,7 @@ def train(
 ) -> None:
     """Train a forecaster. Run an interrupted swarm's command again, and it goes on."""
     from shaftwright.forecasting.journal import FileJournal
+    from shaftwright.forecasting.methods import Training
     from shaftwright.forecasting.model import ForecastModel
 
     options = {"method": method, "horizon": horizon, "channel": channel, "seed": seed}

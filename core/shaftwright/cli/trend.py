@@ -1,12 +1,13 @@
 """`shaftwright trend`: a bearing's health over many recordings."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from shaftwright.cli.output import (
     ChannelOption,
+    DateOrderOption,
     JsonOption,
     OutOption,
     RateOption,
@@ -33,9 +34,6 @@ LimitOption = Annotated[
 RiseOption = Annotated[float, typer.Option(help="The least rise that counts as wear, in per cent.")]
 BandsOption = Annotated[
     str, typer.Option(metavar="LOW-HIGH,…", help="In Hz. By default the top octaves.")
-]
-DateOrderOption = Annotated[
-    Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="For dates such as 03/02/26.")
 ]
 
 
