@@ -17,10 +17,9 @@ from pages.widgets.tables import show_table
 from pages.widgets.tabs import show_views
 from pages.widgets.text import answer, page_header, plain_label, shown_errors, synthetic_mark
 from shaftwright.charts import diagnosis as charts
-from shaftwright.diagnosis.evaluation import MAX_REPEATS, SPLITS
+from shaftwright.diagnosis.evaluation import SPLITS, check_plan
 from shaftwright.diagnosis.inspection import Inspection
 from shaftwright.diagnosis.methods import COMPARED, METHODS
-from shaftwright.diagnosis.splits import FOLDS
 from shaftwright.learning.methods import MethodTable
 from shaftwright.workspace.areas import diagnosis
 from shaftwright.workspace.areas.diagnosis import EVALUATIONS, INSPECTIONS, MODELS
@@ -71,11 +70,12 @@ def ask_for_comparison(project: Project, source: Item) -> None:
     rows = [METHODS[name] for name in methods]
     split = st.radio("Split", list(SPLITS), format_func=SPLITS.__getitem__)
     with st.container(horizontal=True):
-        repeats = st.number_input("Repeats", 1, MAX_REPEATS, 1)
-        folds = st.number_input("Folds of groups to test", 1, FOLDS, 1)
+        repeats = st.number_input("Repeats", value=1)
+        folds = st.number_input("Folds of groups to test", value=1)
     options = method_options(*rows, key="compare")
     if st.button("Compare", type="primary", disabled=not (methods and can_train(*rows))):
         with shown_errors():
+            check_plan(split, repeats, folds)
             for name in methods:
                 METHODS.checked_options(name, options)
             plan = {"methods": methods, "split": split, "repeats": repeats, "folds": folds}

@@ -136,10 +136,11 @@ def _simulate(project: Project) -> None:
     st.caption("Synthetic acoustic emission of tilting pads: seven sensors at 1 MHz.")
     with st.form("bench", border=False):
         name = st.selectbox("Data set", list(DATA_SETS), format_func=_BENCH_SETS.__getitem__)
+        # Bounds would refuse a value in the browser only, and the button would use the one before.
         with st.container(horizontal=True):
-            runs = st.number_input("Runs of each class", 2, 100, 12)
-            milliseconds = st.number_input("Length of a run [ms]", 5, 2_000, 110)
-            seed = st.number_input("Seed", 0, 2**31, 0)
+            runs = st.number_input("Runs of each class", value=12)
+            milliseconds = st.number_input("Length of a run [ms]", value=110)
+            seed = st.number_input("Seed", value=0)
         if st.form_submit_button("Simulate"):
             plan = {"data_set": name, "runs": runs, "seconds": milliseconds / 1000, "seed": seed}
             project.submit(diagnosis.simulate, "Simulating the bench", **plan)

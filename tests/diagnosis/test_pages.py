@@ -88,6 +88,15 @@ def test_a_network_is_compared_and_inspected(open_page, project, bearings):
     assert "Accuracy [%]" not in page.dataframe[0].value
 
 
+@pytest.mark.parametrize(("label", "value"), [("Repeats", 0), ("Folds of groups to test", -1)])
+def test_no_comparison_starts_after_a_refused_number(open_page, project, bearings, label, value):
+    diagnosis_sets.store_specimens(project, TRAINING_SETS, "Rig", bearings[:2])
+    page = open_page("diagnosis_methods", project)
+    next(each for each in page.number_input if each.label == label).set_value(value)
+    next(each for each in page.button if each.label == "Compare").click().run()
+    assert "at least one fold" in page.error[0].value and not project.jobs()
+
+
 @pytest.mark.browser
 def test_from_upload_to_confusion_matrix_to_a_new_diagnosis(
     browser_app, manifest, record, tmp_path

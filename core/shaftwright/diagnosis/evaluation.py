@@ -105,7 +105,7 @@ class DiagnosisEvaluation:
             "good" if by_groups and self.accuracy >= _GOOD_ACCURACY else "caution",
             f"{right:,} of {len(self.outcomes):,} {'synthetic ' * self.synthetic}"
             f"{'recordings' if by_groups else 'windows'}. {SPLITS[self.split]}. "
-            f"One training took {self.seconds:.1f} s of processor time.",
+            f"One training took {self.seconds:,.2f} s of processor time.",
             ("other machines, bearings and faults than those in the set",),
         )
 
@@ -158,10 +158,7 @@ def evaluate(
     """
     seed = METHODS.checked_options(method, options).seed
     layout = RecordingLayout.of(specimens)
-    if not 1 <= repeats <= MAX_REPEATS:
-        raise InputError(f"Choose from 1 to {MAX_REPEATS} repeats.")
-    if split not in SPLITS:
-        raise InputError(f"There is no split '{split}'. Choose groups or windows.")
+    check_plan(split, repeats, folds)
     conformed = [layout.conformed(each) for each in specimens]
     splits: list[TrainTestSplit] = []
     for repeat in range(repeats):
@@ -185,6 +182,13 @@ def evaluate(
     return DiagnosisEvaluation(
         method, split, list(layout.labels), outcomes, seconds, notes, synthetic
     )
+
+
+def check_plan(split: Split, repeats: int, folds: int | None) -> None:
+    if not 1 <= repeats <= MAX_REPEATS or (folds is not None and folds < 1):
+        raise InputError(f"Choose from 1 to {MAX_REPEATS} repeats, and at least one fold.")
+    if split not in SPLITS:
+        raise InputError(f"There is no split '{split}'. Choose groups or windows.")
 
 
 def train_and_test(

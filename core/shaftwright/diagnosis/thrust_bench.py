@@ -84,11 +84,11 @@ def bench_data_set(
     """`runs` assemblies of the bench for each class. A run's number is its group."""
     if name not in DATA_SETS:
         raise InputError(f"There is no data set '{name}'. Choose from: {', '.join(DATA_SETS)}.")
-    plan = [(run, condition) for run in range(1, runs + 1) for condition in DATA_SETS[name]]
-    if not (runs > 0 and seconds >= 0.005):
-        raise InputError("Simulate at least one run of at least 0.005 s.")
-    if len(plan) * seconds * RATE_HZ * len(_SENSORS) > MAX_SAMPLES:
+    if not (runs > 0 and seconds >= 0.005 and seed >= 0):
+        raise InputError("Simulate at least one run of at least 0.005 s, with a seed of 0 or more.")
+    if runs * len(DATA_SETS[name]) * seconds * RATE_HZ * len(_SENSORS) > MAX_SAMPLES:
         raise InputError(f"That is over {MAX_SAMPLES:,} samples. Choose fewer or shorter runs.")
+    plan = [(run, condition) for run in range(1, runs + 1) for condition in DATA_SETS[name]]
     specimens = []
     for number, (run, condition) in enumerate(plan):
         progress(number / len(plan), f"Simulating run {run}")
