@@ -9,7 +9,7 @@ import torch
 from benchmarks.timing import Feature, Race, Row, best_of, command_seconds
 from shaftwright.diagnosis.export import specimens_zip
 from shaftwright.diagnosis.model import DiagnosisModel
-from shaftwright.diagnosis.networks.depthwise import depthwise_by_fft
+from shaftwright.diagnosis.networks.mmfcnn import depthwise_by_fft
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.diagnosis.thrust_bench import bench_data_set
 from shaftwright.progress import silent

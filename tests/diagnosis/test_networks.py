@@ -7,8 +7,7 @@ from shaftwright.diagnosis.images import GreyScale
 from shaftwright.diagnosis.methods import METHODS, ImageOptions
 from shaftwright.diagnosis.model import DiagnosisModel
 from shaftwright.diagnosis.networks.classifier import new_network
-from shaftwright.diagnosis.networks.depthwise import depthwise_by_fft
-from shaftwright.diagnosis.networks.mmfcnn import MMFCNN
+from shaftwright.diagnosis.networks.mmfcnn import MMFCNN, depthwise_by_fft
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.errors import InputError
 

@@ -1,6 +1,5 @@
 """Confusion matrices, evidence, and what a network learned."""
 
-from collections.abc import Callable
 from typing import Any
 
 import altair as alt
@@ -9,49 +8,30 @@ import pandas as pd
 
 from shaftwright.charts.style import MEASURED, NEUTRAL, PRIMARY, SERIES
 from shaftwright.diagnosis.evaluation import DiagnosisEvaluation
-from shaftwright.diagnosis.evidence import Evidence
+from shaftwright.diagnosis.findings import Evidence
 from shaftwright.diagnosis.inspection import Inspection
 from shaftwright.diagnosis.wording import chance_words, per_cent
 
 CELL = "cell"
 """The selection of the confusion matrix. Its fields are the numbers `row` and `column`."""
-_BLUES = ["#eef4f9", "#0f5a8c"]
+_BLUES, _INK = ["#eef4f9", "#0f5a8c"], "#16232e"
+_PER_CENT = alt.Axis(labelExpr="100 * datum.value + ' %'", values=[0, 0.5, 1])
 _SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
 
 
 def confusion_chart(evaluation: DiagnosisEvaluation) -> alt.LayerChart:
     """Counts, and per cent of each true class."""
     labels, counts = evaluation.labels, evaluation.confusion()
-    row, column = np.indices(counts.shape).reshape(2, -1)
-    shares = (counts / counts.sum(axis=1, keepdims=True).clip(min=1)).ravel()
-    cells = pd.DataFrame(
-        {
-            "row": row,
-            "column": column,
-            "True class": np.take(labels, row),
-            "Diagnosis": np.take(labels, column),
-            "Share": shares,
-            "words": [
-                f"{count} · {per_cent(share)}" if count else ""
-                for count, share in zip(counts.ravel(), shares, strict=True)
-            ],
-        }
+    shares = counts / counts.sum(axis=1, keepdims=True).clip(min=1)
+    pairs = zip(counts.flat, shares.flat, strict=True)
+    words = [f"{count} · {per_cent(share)}" if count else "" for count, share in pairs]
+    tiles, text = _heat_map_layers(
+        shares, words, {"True class": labels, "Diagnosis": labels}, top=1
     )
     picked = alt.selection_point(CELL, fields=["row", "column"], empty=False, toggle=False)
-    angle = 0 if len(labels) <= 5 else -35
-    base = alt.Chart(cells).encode(
-        alt.X("Diagnosis:N", sort=labels, axis=alt.Axis(labelAngle=angle, labelOverlap=False)),
-        alt.Y("True class:N", sort=labels, axis=alt.Axis(labelLimit=220)),
-        tooltip=["True class:N", "Diagnosis:N", alt.Tooltip("words:N", title="Count")],
-    )
-    tiles = base.mark_rect(cursor="pointer", strokeWidth=3).encode(
-        alt.Color("Share:Q", scale=alt.Scale(domain=[0, 1], range=_BLUES), legend=None),
-        stroke=alt.when(picked).then(alt.value(MEASURED)).otherwise(alt.value(None)),
-    )
-    words = base.mark_text(cursor="pointer", fontSize=13 if len(labels) <= 6 else 10).encode(
-        text="words:N", color=_readable("Share", 0.5)
-    )
-    return (tiles.add_params(picked) + words).properties(height=alt.Step(44))
+    outline = alt.when(picked).then(alt.value(MEASURED)).otherwise(alt.value(None))
+    tiles = tiles.mark_rect(cursor="pointer", strokeWidth=3).encode(stroke=outline)
+    return (tiles.add_params(picked) + text).properties(height=alt.Step(44))
 
 
 def chances_chart(chances: dict[str, float], title: str, most: int = 6) -> alt.LayerChart:
@@ -67,12 +47,17 @@ def chances_chart(chances: dict[str, float], title: str, most: int = 6) -> alt.L
 
 
 def evidence_chart(evidence: Evidence) -> alt.LayerChart:
-    return _heat_map(np.array(evidence.shares), evidence.sensors, evidence.bands, "Band", per_cent)
+    words = [per_cent(share) if share >= 0.005 else "" for share in np.ravel(evidence.shares)]
+    axes = {"Sensor": evidence.sensors, "Band": evidence.bands}
+    layers = _heat_map_layers(np.array(evidence.shares), words, axes)
+    return alt.LayerChart(layer=layers, height=alt.Step(34))
 
 
 def sensor_weights_chart(inspection: Inspection) -> alt.LayerChart:
     weights, names = inspection.sensor_weights, inspection.names
-    return _heat_map(weights, names.labels, names.sensors, "Sensor", "{:.2f}".format)
+    axes = {"Class": names.labels, "Sensor": names.sensors}
+    layers = _heat_map_layers(weights, [f"{each:.2f}" for each in weights.flat], axes)
+    return alt.LayerChart(layer=layers, height=alt.Step(34))
 
 
 def curves_chart(curves: dict[str, Any], names: dict[str, str], title: str) -> alt.LayerChart:
@@ -118,33 +103,21 @@ def enlarged(image: np.ndarray, size: int = 224) -> np.ndarray:
     return image.repeat(times, axis=0).repeat(times, axis=1)
 
 
-_PER_CENT = alt.Axis(labelExpr="100 * datum.value + ' %'", values=[0, 0.5, 1])
-
-
-def _heat_map(
-    values: np.ndarray, rows: list[str], columns: list[str], title: str, form: Callable[..., str]
-) -> alt.LayerChart:
+def _heat_map_layers(
+    values: np.ndarray, words: list[str], axes: dict[str, list[str]], top: float = 0
+) -> list[alt.Chart]:
+    """Tiles, and the words on them. `axes` has the rows' title and names, then the columns'."""
+    (down, rows), (across, columns) = axes.items()
     row, column = np.indices(values.shape).reshape(2, -1)
-    cells = pd.DataFrame(
-        {"row": np.take(rows, row), "column": np.take(columns, column), "value": values.ravel()}
-    )
-    cells["words"] = cells["value"].map(form)
-    top = float(values.max()) or 1.0
+    cells = pd.DataFrame({"row": row, "column": column, "value": values.ravel(), "words": words})
+    cells[down], cells[across] = np.take(rows, row), np.take(columns, column)
+    top, few = top or float(values.max()) or 1.0, len(columns) <= 5
     base = alt.Chart(cells).encode(
-        alt.X(
-            "column:N", sort=columns, title=title, axis=alt.Axis(labelAngle=-35, labelOverlap=False)
-        ),
-        alt.Y("row:N", sort=rows, title=None, axis=alt.Axis(labelLimit=200)),
+        alt.X(f"{across}:N", sort=columns).axis(labelAngle=0 if few else -35, labelOverlap=False),
+        alt.Y(f"{down}:N", sort=rows).axis(labelLimit=220),
+        tooltip=[f"{down}:N", f"{across}:N", alt.Tooltip("words:N", title="Value")],
     )
-    tiles = base.mark_rect().encode(
-        alt.Color("value:Q", scale=alt.Scale(domain=[0, top], range=_BLUES), legend=None)
-    )
-    words = base.mark_text(fontSize=11).encode(text="words:N", color=_readable("value", top / 2))
-    return (tiles + words.transform_filter(alt.datum.value >= 0.005)).properties(
-        height=alt.Step(34)
-    )
-
-
-def _readable(field: str, dark_above: float) -> Any:
-    dark = alt.datum[field] > dark_above
-    return alt.when(dark).then(alt.value("white")).otherwise(alt.value("#16232e"))
+    colour = alt.Color("value:Q", scale=alt.Scale(domain=[0, top], range=_BLUES), legend=None)
+    ink = alt.when(alt.datum.value > top / 2).then(alt.value("white")).otherwise(alt.value(_INK))
+    text = base.mark_text(fontSize=13 if few else 10).encode(text="words:N", color=ink)
+    return [base.mark_rect().encode(colour), text]

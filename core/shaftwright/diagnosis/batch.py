@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -77,7 +78,8 @@ def diagnose_files(
 ) -> list[Diagnosis]:
     """In the manifest's order. Files are read a round at a time, so memory stays bounded."""
     diagnoses: list[Diagnosis] = []
-    for pieces in _rounds(manifest):
+    unread = _pieces(manifest)
+    while pieces := list(islice(unread, _PIECES_A_ROUND)):
         progress(len(diagnoses) / len(manifest.entries), "Diagnosing")
         workers = None if len(pieces) == _PIECES_A_ROUND else 1
         for done in parallel_map(partial(_diagnosed, model, explain), pieces, workers=workers):
@@ -85,19 +87,14 @@ def diagnose_files(
     return diagnoses
 
 
-def _rounds(manifest: Manifest) -> Iterator[list[Files]]:
-    pieces: list[Files] = [[]]
-    samples = 0
-    for entry in manifest.entries:
-        if samples >= _SAMPLES_A_PIECE:
-            if len(pieces) == _PIECES_A_ROUND:
-                yield pieces
-                pieces = []
-            pieces.append([])
-            samples = 0
-        pieces[-1].append(manifest.read_entry(entry))
-        samples += sum(each.samples.size for each in pieces[-1][-1])
-    yield pieces
+def _pieces(manifest: Manifest) -> Iterator[Files]:
+    piece, samples = [], 0
+    for number, entry in enumerate(manifest.entries, 1):
+        piece.append(manifest.read_entry(entry))
+        samples += sum(each.samples.size for each in piece[-1])
+        if samples >= _SAMPLES_A_PIECE or number == len(manifest.entries):
+            yield piece
+            piece, samples = [], 0
 
 
 def _diagnosed(model: DiagnosisModel, explain: bool, files: Files) -> list[Diagnosis]:

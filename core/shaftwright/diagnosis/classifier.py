@@ -4,18 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from shaftwright.diagnosis.findings import Contribution
 from shaftwright.diagnosis.specimen import Array, Specimen
-
-
-@dataclass(frozen=True)
-class Contribution:
-    """One part of a decision: its weight for the chosen class against the runner-up."""
-
-    family: str
-    sensor: int
-    low_hz: float
-    high_hz: float
-    weight: float
 
 
 @dataclass(frozen=True, eq=False)

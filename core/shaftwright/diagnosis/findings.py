@@ -1,14 +1,76 @@
-"""What a model says about one recording."""
+"""What a model says about one recording, and which sensors, bands and features decided it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
 
-from shaftwright.diagnosis.evidence import Evidence
+import numpy as np
+
+from shaftwright.diagnosis.layout import RecordingLayout
 from shaftwright.diagnosis.wording import chance_words
 from shaftwright.files.text import name_key
 from shaftwright.results import State, Verdict
 
+# Half octaves below the highest frequency, as fractions of the rate.
+_EDGES = np.array([0.0, *(0.5 * 2.0 ** (-np.arange(11, -1, -1) / 2))])
 _SOUND_LABELS = {"healthy", "normal", "good", "ok", "new", "baseline", "no fault"}
 _NOT_CHECKED = ("faults that the model was not trained on", "the size of any damage")
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """One part of a decision: its weight for the chosen class against the runner-up."""
+
+    family: str
+    sensor: int
+    low_hz: float
+    high_hz: float
+    weight: float
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Shares of what spoke for the chosen class against the runner-up. Each table adds up to 1."""
+
+    families: dict[str, float]
+    sensors: list[str]
+    edges_hz: list[float]
+    shares: list[list[float]]
+    """By sensor, then by band."""
+
+    @classmethod
+    def of(cls, contributions: Sequence[Contribution], layout: RecordingLayout) -> Self:
+        edges = _EDGES * layout.rate_hz
+        shares = np.zeros((len(layout.sensors), len(edges) - 1))
+        families: dict[str, float] = {}
+        for part in contributions:
+            overlap = np.diff(np.clip(edges, part.low_hz, part.high_hz))
+            shares[part.sensor] += part.weight * overlap / overlap.sum()
+            families[part.family] = families.get(part.family, 0.0) + part.weight
+        family_shares = _shares(np.array(list(families.values())))
+        return cls(
+            dict(zip(families, family_shares.tolist(), strict=True)),
+            list(layout.sensors),
+            edges.tolist(),
+            _shares(shares).tolist(),
+        )
+
+    @property
+    def sensor(self) -> str:
+        """The sensor that weighed most."""
+        return self.sensors[int(np.sum(self.shares, axis=1).argmax())]
+
+    @property
+    def band(self) -> str:
+        """That sensor's weightiest band."""
+        return self.bands[int(np.argmax(self.shares[self.sensors.index(self.sensor)]))]
+
+    @property
+    def bands(self) -> list[str]:
+        scale, unit = (1e3, "kHz") if self.edges_hz[-1] >= 20e3 else (1, "Hz")
+        edges = [f"{float(f'{edge / scale:.3g}'):g}" for edge in self.edges_hz]
+        return [f"{low}–{high} {unit}" for low, high in pairwise(edges)]
 
 
 @dataclass(frozen=True)
@@ -36,3 +98,8 @@ class Diagnosis:
             detail = f"it resembles nothing in training. The nearest class is {detail}"
         state: State = "good" if self.is_sound else "caution"
         return Verdict(headline, state, f"{self.file}: {detail}.", _NOT_CHECKED)
+
+
+def _shares(weights: np.ndarray) -> np.ndarray:
+    supporting = weights.clip(min=0)
+    return np.asarray(supporting / (supporting.sum() or 1.0))

@@ -8,8 +8,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from shaftwright.diagnosis.classifier import Classifier, ClassPrediction
-from shaftwright.diagnosis.evidence import Evidence
-from shaftwright.diagnosis.findings import Diagnosis
+from shaftwright.diagnosis.findings import Diagnosis, Evidence
 from shaftwright.diagnosis.layout import RecordingLayout
 from shaftwright.diagnosis.methods import METHODS
 from shaftwright.diagnosis.specimen import Specimen

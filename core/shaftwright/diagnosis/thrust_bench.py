@@ -74,12 +74,7 @@ DATA_SETS: dict[str, tuple[BenchCondition, ...]] = {
 
 
 def bench_data_set(
-    name: str = "A",
-    *,
-    runs: int = 6,
-    seconds: float = 0.11,
-    seed: int = 0,
-    progress: Progress = silent,
+    name: str, *, runs: int, seconds: float, seed: int = 0, progress: Progress = silent
 ) -> list[Specimen]:
     """`runs` assemblies of the bench for each class. A run's number is its group."""
     if name not in DATA_SETS:

@@ -58,8 +58,6 @@ def bearing_vibration(
     seed: int = 0,
 ) -> Array:
     """Acceleration in g, as (channels, samples). At severity 1 a full strike peaks near 1 g."""
-    if fault not in FAULTS:
-        raise InputError(f"There is no fault '{fault}'. Choose from: {', '.join(FAULTS)}.")
     if max(rig.modes_hz) >= rig.rate_hz / 2:
         raise InputError("A resonance lies above half the sampling rate. Raise the rate.")
     random = np.random.default_rng(seed)

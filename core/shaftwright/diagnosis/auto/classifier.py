@@ -13,7 +13,8 @@ from shaftwright.diagnosis.auto.order_matching import KINDS_OF_LINE
 from shaftwright.diagnosis.auto.prototypes import Prototypes
 from shaftwright.diagnosis.auto.references import Features, References, TrainingFeatures
 from shaftwright.diagnosis.auto.score_fusion import ScoreFusion
-from shaftwright.diagnosis.classifier import ClassPrediction, Contribution, Trained
+from shaftwright.diagnosis.classifier import ClassPrediction, Trained
+from shaftwright.diagnosis.findings import Contribution
 from shaftwright.diagnosis.layout import RecordingLayout
 from shaftwright.diagnosis.methods import SeedOptions
 from shaftwright.diagnosis.specimen import Array, Specimen

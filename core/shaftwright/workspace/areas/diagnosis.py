@@ -17,7 +17,7 @@ from shaftwright.diagnosis.thrust_bench import bench_data_set
 from shaftwright.learning.arrays import from_arrays, to_arrays
 from shaftwright.progress import Progress, part, silent
 from shaftwright.results import Verdict
-from shaftwright.signals.synthetic import BearingRig, Fault, bearing_vibration
+from shaftwright.signals.synthetic import FAULTS, BearingRig, Fault, bearing_vibration
 from shaftwright.workspace.areas import diagnosis_sets as sets
 from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
@@ -247,12 +247,11 @@ def add_example(project: Project) -> None:
             name, samples, rig.rate_hz, fault, group, speed_rpm, sensors, ("g", "g"), True
         )
 
-    faults: tuple[Fault, ...] = ("healthy", "inner race", "outer race", "rolling element")
     specimens = [
         record(
             fault, speed, 10 * speed + 2 * number + take, f"{fault}, {speed} rpm, take {take + 1}"
         )
-        for number, fault in enumerate(faults)
+        for number, fault in enumerate(FAULTS[:4])
         for speed in (1_300, 1_400, 1_550, 1_650)
         for take in range(2)
     ]

@@ -1,12 +1,13 @@
 """Stored sets of recordings. The file is a zip of them as they came; the data is their table."""
 
+import io
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from shaftwright.diagnosis.export import specimen_entry, specimens_zip
+from shaftwright.diagnosis.export import specimens_zip
 from shaftwright.diagnosis.manifest import Manifest, ManifestEntry, in_one_spelling
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.errors import InputError
@@ -14,7 +15,7 @@ from shaftwright.files.archive import Upload, lay_out, pack, unpack
 from shaftwright.files.recordings import MissingRateError
 from shaftwright.files.text import quoted
 from shaftwright.workspace.kinds import Kind
-from shaftwright.workspace.project import Item, Project
+from shaftwright.workspace.project import NEW, Item, Project
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,6 @@ class StoredSet:
     entries: tuple[ManifestEntry, ...]
     warnings: tuple[str, ...] = ()
     """From reading the uploaded manifests."""
-
-    @property
-    def synthetic(self) -> bool:
-        return any(entry.synthetic for entry in self.entries)
 
 
 TRAINING_SETS = Kind("training set", StoredSet)
@@ -72,20 +69,16 @@ def store_uploads(
             unpack(added_to.file, added_to.name, folder)
         new = StoredSet(in_one_spelling([*old.entries, *entries]), old.warnings + manifest.warnings)
         pack(folder, {entry.file for entry in new.entries}, packed)
-        if added_to is None:
-            return kind.add(project, name, new, file=packed, synthetic=new.synthetic)
-        name, revision = added_to.name, added_to.revision
-        return kind.save(
-            project, name, new, file=packed, synthetic=new.synthetic, revision=revision
-        )
+        synthetic = any(entry.synthetic for entry in new.entries)
+        revision = added_to.revision if added_to else NEW
+        name = added_to.name if added_to else project.unused_name(kind.key, name)
+        return kind.save(project, name, new, file=packed, synthetic=synthetic, revision=revision)
 
 
 def store_specimens(
     project: Project, kind: Kind[StoredSet], name: str, specimens: Sequence[Specimen]
 ) -> Item:
-    new = StoredSet(in_one_spelling([specimen_entry(each) for each in specimens]))
-    file = ("recordings.zip", specimens_zip(specimens))
-    return kind.add(project, name, new, file=file, synthetic=new.synthetic)
+    return store_uploads(project, kind, name, [("made.zip", io.BytesIO(specimens_zip(specimens)))])
 
 
 def save_entries(
