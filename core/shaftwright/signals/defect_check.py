@@ -1,6 +1,6 @@
 """The result of a search for bearing defects: the verdict and its evidence."""
 
-from dataclasses import asdict, astuple, dataclass, replace
+from dataclasses import asdict, astuple, dataclass
 from typing import Any, Literal
 
 from shaftwright.results import ResultTable, State, Verdict
@@ -137,8 +137,8 @@ class DefectCheck:
     def tables(self) -> list[ResultTable]:
         headers = ["Defect", "Expected [Hz]", "Found [Hz]", "Harmonics", "Sidebands", "Evidence"]
         rows = [each.row() for each in self.findings]
-        table = table_of_rows("Evidence at each defect frequency", [*headers, "Finding"], rows)
-        return [replace(table, decimals={"Expected [Hz]": 2, "Found [Hz]": 2})]
+        caption, decimals = "Evidence at each defect frequency", dict.fromkeys(headers[1:3], 2)
+        return [table_of_rows(caption, [*headers, "Finding"], rows, decimals)]
 
     def to_dict(self) -> dict[str, Any]:
         stored = asdict(self)

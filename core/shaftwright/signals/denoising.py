@@ -115,10 +115,10 @@ class Denoising:
         signals = {"Before": self.before, "After": self.after}
         figures = [(name, *astuple(statistics_of(each))) for name, each in signals.items()]
         bands = [(e.name, e.low_hz, e.high_hz, *self.percentages(e)) for e in self.levels]
-        headers = ["WaveletLevel", "From [Hz]", "To [Hz]", "Energy before [%]", "Energy after [%]"]
+        headers = ["Level", "From [Hz]", "To [Hz]", "Energy before [%]", "Energy after [%]"]
         return [
             table_of_rows("Before and after", ["Signal", *HEADERS], figures),
-            table_of_rows("Energy by level", headers, bands),
+            table_of_rows("Energy by level", headers, bands, dict.fromkeys(headers[1:3], 1)),
         ]
 
     def to_dict(self) -> dict[str, Any]:

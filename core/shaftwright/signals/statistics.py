@@ -73,7 +73,8 @@ class RecordingSummary:
     def tables(self) -> list[ResultTable]:
         headers = ["Channel", "Samples", "Rate [Hz]", "Length [s]", "Unit", *HEADERS]
         rows = [each.values() for each in self.to_dict()["channels"]]
-        return [table_of_rows("Channels", headers, rows)]
+        whole = all(each.rate_hz % 1 == 0 for each in self.recording.channels)
+        return [table_of_rows("Channels", headers, rows, {"Rate [Hz]": 0} if whole else {})]
 
     def to_dict(self) -> dict[str, Any]:
         channels = [
@@ -91,8 +92,11 @@ class RecordingSummary:
 
 
 def table_of_rows(
-    caption: str, headers: list[str], rows: Iterable[Iterable[object]]
+    caption: str,
+    headers: list[str],
+    rows: Iterable[Iterable[object]],
+    decimals: dict[str, int] | None = None,
 ) -> ResultTable:
     import pandas as pd  # only here, since a command that prints JSON can do without it
 
-    return ResultTable(caption, pd.DataFrame(map(list, rows), columns=headers))
+    return ResultTable(caption, pd.DataFrame(map(list, rows), columns=headers), decimals or {})

@@ -69,7 +69,7 @@ class References:
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """Features, with a row for each recording or variant of one."""
+    """With a row for each recording, or augmented copy of one."""
 
     vectors: dict[str, Array]
     lines: list[SpectralLines]

@@ -16,7 +16,7 @@ from shaftwright.diagnosis.auto.references import ClassDistances, OutOfFold
 from shaftwright.diagnosis.calibration import fitted_weights, novelty_limit
 from shaftwright.diagnosis.specimen import Array, Indices
 
-_LEAST_USUAL = 0.05  # distance, so that identical training recordings do not buy certainty
+_LEAST_USUAL = 0.05  # distance, so that identical training recordings do not give certainty
 _LEAST_RELIABILITY = 0.15  # of a spectrum at a speed outside training
 _HALF_WEIGHT_AT = 4.0  # distance to the nearest class. Within a class, distances are about 1
 _FAR = 1e12  # stands for the infinite distance to a class that a fold lacks
@@ -36,7 +36,7 @@ class ScoreFusion:
 
     @classmethod
     def of(cls, held: OutOfFold) -> tuple[Self, dict[str, Any]]:
-        """The fusion, and how the families did on the held-out groups."""
+        """The fitted fusion, and how the families did on the held-out groups."""
         distances, truth = held.distances, held.truth
         usual = np.median(_to_class(distances, truth), axis=0).clip(min=_LEAST_USUAL)
         equal = cls(distances.families, [1.0] * len(usual), usual.tolist(), [], [])
