@@ -16,6 +16,7 @@ from shaftwright.files.archive import Upload
 from shaftwright.files.numbers import parse_number
 from shaftwright.files.recordings import check_rate
 from shaftwright.files.tables import Table
+from shaftwright.files.text import counted
 from shaftwright.workspace.areas import diagnosis, diagnosis_sets
 from shaftwright.workspace.areas.diagnosis_sets import TRAINING_SETS, StoredSet, store_uploads
 from shaftwright.workspace.kinds import Kind
@@ -80,7 +81,8 @@ def training_set(project: Project) -> Item | None:
             f"{unlabelled} of {len(entries)} recordings need a label. Enter it below.", "caution"
         )
     groups = len({entry.group or entry.file for entry in entries})
-    summary = f"Labels: {len(entries)} recordings, {len(labels)} classes, {groups} groups"
+    classes = f"{len(labels)} class{'es' * (len(labels) != 1)}"
+    summary = f"Labels: {counted(len(entries), 'recording')}, {classes}, {counted(groups, 'group')}"
     with st.expander(summary, expanded=bool(unlabelled)):
         st.caption(
             "Give recordings of one run, load or mounting the same group: a test never splits a "

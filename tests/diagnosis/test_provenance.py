@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 
 from shaftwright.progress import silent
-from shaftwright.workspace.areas import diagnosis
+from shaftwright.results import Verdict
+from shaftwright.workspace.areas import diagnosis, survey
 from shaftwright.workspace.areas import diagnosis_sets as sets
 from shaftwright.workspace.areas.diagnosis import DIAGNOSED, DIAGNOSES, EVALUATIONS, MODELS
 from shaftwright.workspace.areas.diagnosis_sets import SETS_TO_DIAGNOSE, TRAINING_SETS
@@ -56,6 +57,9 @@ def test_only_what_a_result_used_outdates_it(rig, open_page):
     assert [topic.statuses(rig)[0].verdict.headline for topic in diagnosis.TOPICS] == [
         "Out of date"
     ] * 2
+    printed = [block for part in survey.report(rig).sections for block in part.blocks]
+    said = " ".join(block.text for block in printed if isinstance(block, Verdict))
+    assert "out of date" in said.lower() and "outer race" not in said.lower()
     page = open_page("diagnosis", rig)
     assert [each.value.startswith("**Out of date") for each in page.warning] == [True, True]
     diagnosis.diagnose(rig, silent, model="Rig, auto", recordings="Pump")
@@ -76,7 +80,7 @@ def test_a_deleted_set_outdates_its_results_but_its_model_still_serves(rig, bear
     assert changes(rig, MODELS.items(rig)[0]) == ["The training set 'Rig' changed."]
 
 
-def test_the_overview_has_every_set_with_the_worst_first(rig, record, open_page):
+def test_the_overview_has_every_set_with_the_worst_first(rig, record):
     diagnosed(rig, "Fan", [record("healthy", 1_450, seed=5)])
     assert headlines(rig) == [("Pump", "Outer race"), ("Fan", "Healthy")]
     rig.delete(SETS_TO_DIAGNOSE.require(rig, "Fan"))
