@@ -71,7 +71,7 @@ def jack_ups(line: ShaftLine, seed: int) -> Iterator[dict[str, object]]:
 def reverse(name: str, line: ShaftLine, seed: int) -> dict[str, object]:
     """Plants are drawn with half the default spread, so the calculation's prior is not theirs."""
     random = np.random.default_rng(seed)
-    _, basis = unknowns_of(line, (line.bearing_names[0], line.bearing_names[1]), 0.5)
+    basis = unknowns_of(line, (line.bearing_names[0], line.bearing_names[1]), 0.5)[1]
     blank = [Reading(quantity, at, 0.0) for quantity, at in GAUGES[name]]
     errors, design_errors, covered, flagged, lifted = [], [], [], 0, 0
     loads_held, light = [], []

@@ -160,3 +160,15 @@ def test_load_bands_hold_the_loads_of_lines_built_near_lift_off(test_data):
         found = reverse_calculate(readings, ReverseSetup(), design).bearings[3]
         held.append(found.load_low_kN <= true.loads_kN[3] <= found.load_high_kN)
     assert sum(held) >= 11
+
+
+def test_offsets_are_not_determined_from_a_reference_that_may_be_unloaded():
+    """B is read as just loaded, within its error. In truth it is 1 mm below the shaft."""
+    design = uniform_line(3 * SPAN, [0, SPAN, 2 * SPAN, 3 * SPAN])
+    touching = design.with_offsets({"B": -50}).solve().response.deflection_mm(SPAN)[0]
+    design = design.with_offsets({"B": touching + 0.05})
+    readings = [Reading("Bearing load", "B", 0.1, 0.1), Reading("Bearing load", "C", 20, 5)]
+    result = reverse_calculate(readings, ReverseSetup(reference=("A", "B")), design)
+    # Counted from A and a B that is 1 mm lower, C is 2 mm higher.
+    assert 2 * result.bearings[2].uncertainty_mm > 2 and not result.bearings[2].determined
+    assert any("choose another reference" in words for words in result.undetermined)

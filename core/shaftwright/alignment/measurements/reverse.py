@@ -184,24 +184,32 @@ def reverse_calculate(
     readings = read_readings(readings) if isinstance(readings, Table) else readings
     model = line.under(setup.condition).model()
     placed, reference = PlacedReadings(model, readings, source), _reference(line, setup)
-    unknowns, basis = unknowns_of(line, reference, setup.spread_mm)
+    unknowns, basis, own_rows = unknowns_of(line, reference, setup.spread_mm)
     posterior = OffsetPosterior(model, placed, basis)
     most_chi_square = float(chdtri(len(readings), _UNLIKELY))
     found, covariance, chi_square = posterior.most_probable(most_chi_square)
+    low, high = posterior.load_bands(found, covariance)
+    unloaded = (low <= 0) & (high >= 0)
+    # No reading shows how far below the shaft an unloaded bearing is, so it gets its prior back.
+    rows = [row for bearing, row in own_rows.items() if unloaded[bearing]]
+    covariance[rows, rows] += 1 - 1 / np.linalg.inv(covariance)[rows, rows]
 
     response, moves = posterior.respond(found), found @ basis
     rises = basis[:, : len(line.bearings)]
     errors = np.sqrt(np.einsum("ia,ij,ja->a", rises, covariance, rises).clip(0))
-    low, high = posterior.load_bands(found, covariance)
     load_errors = np.maximum(high - response.loads_kN, response.loads_kN - low) / 2
     estimates, undetermined = _judge(unknowns, basis, found, covariance)
-    undetermined += [
-        f"{name} may be unloaded, or may carry up to {most:.0f} kN."
-        if most >= 0.5
-        else f"{name} is unloaded, so the readings say that it is too low, but not by how much."
-        for name, least, most, error in zip(line.bearing_names, low, high, errors, strict=True)
-        if least <= 0 <= most and (most >= 0.5 or error > DETERMINED * setup.spread_mm)
-    ]
+    for index in np.flatnonzero(unloaded):
+        name = line.bearing_names[index]
+        load = (
+            f"may be unloaded, or may carry up to {high[index]:.1f} kN"
+            if high[index]
+            else "is unloaded"
+        )
+        cure = " Offsets are counted from it, so choose another reference." * (name in reference)
+        undetermined.append(
+            f"{name} {load}. No reading shows the gap above an unloaded bearing.{cure}"
+        )
     if len(line.main_bearings) > 3:
         undetermined.append(
             "Single main bearings are assumed to lie within about "

@@ -25,8 +25,8 @@ class Unknown:
 
 def unknowns_of(
     line: ShaftLine, reference: tuple[str, str], spread_mm: float
-) -> tuple[list[Unknown], Floats]:
-    """The figures to report, and moves that each have one standard deviation, as rows.
+) -> tuple[list[Unknown], Floats, dict[int, int]]:
+    """The figures to report, moves of one standard deviation as rows, and each lone bearing's row.
 
     No load changes when all bearings shift or tilt together, so every move is counted from the
     line through the reference bearings.
@@ -34,7 +34,7 @@ def unknowns_of(
     count, names = len(line.bearings), line.bearing_names
     x = np.array([bearing.x_mm for bearing in line.bearings])
     rise, tilt = np.split(np.eye(2 * count), 2)
-    unknowns, moves = [], []
+    unknowns, moves, rows = [], [], {}
 
     def add(name: str, unit: str, move: Floats, weights: Floats, share: float) -> None:
         unknowns.append(Unknown(name, unit, weights, share * spread_mm))
@@ -42,6 +42,7 @@ def unknowns_of(
 
     for index, bearing in enumerate(line.bearings):
         if not bearing.engine:
+            rows[index] = len(moves)
             add(f"Height of {bearing.name}", "mm", rise[index], rise[index], 1.0)
             if bearing.contact_points > 1:
                 add(f"Slope of {bearing.name}", "mrad", tilt[index], tilt[index], SLOPE_MRAD)
@@ -67,4 +68,4 @@ def unknowns_of(
     lean = (basis[:, forward] - basis[:, aft]) / (x[forward] - x[aft])
     basis[:, :count] -= basis[:, [aft]] + np.outer(lean, x - x[aft])
     basis[:, count:] -= 1000 * lean[:, None]
-    return [each for each in unknowns if abs(basis @ each.weights).max() > 1e-9], basis
+    return [each for each in unknowns if abs(basis @ each.weights).max() > 1e-9], basis, rows
