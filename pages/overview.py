@@ -7,7 +7,7 @@ from pages.widgets.navigation import link
 from pages.widgets.session import current_project
 from pages.widgets.text import VERDICTS, answer, page_header, plain, plain_label, synthetic_mark
 from shaftwright.workspace.project import Project
-from shaftwright.workspace.status import ItemStatus
+from shaftwright.workspace.status import Status
 from shaftwright.workspace.vessel import overview
 
 FIRST_STEPS = {
@@ -24,11 +24,11 @@ _LISTED = 3
 
 
 @st.cache_data(max_entries=32, show_spinner="Reading the project")
-def _overview(_project: Project, state: object) -> dict[str, list[ItemStatus]]:
+def _overview(_project: Project, state: object) -> dict[str, list[Status]]:
     return overview(_project)
 
 
-def _card(title: str, statuses: list[ItemStatus]) -> None:
+def _card(title: str, statuses: list[Status]) -> None:
     """The worst item in full, and a line for each of the others."""
     first, *others = statuses
     word, icon, colour = VERDICTS[first.verdict.state]
@@ -50,7 +50,7 @@ def _card(title: str, statuses: list[ItemStatus]) -> None:
             synthetic_mark(any(status.item.synthetic for status in statuses))
 
 
-def _lines(statuses: list[ItemStatus]) -> None:
+def _lines(statuses: list[Status]) -> None:
     for status in statuses:
         word, icon, colour = VERDICTS[status.verdict.state]
         said = f"{status.item.name}: {status.verdict.headline}"

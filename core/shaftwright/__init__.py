@@ -11,7 +11,7 @@ True
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each public name, and where it is defined.
 _PUBLIC = {

@@ -1,6 +1,6 @@
 """Choosing, editing and deleting what a project stores."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,15 +8,14 @@ import streamlit as st
 
 from pages.widgets.session import current_project
 from pages.widgets.text import answer, plain, show_verdict, shown_errors
-from shaftwright.workspace.file_store import Source
 from shaftwright.workspace.kinds import Kind
-from shaftwright.workspace.project import NEW, Item, Project
+from shaftwright.workspace.project import Item, Project
 from shaftwright.workspace.provenance import dependents, out_of_date
 
 
 def pick_item(
     project: Project,
-    kind: Kind[Any] | str,
+    kind: Kind[Any],
     label: str,
     *,
     key: str | None = None,
@@ -27,10 +26,9 @@ def pick_item(
     It starts on the newest, and moves to an item that this tab or a job has just added. The
     choice holds across pages and a reload.
     """
-    kind = kind if isinstance(kind, str) else kind.key
-    every = project.items(kind)
+    every = kind.items(project)
     stored = {item.name: item for item in (every if among is None else among)}
-    key = key or kind
+    key = key or kind.key
     known = st.session_state.get(f"known {key}", stored)
     st.session_state[f"known {key}"] = {item.name for item in every}
     if not stored:
@@ -88,25 +86,6 @@ def forget_on_arrival(place: object) -> None:
     if st.session_state.get("place") != place:
         st.session_state["place"] = place
         st.session_state["opened"] = {}
-
-
-def save_checked(
-    project: Project,
-    kind: str,
-    name: str,
-    data: Mapping[str, Any] | None = None,
-    *,
-    based_on: Item | None,
-    file: Source | None = None,
-    synthetic: bool = False,
-) -> Item | None:
-    """Save over `based_on`, which came from `opened`, or as a new item. None if refused."""
-    revision = based_on.revision if based_on and based_on.name == name.strip() else NEW
-    with shown_errors():
-        saved = project.save(kind, name, data, file=file, synthetic=synthetic, revision=revision)
-        st.toast(f"Saved {plain(saved.name)}", icon=":material/check:")
-        return saved
-    return None
 
 
 def model_download(model: Item) -> None:

@@ -10,11 +10,20 @@ import pytest
 from pages.widgets.navigation import PAGES
 from shaftwright.workspace.archive import import_project
 from shaftwright.workspace.areas import shaft
+from shaftwright.workspace.provenance import changes
+from shaftwright.workspace.vessel import overview
 from shaftwright.workspace.store import Workspace
-from shaftwright.workspace.vessel import statuses
 
 STORED = Path(__file__).parents[1] / "stored"
 ANSWERS = json.loads((STORED / "format_1" / "answers.json").read_text(encoding="utf-8"))
+# The stored lines exceed the slope limit at a bearing's end, which release 0.1.0 did not check.
+ALARMS = ANSWERS["alarms"] | {"shaft_line": 1}
+STATES = {
+    **dict.fromkeys(["Shaft line", "Loads in service", "Bearing health"], "bad"),
+    **dict.fromkeys(["Engine alignment", "Raft", "Bearing loads", "Forecast"], "good"),
+    **dict.fromkeys(["Measurements", "Signals"], "neutral"),
+    "Diagnosis": "caution",
+}
 
 
 def test_a_stored_workspace_opens_whole(tmp_path, open_page):
@@ -22,17 +31,18 @@ def test_a_stored_workspace_opens_whole(tmp_path, open_page):
     (project,) = Workspace(tmp_path).projects()
     assert sorted([item.kind, item.name] for item in project.items()) == ANSWERS["items"]
     assert all(item.path.is_file() for item in project.items() if item.path)
-    assert [status.state for status in statuses(project)] == ANSWERS["states"]
+    assert not any(changes(project, item) for item in project.items())
+    assert {title: found[0].verdict.state for title, found in overview(project).items()} == STATES
     for name in [name for group in PAGES.values() for name, _, _ in group if name != "tour"]:
         alarms = [box.value for box in open_page(name, project).error]
-        assert len(alarms) == ANSWERS["alarms"].get(name, 0), alarms
+        assert len(alarms) == ALARMS.get(name, 0), alarms
 
 
 def test_a_stored_archive_imports(project):
     with (STORED / "format_1" / "project.zip").open("rb") as stream:
         imported = import_project(project.workspace, stream, "project.zip")
     assert len(shaft.LINES.load(shaft.LINES.items(imported)[0]).bearings) == 10
-    assert imported.latest("table").path.read_text().startswith("spring,zone")
+    assert imported.items("table")[0].path.read_text().startswith("spring,zone")
 
 
 def first_numbers(cli, command, out):

@@ -148,9 +148,6 @@ class Project:
             rows = connection.execute("SELECT revision FROM items WHERE project = ?", (self.id,))
             return (self.id, self.name, *sorted(row[0] for row in rows))
 
-    def latest(self, kind: str) -> Item | None:
-        return next(iter(self._select("AND kind = ?", kind, limit=1)), None)
-
     def unused_name(self, kind: str, name: str) -> str:
         """`name`, or else `name (2)` and so on, so that a new item replaces no older one."""
         return unused_name(name.strip(), {item.name for item in self.items(kind)})
@@ -203,10 +200,10 @@ class Project:
             )
         return stored
 
-    def _select(self, condition: str, *values: str, limit: int = -1) -> list[Item]:
-        query = f"SELECT * FROM items WHERE project = ? {condition} ORDER BY revision DESC LIMIT ?"
+    def _select(self, condition: str, *values: str) -> list[Item]:
+        query = f"SELECT * FROM items WHERE project = ? {condition} ORDER BY revision DESC"
         with self.workspace.database.reading() as connection:
-            return [self._item(row) for row in connection.execute(query, (self.id, *values, limit))]
+            return [self._item(row) for row in connection.execute(query, (self.id, *values))]
 
     def _item(self, row: sqlite3.Row) -> Item:
         return Item(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from shaftwright.errors import InputError
-from shaftwright.results import WORST_FIRST, State, Verdict
+from shaftwright.results import WORST_FIRST, Verdict
 from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
 from shaftwright.workspace.provenance import out_of_date
@@ -13,16 +13,6 @@ from shaftwright.workspace.provenance import out_of_date
 
 @dataclass(frozen=True)
 class Status:
-    title: str
-    headline: str
-    detail: str
-    state: State
-    page: str
-    synthetic: bool = False
-
-
-@dataclass(frozen=True)
-class ItemStatus:
     title: str
     page: str
     item: Item
@@ -43,11 +33,11 @@ class Topic:
     shown: Callable[[Project], Iterable[Item]] | None = None
     """The items that count, in order of importance. By default all, newest first."""
 
-    def statuses(self, project: Project) -> list[ItemStatus]:
+    def statuses(self, project: Project) -> list[Status]:
         """Worst first."""
         items = (self.shown or self.kind.items)(project)
         return worst_first(
-            ItemStatus(self.title, self.page, item, self.verdict(project, item)) for item in items
+            Status(self.title, self.page, item, self.verdict(project, item)) for item in items
         )
 
     def verdict(self, project: Project, item: Item) -> Verdict:
@@ -63,5 +53,5 @@ class Topic:
         return outdated or own
 
 
-def worst_first(statuses: Iterable[ItemStatus]) -> list[ItemStatus]:
+def worst_first(statuses: Iterable[Status]) -> list[Status]:
     return sorted(statuses, key=lambda status: WORST_FIRST.index(status.verdict.state))

@@ -8,7 +8,7 @@ from shaftwright import __version__
 from shaftwright.progress import Progress, silent
 from shaftwright.workspace import areas
 from shaftwright.workspace.project import Project
-from shaftwright.workspace.status import ItemStatus, Status, worst_first
+from shaftwright.workspace.status import Status, worst_first
 from shaftwright.workspace.store import Workspace
 
 EXAMPLE_NAME = "Example vessel"
@@ -44,24 +44,12 @@ def projects_or_example(workspace: Workspace, progress: Progress = silent) -> li
         return workspace.projects() or [add_example(workspace, progress)]
 
 
-def overview(project: Project) -> dict[str, list[ItemStatus]]:
+def overview(project: Project) -> dict[str, list[Status]]:
     """Every judged item, by the title of its topic. Titles and their items come worst first."""
     topics = [topic for area in areas.load_all() for topic in getattr(area, "TOPICS", ())]
-    found: dict[str, list[ItemStatus]] = {}
+    found: dict[str, list[Status]] = {}
     for status in worst_first(status for topic in topics for status in topic.statuses(project)):
         found.setdefault(status.title, []).append(status)
-    return found
-
-
-def statuses(project: Project) -> list[Status]:
-    found = []
-    for area in areas.load_all():
-        for topic in getattr(area, "TOPICS", ()):
-            for at in topic.statuses(project):
-                said = at.verdict.headline, f"{at.item.name}. {at.verdict.detail}", at.verdict.state
-                found.append(Status(at.title, *said, at.page, at.item.synthetic))
-        if hasattr(area, "status") and (status := area.status(project)):
-            found.append(status)
     return found
 
 
