@@ -11,8 +11,8 @@ from pages.widgets.navigation import PAGES
 from shaftwright.workspace.archive import import_project
 from shaftwright.workspace.areas import shaft
 from shaftwright.workspace.provenance import changes
-from shaftwright.workspace.vessel import overview
 from shaftwright.workspace.store import Workspace
+from shaftwright.workspace.vessel import overview
 
 STORED = Path(__file__).parents[1] / "stored"
 ANSWERS = json.loads((STORED / "format_1" / "answers.json").read_text(encoding="utf-8"))
