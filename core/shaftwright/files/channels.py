@@ -70,11 +70,7 @@ def quality_warning(channel: Channel) -> str | None:
     low, high = float(samples.min()), float(samples.max())
     if low == high:
         return f"{quoted(channel.name)} is constant at {low:.6g}. Check its sensor and cable."
-    margin = 1e-6 * (high - low)
-    clipped = {
-        high: _clipped_count(samples, high, margin, 1),
-        low: _clipped_count(samples, low, margin, -1),
-    }
+    clipped = {high: _clipped_count(samples, high, low), low: _clipped_count(samples, low, high)}
     if not any(clipped.values()):
         return None
     levels = " and ".join(f"{level:.6g}" for level, count in clipped.items() if count)
@@ -84,14 +80,14 @@ def quality_warning(channel: Channel) -> str | None:
     )
 
 
-def _clipped_count(samples: NDArray[np.float64], limit: float, margin: float, side: int) -> int:
+def _clipped_count(samples: NDArray[np.float64], limit: float, other_limit: float) -> int:
     """How many samples lie at the limit, if that is many more than at the next level."""
-    at_limit = samples >= limit - margin if side > 0 else samples <= limit + margin
-    count = int(np.count_nonzero(at_limit))
-    if count < 4:
+    margin = 1e-6 * (limit - other_limit)
+    reaches, outermost = (np.greater_equal, np.max) if margin > 0 else (np.less_equal, np.min)
+    at_limit = reaches(samples, limit - margin)
+    if (count := int(np.count_nonzero(at_limit))) < 4:
         return 0
-    rest = side * samples[~at_limit]
+    next_level = outermost(samples, where=~at_limit, initial=other_limit)
+    at_next = np.count_nonzero(reaches(samples, next_level - margin)) - count
     # A digitised sine has up to 2.4 times as many samples at its top level as at the next.
-    if count <= 3 * np.count_nonzero(rest >= rest.max() - margin) or rest.min() == rest.max():
-        return 0
-    return count
+    return count if count > 3 * at_next and next_level != other_limit else 0

@@ -1,7 +1,5 @@
 """Dates, times of day and zones in a table's cells."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -117,9 +115,7 @@ def order_of(pieces: Iterable[list[str]]) -> DateOrder | None:
     for each in unclear:
         read = {order: day for order, day in _readings(each).items() if order in possible}
         if len(set(read.values())) > 1:
-            days = {
-                at: f"{d.day} {_MONTHS.split()[d.month - 1]} {d.year}" for at, d in read.items()
-            }
+            days = {order: f"{day.day} {day:%B %Y}" for order, day in read.items()}
             raise DateOrderError(
                 f"{quoted(each)} may be {' or '.join(dict.fromkeys(days.values()))}, and no other "
                 "date shows whether the day, the month or the year comes first. Choose the order, "
@@ -134,10 +130,8 @@ def split(text: str) -> tuple[str, float | None, int | None]:
     time = _TIME.search(text)
     if not time:
         if _SPREADSHEET_DAY.fullmatch(text):
-            days, milliseconds = divmod(
-                round(float(text.replace(",", ".")) * DAY * 1e3), DAY * 1000
-            )
-            return str(_SPREADSHEET_EPOCH + timedelta(days)), milliseconds / 1000, None
+            days, rest_ms = divmod(round(float(text.replace(",", ".")) * DAY * 1e3), DAY * 1000)
+            return str(_SPREADSHEET_EPOCH + timedelta(days)), rest_ms / 1000, None
         return text, None, None
     hour, minute, second, half, utc, offset = time.groups()[:6]
     hours = int(hour) % 12 + 12 * (half in "Pp") if half else int(hour)

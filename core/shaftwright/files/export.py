@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _HARMLESS = re.compile(r"[-+]?[\d.,]*(?:[eE][-+]?\d+)?")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_NOT_IN_TITLE = re.compile(r"[\\/*?:\[\]'\x00-\x1f]")
 _SHORT_ROWS = 2_000
 _SHEET_ROWS = 1_048_575
 
@@ -80,9 +81,7 @@ def xlsx_bytes(sheets: pd.DataFrame | Mapping[str, pd.DataFrame]) -> bytes:
     for title, frame in (sheets if isinstance(sheets, Mapping) else {"Table": sheets}).items():
         if len(frame) > _SHEET_ROWS:
             raise InputError(f"{len(frame):,} rows do not fit on a sheet. Write CSV instead.")
-        sheet = book.create_sheet(
-            re.sub(r"[\\/*?:\[\]'\x00-\x1f]", " ", title)[:30].strip() or None
-        )
+        sheet = book.create_sheet(_NOT_IN_TITLE.sub(" ", title)[:30].strip() or None)
         sheet.freeze_panes = "A2"
         cells = frame.astype(object).where(frame.notna(), None)
         columns = [_typed(str(header), column.tolist()) for header, column in cells.items()]

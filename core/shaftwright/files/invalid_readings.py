@@ -1,7 +1,5 @@
 """Cells of a logger's table that hold no reading, and the table without their rows."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np
@@ -30,9 +28,7 @@ def only_rows(table: Table, kept: NDArray[np.bool_]) -> Table:
     blocks = []
     for block, mask in zip(table.blocks, np.split(kept, starts), strict=True):
         at = np.flatnonzero(mask)
-        runs = [
-            [run[i] for i in at] if isinstance(run, list) else run.take(at) for run in block.runs
-        ]
+        runs = [[r[i] for i in at] if isinstance(r, list) else r.take(at) for r in block.runs]
         blocks.append(RowBlock(np.asarray(block.rows)[at].tolist(), runs))
     return replace(table, blocks=tuple(blocks))
 

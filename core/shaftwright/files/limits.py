@@ -1,7 +1,5 @@
 """How large an input may be, and the checks that refuse a larger one before it is read."""
 
-from __future__ import annotations
-
 import re
 import stat
 import zipfile

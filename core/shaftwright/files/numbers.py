@@ -83,9 +83,8 @@ def read_numeral(text: str) -> Numeral | None:
         marks = "," if "," in digits else "." if "." in digits else marks
     if not marks or (unit and not find_unit(unit)):
         return None
-    return Numeral(
-        match["sign"] or match["late_sign"], digits, match["exponent"] or "", marks, unit
-    )
+    sign = match["sign"] or match["late_sign"]
+    return Numeral(sign, digits, match["exponent"] or "", marks, unit)
 
 
 def value_of(numeral: Numeral, notation: Notation, unit: str | None) -> float:
@@ -113,11 +112,9 @@ def value_of(numeral: Numeral, notation: Notation, unit: str | None) -> float:
 def with_decimal_point(text: str, notation: Notation) -> str:
     """A number as `parse_number` reads it rightly. Other text, such as 007 or 1.10, stays."""
     numeral = read_numeral(text)
-    if not numeral or not (
-        "," in numeral.digits or (numeral.is_ambiguous and notation.mark != ".")
-    ):
-        return text
-    return f"{value_of(numeral, notation, numeral.unit):.15g} {numeral.unit or ''}".strip()
+    if numeral and ("," in numeral.digits or (numeral.is_ambiguous and notation.mark != ".")):
+        return f"{value_of(numeral, notation, numeral.unit):.15g} {numeral.unit or ''}".strip()
+    return text
 
 
 def parse_number(text: str | float, unit: str | None = None) -> float:

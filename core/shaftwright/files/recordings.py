@@ -1,7 +1,5 @@
 """The one recording reader, and a writer."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Callable
 from pathlib import Path

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -191,10 +191,8 @@ class Table:
         return replace(self, columns=tuple(columns))
 
     def _named(self, name: str) -> list[Column]:
-        for spelling in (name, split_header(name)[0]):
-            key = name_key(spelling)
-            found = [c for c in self.columns if key in (name_key(c.name), name_key(c.header))]
-            if found:
+        for key in map(name_key, (name, split_header(name)[0])):
+            if found := [c for c in self.columns if key in (name_key(c.name), name_key(c.header))]:
                 return found
         return []
 
@@ -306,9 +304,7 @@ def _parts(path: Path, request: TableRequest) -> Iterator[Table]:
             if not block.rows:
                 raise InputError(f"{path.name}: the table has no rows of data. Add them.")
             refuse_bare_totals(block, layout, path.name)
-            columns = tuple(
-                c for c in _columns(layout.headers, block) if c.place not in layout.left_out
-            )
+            columns = _columns(layout.headers, block, layout.left_out)
         yield Table(
             path.name,
             columns,
@@ -321,10 +317,12 @@ def _parts(path: Path, request: TableRequest) -> Iterator[Table]:
         )
 
 
-def _columns(headers: Sequence[tuple[str, str | None]], block: RowBlock) -> tuple[Column, ...]:
+def _columns(
+    headers: Sequence[tuple[str, str | None]], block: RowBlock, left_out: Container[int] = ()
+) -> tuple[Column, ...]:
     columns = []
     for place, ((name, unit), run) in enumerate(zip(headers, block.runs, strict=True)):
-        if name or not all(map(is_blank, run)):
+        if place not in left_out and (name or not all(map(is_blank, run))):
             filled = (cell for cell in run if text_of(cell).lower() not in MISSING)
             sample = list(islice(filled, _CELLS_SAMPLED))
             holds_numbers = 2 * sum(map(is_number, sample)) >= len(sample) > 0

@@ -1,7 +1,5 @@
 """Turning bytes into text, and users' text into messages."""
 
-from __future__ import annotations
-
 import codecs
 import locale
 import os
@@ -91,6 +89,5 @@ def maybe_garbled(message: str, *texts: str | None) -> InputError:
     """A refusal over these names or units, which a wrong code page may have caused."""
     if all(text.isascii() for text in filter(None, texts)):
         return InputError(message)
-    return InputError(
-        f"{message} If the text is garbled, choose the file's encoding.", "--encoding"
-    )
+    cure = "If the text is garbled, choose the file's encoding."
+    return InputError(f"{message} {cure}", "--encoding")

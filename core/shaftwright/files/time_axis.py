@@ -1,7 +1,5 @@
 """A recording's time axis: which trace it is, and what it shows of the rate and of gaps."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable
@@ -40,9 +38,7 @@ class TimeAxis:
 
     @property
     def rate_hz(self) -> float | None:
-        if not self.unit:
-            return None
-        return round_rate(self.per_unit / convert(1.0, self.unit, "s"), 0)
+        return round_rate(self.per_unit / convert(1.0, self.unit, "s"), 0) if self.unit else None
 
 
 def is_axis(trace: Trace) -> bool:
@@ -108,9 +104,7 @@ def read_axis(trace: Trace, place: Callable[[int], str], *, units_in_names: bool
             raise refuse(fault + 1, cause, "Split the recording there, or export it again.")
     if drift.max() > max(2 * tick, 0.002 * step * len(times)):
         cause = f"is uneven: it strays {drift.max() / step:.0f} samples from a steady rate"
-        raise refuse(
-            int(kept[drift.argmax()]), cause, "Resample it, or export each rate by itself."
-        )
+        raise refuse(kept[drift.argmax()], cause, "Resample it, or export each rate by itself.")
     jitter = max(longest - step, step - shortest) / step
     warning = (
         f"{quoted(trace.name)} has jitter or is rounded: its steps differ by up to "
@@ -143,12 +137,7 @@ def _tick_or_fault(
         return step, None
     # After a late time stamp the clock catches up. After lost samples it stays behind.
     near = np.arange(4)
-    before, after = (
-        np.maximum(long[:, None] - near, 0),
-        np.minimum(long[:, None] + 1 + near, len(steps)),
-    )
-    lag = np.median(times[after] - usual * after, axis=1) - np.median(
-        times[before] - usual * before, axis=1
-    )
-    is_gap = (lag > 0.7 * usual) | (steps[long] > 3.5 * usual)
+    sides = np.clip([long[:, None] - near, long[:, None] + 1 + near], 0, len(steps))
+    lag_before, lag_after = np.median(times[sides] - usual * sides, axis=2)
+    is_gap = (lag_after - lag_before > 0.7 * usual) | (steps[long] > 3.5 * usual)
     return step, int(long[is_gap.argmax()]) if is_gap.any() else None

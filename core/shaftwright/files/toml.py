@@ -1,7 +1,5 @@
 """Reading TOML, with a cure for each usual slip."""
 
-from __future__ import annotations
-
 import re
 import tomllib
 from typing import Any

@@ -1,7 +1,5 @@
 """MATLAB and NumPy files: named arrays that state neither rate nor unit."""
 
-from __future__ import annotations
-
 import math
 import re
 import struct
@@ -99,22 +97,17 @@ def _check_matlab_size(path: Path) -> None:
 def _hdf5_size(path: Path) -> int:
     import h5py
 
-    sizes: list[int] = []
-
-    def note(_: str, link: object) -> None:
-        if not isinstance(link, h5py.HardLink):
+    def measure(name: str, link: object) -> None:
+        node = file[name] if isinstance(link, h5py.HardLink) else None
+        is_dataset = isinstance(node, h5py.Dataset)
+        if node is None or (is_dataset and (node.external or node.is_virtual)):
             raise ValueError("it links to data elsewhere")
+        sizes[node] = (node.size or 0) if is_dataset else 0
 
-    def measure(_: str, node: object) -> None:
-        if isinstance(node, h5py.Dataset):
-            if node.external or node.is_virtual:
-                raise ValueError("it links to data elsewhere")
-            sizes.append(node.size or 0)
-
+    sizes: dict[object, int] = {}  # by node, as several links may lead to one
     with h5py.File(path, "r") as file:
-        file.visititems_links(note)
-        file.visititems(measure)
-    return sum(sizes)
+        file.visititems_links(measure)
+    return sum(sizes.values())
 
 
 def _contents(variables: dict[str, object], path: Path) -> FileContents:

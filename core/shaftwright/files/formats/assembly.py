@@ -1,7 +1,5 @@
 """From the traces of any format to a recording: checked samples, each channel with its rate."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Callable
@@ -27,9 +25,7 @@ class MissingRateError(InputError):
 
 
 def assemble(contents: FileContents, name: str, rate_hz: float | None) -> Recording:
-    def place(index: int) -> str:
-        return contents.place(index) if contents.place else f"{name}, sample {index:,}"
-
+    place = contents.place or (lambda index: f"{name}, sample {index:,}")
     if len(contents.traces) > limits.CHANNELS:
         raise InputError(f"{name}: it has over {limits.CHANNELS:,} channels or hits. Split it.")
     traces, warnings = _usable_traces(contents.traces, name, place)

@@ -1,7 +1,5 @@
 """Formats that instruments write: WAV, TDMS and UFF 58."""
 
-from __future__ import annotations
-
 import logging
 import re
 from collections import Counter

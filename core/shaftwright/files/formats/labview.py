@@ -1,7 +1,5 @@
 """LabVIEW measurement files, whose headers state each channel's interval and unit."""
 
-from __future__ import annotations
-
 import math
 from itertools import pairwise
 from pathlib import Path

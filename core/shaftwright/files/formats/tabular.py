@@ -1,7 +1,5 @@
 """Recordings in CSV, text or a workbook, with or without a header. AEwin exports are such text."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """What a format's reader hands over, before its time axis and its samples are checked."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable

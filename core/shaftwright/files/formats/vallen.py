@@ -1,7 +1,5 @@
 """Vallen transient databases: a continuous recording is one signal a channel, a hit is an event."""
 
-from __future__ import annotations
-
 import sqlite3
 from contextlib import closing
 from itertools import groupby, pairwise
@@ -63,11 +61,8 @@ def read_vallen(path: Path) -> FileContents:
 
 def sqlite_uri(path: PurePath) -> str:
     """SQLite refuses a server's name after `file://`, so it goes in the path: `file:////server`."""
-    return (
-        path.as_uri().replace("file://", "file:////", 1)
-        if path.drive.startswith("\\\\")
-        else path.as_uri()
-    )
+    uri = path.as_uri()
+    return uri.replace("file://", "file:////", 1) if path.drive.startswith("\\\\") else uri
 
 
 def _is_continuous(records: list[_VallenRecord], ticks_per_second: float, name: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, time
 from itertools import chain, zip_longest
@@ -99,8 +100,7 @@ def numbers_of(run: Run, notation: Notation, unit: str | None) -> Floats:
     if isinstance(run, np.ndarray):
         return run
     cells = cells_of(run)
-    plain = _plain_numbers(cells, notation)
-    if plain is not None:
+    if (plain := _plain_numbers(cells, notation)) is not None:
         return plain
     numerals = [read_numeral(cell) if isinstance(cell, str) else None for cell in cells]
     own = Notation.shown_by(numerals)
@@ -124,13 +124,11 @@ def _plain_numbers(cells: list[Cell], notation: Notation) -> Floats | None:
     """All cells at once, if each is a bare number with the table's decimal mark."""
     if set(map(type, cells)) == {float}:
         return np.array(cells)
-    try:
+    with suppress(TypeError, ValueError):
         joined = "\n".join(cells)  # type: ignore[arg-type]
         if notation.mark != ".":
             joined = joined.replace(".", "?").replace(",", ".")
         parts = joined.split("\n")
         if len(parts) == len(cells) and _PLAIN.fullmatch(joined):
             return np.array(parts, dtype=np.float64)
-    except (TypeError, ValueError):
-        pass
     return None

@@ -4,8 +4,6 @@ The first block shows the layout. Arrow parses each later block in one go, and o
 that it refuses is read cell by cell, so one odd line does not slow a long file.
 """
 
-from __future__ import annotations
-
 import codecs
 import io
 import os
@@ -26,7 +24,6 @@ from shaftwright.files.grids.delimiters import WHITESPACE, find_delimiter, split
 from shaftwright.files.grids.footer import without_footer
 from shaftwright.files.grids.layout import (
     Numbered,
-    TableLayout,
     find_layout,
     most_common,
     numbered,
@@ -52,7 +49,7 @@ class DelimitedText:
         self.name, self._request = path.name, request
         self.notes: list[str] = []
         self.warnings: list[str] = []
-        self._pieces = self._finished(_pieces(self._opener(path), self.name))
+        self._pieces = self._finished_pieces(path)
         first, self._is_whole = next(self._pieces)
         self._first_piece, text = first, decode(first, self.name, request.encoding)
         if text.count("\0") > len(text) / 10:
@@ -62,7 +59,7 @@ class DelimitedText:
         self._delimiter = stated[1] if stated else find_delimiter(lines)
         rows = split_rows(text[stated.end() :] if stated else text, self._delimiter, self.name)
         filled = numbered(rows)
-        self.layout: TableLayout = find_layout(filled, self.name, request, self._delimiter)
+        self.layout = find_layout(filled, self.name, request, self._delimiter)
         self._next_row = len(rows) + 1
         if not self._is_whole:  # numbers grow longer down a file, so this guesses high
             cells = len(filled) * len(self.layout.headers) * path.stat().st_size // len(first)
@@ -98,9 +95,9 @@ class DelimitedText:
             self.notes.append("The rows are longer than the columns, so each row is a channel.")
         return lambda: path.open("rb") if content is None else io.BytesIO(content)
 
-    def _finished(self, pieces: Iterator[tuple[bytes, bool]]) -> Iterator[tuple[bytes, bool]]:
+    def _finished_pieces(self, path: Path) -> Iterator[tuple[bytes, bool]]:
         """A logger may be in the middle of a growing file's last row."""
-        for piece, is_last in pieces:
+        for piece, is_last in _pieces(self._opener(path), self.name):
             if is_last and self._request.growing and (cut := _unfinished_row(piece)):
                 self.notes.append("The last row is unfinished and was left out.")
                 piece = piece.removesuffix(cut)
@@ -175,9 +172,8 @@ def _ends_mid_number(rows: list[Numbered]) -> bool:
     """Whether the last number stops short of the fixed format of the many before it."""
     ends = [re.sub(r"\d", "0", str(row[-1]).lstrip(" +-0123456789")) for _, row in rows[-50:]]
     *usual, last = [end.replace("-", "+") for end in ends] or [""]
-    return (
-        len(usual) == 49 and len(set(usual)) == 1 and last != usual[0] and usual[0].startswith(last)
-    )
+    is_fixed = len(usual) == 49 and len(set(usual)) == 1
+    return is_fixed and last != usual[0] and usual[0].startswith(last)
 
 
 def _unfinished_row(piece: bytes) -> bytes:

@@ -1,7 +1,5 @@
 """Which character separates the cells of a text table, and splitting rows at it."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re
@@ -10,9 +8,7 @@ from typing import Any
 
 from shaftwright.errors import InputError
 from shaftwright.files.grids.cells import Row, is_number
-from shaftwright.files.grids.layout import (
-    most_common,
-)
+from shaftwright.files.grids.layout import most_common
 
 WHITESPACE = " "
 _DECIMAL_COMMA = re.compile(r"\s*[-+]?\d+(?:,\d+)?(?:[eE][-+]?\d+)?\s*")

@@ -1,19 +1,11 @@
 """Totals and remarks below a table."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np
 
 from shaftwright.errors import InputError
-from shaftwright.files.grids.cells import (
-    RowBlock,
-    is_blank,
-    is_number,
-    numbers_of,
-    text_of,
-)
+from shaftwright.files.grids.cells import RowBlock, is_blank, is_number, numbers_of, text_of
 from shaftwright.files.grids.layout import DETAIL, Numbered, TableLayout
 from shaftwright.files.text import quoted
 

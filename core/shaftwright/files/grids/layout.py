@@ -10,14 +10,7 @@ from dataclasses import dataclass
 from shaftwright.errors import InputError
 from shaftwright.files import limits
 from shaftwright.files.dates import looks_like_time
-from shaftwright.files.grids.cells import (
-    Cell,
-    Row,
-    is_blank,
-    is_number,
-    notation_of,
-    text_of,
-)
+from shaftwright.files.grids.cells import Cell, Row, is_blank, is_number, notation_of, text_of
 from shaftwright.files.grids.options import TableRequest
 from shaftwright.files.numbers import MISSING, Notation, read_numeral
 from shaftwright.files.text import name_key, quoted
@@ -26,9 +19,8 @@ from shaftwright.files.units import find_unit, split_header, symbol_of
 Numbered = tuple[int, Row]  # a row that is not empty, and its number as a spreadsheet shows it
 
 _ROWS_SEARCHED = 400
-DETAIL = re.compile(
-    r"\W?\W?\w[^\[(]{0,80}(?:\([^)]*\))? ?(?::$|: | ?= ?\S)"
-)  # "Vessel:", "Gain = 20"
+# A line such as "Vessel:" or "Gain = 20".
+DETAIL = re.compile(r"\W?\W?\w[^\[(]{0,80}(?:\([^)]*\))? ?(?::$|: | ?= ?\S)")
 _COMMENT_MARK = re.compile(r"^(?!#\d)[#% ]+")  # "#1 bearing" is a name
 
 
@@ -202,11 +194,8 @@ def _first_data_row(shapes: list[_RowShape], used: frozenset[int], numeric: froz
     """The first row that has most of the body's columns, and no words where it has numbers."""
     for index, shape in enumerate(shapes):
         has_words = (numeric & shape.filled) - shape.values
-        if (
-            shape.values
-            and not has_words
-            and (shape.filled == shape.values or shape.filled >= used)
-        ):
+        is_full = shape.filled == shape.values or shape.filled >= used
+        if shape.values and is_full and not has_words:
             return index
     return len(shapes)
 
@@ -292,6 +281,5 @@ def _with_units(headers: list[tuple[str, str | None]], row: Row) -> list[tuple[s
 def unit_in_cells(cells: Sequence[Cell]) -> str | None:
     """The unit typed beside every number of a column whose header has none."""
     numerals = [read_numeral(text_of(cell)) for cell in cells if not is_blank(cell)]
-    if numerals and all(numeral and numeral.unit for numeral in numerals):
-        return symbol_of(numerals[0].unit or "") if numerals[0] else None
-    return None
+    units = [numeral.unit for numeral in numerals if numeral and numeral.unit]
+    return symbol_of(units[0]) if len(units) == len(numerals) > 0 else None

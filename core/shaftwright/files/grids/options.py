@@ -1,7 +1,5 @@
 """What the user says about a file that the reader cannot settle by itself."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields

@@ -1,7 +1,5 @@
 """Excel workbooks, old and new."""
 
-from __future__ import annotations
-
 import re
 import zipfile
 from collections.abc import Iterator, Sequence

@@ -3,8 +3,6 @@
 Calamine reads values only, and openpyxl is ten times slower, so the xlsx is searched directly.
 """
 
-from __future__ import annotations
-
 import io
 import posixpath
 import re
@@ -53,9 +51,7 @@ def _of_xlsx(path: Path, title: str) -> CellDisplay:
     }
     in_use = enumerate(styles.iterfind("{*}cellXfs/*"))
     percent = "|".join(str(index) for index, style in in_use if style.get("numFmtId") in formats)
-    cells = (
-        [re.split(r"(\d+)", cell["r"]) for cell in _tags(xml, "c", "s", percent)] if percent else []
-    )
+    cells = [re.split(r"(\d+)", cell["r"]) for cell in _tags(xml, "c", "s", percent)]
     spans = _tags(xml, "col", "hidden", "1|true")
     return CellDisplay(
         [(int(row), column_number(letters)) for letters, row, _ in cells],
@@ -66,7 +62,7 @@ def _of_xlsx(path: Path, title: str) -> CellDisplay:
 
 def _tags(xml: bytes, tag: str, key: str, values: str) -> list[dict[str, str]]:
     """The attributes of each such tag whose `key` has one of these values."""
-    if f" {key}=".encode() not in xml:
+    if not values or f" {key}=".encode() not in xml:
         return []
     found = re.findall(
         rf"""<(?:\w+:)?{tag}(?=[^<>]* {key}=["'](?:{values})["'])( [^<>]*)""".encode(), xml
@@ -79,9 +75,7 @@ def _of_xls(path: Path, title: str) -> CellDisplay:
 
     with xlrd.open_workbook(path, io.StringIO(), formatting_info=True, on_demand=True) as book:
         sheet = book.sheet_by_name(title)
-        formats = {
-            key for key, each in book.format_map.items() if _is_percentage(each.format_str or "")
-        }
+        formats = {key for key, f in book.format_map.items() if _is_percentage(f.format_str or "")}
         percent = {style.xf_index for style in book.xf_list if style.format_key in formats}
         cells = product(range(sheet.nrows), range(sheet.ncols)) if percent else ()
         return CellDisplay(
