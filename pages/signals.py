@@ -97,8 +97,9 @@ def show_denoising(item: Item, stretch: Channel, start_s: float) -> None:
         rule = st.radio("Threshold", RULES, format_func=str.capitalize, horizontal=True)
         strength = st.slider("Times the universal threshold", 0.1, 3.0, 1.0, 0.1)
     levels = max(1, min(levels, most_levels(len(stretch.samples), wavelet)))
-    result = compare_denoising(stretch.samples, stretch.rate_hz, wavelet, levels, rule, strength)
-    before, after, unit = statistics_of(result.before), statistics_of(result.after), stretch.unit
+    samples, unit = stretch.samples, stretch.unit
+    result = compare_denoising(samples, stretch.rate_hz, wavelet, levels, rule, strength, unit)
+    before, after = statistics_of(result.before), statistics_of(result.after)
     show_figures(
         {
             join_header("RMS, before → after", unit): f"{before.rms:.3g} → {after.rms:.3g}",
@@ -106,7 +107,7 @@ def show_denoising(item: Item, stretch: Channel, start_s: float) -> None:
             "SNR [dB]": f"{result.snr_db:.1f}",
         }
     )
-    show_chart(charts.denoising_chart(result, stretch.rate_hz, unit, start_s))
+    show_chart(charts.denoising_chart(result, stretch.rate_hz, start_s))
     st.caption(
         f"{wavelet}, {levels} levels, {rule} threshold of {result.threshold:.3g} {plain(unit)}. "
         "The SNR is the power kept over the power removed. Energies are shares of the signal's "

@@ -6,7 +6,7 @@ import scipy.stats
 
 from shaftwright.charts.signals import waveform_chart
 from shaftwright.errors import InputError
-from shaftwright.signals.denoising import compare_denoising, denoise, noise_level
+from shaftwright.signals.denoising import compare_denoising, denoise
 from shaftwright.signals.spectra import amplitude_spectrum, spectrogram
 from shaftwright.signals.statistics import statistics_of
 
@@ -54,7 +54,7 @@ def test_denoising_shrinks_as_pywavelets_does(rule):
 
 def test_three_levels_leave_an_eighth_of_white_noise():
     result = compare_denoising(sine(20) + 0.2 * NOISE, RATE)
-    assert noise_level(result.before) == pytest.approx(0.2, rel=0.03)
+    assert result.threshold == pytest.approx(0.2 * np.sqrt(2 * np.log(len(NOISE))), rel=0.03)
     assert np.var(result.after - sine(20)) == pytest.approx(0.04 / 8, rel=0.1)
     assert result.snr_db == pytest.approx(10 * np.log10(0.505 / 0.035), abs=0.2)
 

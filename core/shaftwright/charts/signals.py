@@ -31,12 +31,12 @@ def waveform_chart(samples: Floats, rate_hz: float, unit: str, start_s: float = 
     return _figure([line], "Time [s]", join_header("Amplitude", unit), height=300)
 
 
-def denoising_chart(result: Denoising, rate_hz: float, unit: str, start_s: float = 0) -> go.Figure:
+def denoising_chart(result: Denoising, rate_hz: float, start_s: float = 0) -> go.Figure:
     lines = [
         _line(result.before, 1 / rate_hz, start_s, "Before", NEUTRAL),
         _line(result.after, 1 / rate_hz, start_s, "After", PRIMARY),
     ]
-    figure = _figure(lines, "Time [s]", join_header("Amplitude", unit))
+    figure = _figure(lines, "Time [s]", join_header("Amplitude", result.unit))
     return figure.update_layout(showlegend=True, legend={"orientation": "h", "y": 1.1})
 
 

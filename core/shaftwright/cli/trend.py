@@ -16,7 +16,7 @@ from shaftwright.cli.output import (
     show_result,
     warn,
 )
-from shaftwright.cli.signal import GeometryOption, OrdersOption, defect_check
+from shaftwright.cli.signal_defects import GeometryOption, OrdersOption, defect_check
 from shaftwright.errors import InputError
 
 if TYPE_CHECKING:

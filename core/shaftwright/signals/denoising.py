@@ -19,15 +19,14 @@ WAVELETS = ("db4", "db2", "db6", "db8", "sym4", "sym8", "coif3", "haar")
 _MEDIAN_OF_UNIT_NOISE = 0.6744897501960817
 
 
-def noise_level(samples: ArrayLike, wavelet: str = "db4") -> Floats:
-    """The deviation of white noise along the last axis, from the median finest detail."""
-    finest = _decompose(np.asarray(samples), wavelet, 1)[-1]
-    return np.median(np.abs(finest), axis=-1) / _MEDIAN_OF_UNIT_NOISE
-
-
 def universal_threshold(samples: ArrayLike, wavelet: str = "db4") -> Floats:
-    """Donoho and Johnstone's σ·√(2 ln n), which noise alone hardly ever exceeds."""
-    return noise_level(samples, wavelet) * np.sqrt(2 * np.log(np.shape(samples)[-1]))
+    """Donoho and Johnstone's σ·√(2 ln n), which noise alone hardly ever exceeds.
+
+    σ is the deviation of white noise along the last axis, from the median finest detail.
+    """
+    finest = _decompose(np.asarray(samples), wavelet, 1)[-1]
+    deviation = np.median(np.abs(finest), axis=-1) / _MEDIAN_OF_UNIT_NOISE
+    return deviation * np.sqrt(2 * np.log(np.shape(samples)[-1]))
 
 
 def denoise(
