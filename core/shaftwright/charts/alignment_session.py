@@ -38,32 +38,25 @@ def engine_plan(layout: BoltLayout, move_mm: np.ndarray, ink: str = "#1c2733") -
 
     bedplate = pd.DataFrame({"x": [aft], "x2": [fore], "y": [starboard], "y2": [port]})
     shaft = pd.DataFrame({"x": [aft - 0.18 * length], "x2": [fore], "y": [middle]})
-    words = pd.DataFrame(
-        [
-            (aft + 0.14 * length, middle - 0.1 * width, "Flywheel end"),
-            (fore - 0.14 * length, middle - 0.1 * width, "Free end"),
-            (aft + length / 2, port - 0.1 * width, "Port"),
-            (aft + length / 2, starboard + 0.1 * width, "Starboard"),
-        ],
-        columns=["x", "y", "label"],
-    )
+    sides = [
+        (aft + 0.14 * length, middle - 0.1 * width, "Flywheel end"),
+        (fore - 0.14 * length, middle - 0.1 * width, "Free end"),
+        (aft + length / 2, port - 0.1 * width, "Port"),
+        (aft + length / 2, starboard + 0.1 * width, "Starboard"),
+    ]
+    words = pd.DataFrame(sides, columns=["x", "y", "label"])
     ways = ["Up", "Down", "Leave"]
+    shapes = ["triangle-up", "triangle-down", "circle"]
+    shape = alt.Shape("way:N", legend=None).scale(domain=ways, range=shapes)
+    colour = alt.Color("way:N", legend=None).scale(domain=ways, range=[PRIMARY, MEASURED, NEUTRAL])
+    marks = layer(bolts).mark_point(filled=True, size=150 if crowded else 600, opacity=1)
+    outline = layer(bedplate).mark_rect(fill=NEUTRAL, fillOpacity=0.15, stroke=NEUTRAL)
     layers = [
-        layer(bedplate)
-        .mark_rect(fill=NEUTRAL, fillOpacity=0.15, stroke=NEUTRAL)
-        .encode(x2="x2", y2="y2"),
+        outline.encode(x2="x2", y2="y2"),
         layer(shaft).mark_rule(color=NEUTRAL, strokeDash=[10, 4, 2, 4]).encode(x2="x2"),
         layer(words).mark_text(color=NEUTRAL, fontSize=12).encode(text="label"),
         layer(points).mark_text(color=NEUTRAL, dx=-28, dy=-7, fontSize=12).encode(text="label"),
-        layer(bolts)
-        .mark_point(filled=True, size=150 if crowded else 600, opacity=1)
-        .encode(
-            alt.Shape("way:N", legend=None).scale(
-                domain=ways, range=["triangle-up", "triangle-down", "circle"]
-            ),
-            alt.Color("way:N", legend=None).scale(domain=ways, range=[PRIMARY, MEASURED, NEUTRAL]),
-            tooltip=["bolt", "way", "mm", "turns"],
-        ),
+        marks.encode(shape, colour, tooltip=["bolt", "way", "mm", "turns"]),
     ]
     lines = (
         [("label", 11, 0)] if crowded else [("bolt", 12, 0), ("label", 16, 18), ("detail", 12, 35)]
@@ -89,14 +82,9 @@ def convergence(
     # With more readings than colours, the furthest from their targets are drawn.
     drawn = np.sort(np.argsort(-np.nan_to_num(np.abs(misses[-1])))[:_MOST_LINES])
     names = [design.readings[column].name for column in drawn]
-    measured = pd.DataFrame(
-        {
-            "step": np.repeat(np.arange(1, count + 1), len(drawn)),
-            "reading": names * count,
-            "miss": misses[:, drawn].ravel(),
-            "value": history.values[:, drawn].ravel(),
-        }
-    ).dropna()
+    steps = pd.MultiIndex.from_product([range(1, count + 1), names], names=["step", "reading"])
+    columns = {"miss": misses[:, drawn].ravel(), "value": history.values[:, drawn].ravel()}
+    measured = pd.DataFrame(columns, steps).reset_index().dropna()
     last = count + (outlook is not None)
     largest = 1.3 * max(2.0, measured.miss.abs().max())
     ticks = [sign * t for t in (1, 2, 5, 10, 20, 50, 200, 1000) for sign in (-1, 1) if t < largest]
@@ -113,13 +101,10 @@ def convergence(
     colour = alt.Color("reading:N", legend=legend).scale(domain=names, range=list(SERIES))
     shape = alt.Shape("reading:N", legend=legend).scale(domain=names)
     band = alt.Chart(pd.DataFrame({"miss": [-1], "high": [1]})).encode(y, y2="high")
-    layers = [
-        band.mark_rect(color=GOOD, opacity=0.15),
-        alt.Chart(measured).mark_line().encode(x, y, colour),
-        alt.Chart(measured)
-        .mark_point(filled=True, size=90, opacity=1)
-        .encode(x, y, colour, shape, tooltip=["reading", "value"]),
-    ]
+    base = alt.Chart(measured).encode(x, y, colour)
+    dots = base.encode(shape, tooltip=["reading", "value"])
+    dots = dots.mark_point(filled=True, size=90, opacity=1)
+    layers = [band.mark_rect(color=GOOD, opacity=0.15), base.mark_line(), dots]
     if outlook is not None:
         expected = pd.DataFrame({"reading": names})
         expected["step"] = last + np.linspace(-0.15, 0.15, len(drawn))

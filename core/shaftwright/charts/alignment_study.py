@@ -14,17 +14,11 @@ from shaftwright.charts.style import NEUTRAL, SERIES
 _LEGEND = alt.Legend(title=None, orient="bottom")
 
 
-def _by_method(study: Study) -> tuple[alt.Color, alt.Shape]:
+def _lines(study: Study, rows: pd.DataFrame, x: alt.X, y: alt.Y) -> alt.LayerChart:
     names = [name for name in METHODS if name in study.curves]
     colours = [SERIES[list(METHODS).index(name)] for name in names]
-    return (
-        alt.Color("method:N", legend=_LEGEND).scale(domain=names, range=colours),
-        alt.Shape("method:N", legend=_LEGEND).scale(domain=names),
-    )
-
-
-def _lines(study: Study, rows: pd.DataFrame, x: alt.X, y: alt.Y) -> alt.LayerChart:
-    colour, shape = _by_method(study)
+    colour = alt.Color("method:N", legend=_LEGEND).scale(domain=names, range=colours)
+    shape = alt.Shape("method:N", legend=_LEGEND).scale(domain=names)
     base = alt.Chart(rows).encode(x, y, colour)
     points = base.mark_point(filled=True, size=70, opacity=1).encode(shape, tooltip=list(rows))
     return alt.LayerChart(layer=[base.mark_line(), points]).properties(height=300)

@@ -15,6 +15,7 @@ from shaftwright.signals.harmonics import HARMONICS
 _POINTS = 1_500
 _MOST_DOTS = 300
 _WEEK_H = 168
+_MARK_COLOURS, _MARK_SHAPES = [style.BAD, style.MEASURED], ["circle", "triangle-down"]
 _LEFT, _RIGHT = {"align": "left", "x": 6}, {"align": "right", "x": "width"}
 
 
@@ -92,12 +93,11 @@ def envelope_chart(check: DefectCheck, finding: Finding, height: int = 340) -> a
     numbers = [number for number in range(1, HARMONICS + 1) if number * spacing < end]
     places = [(n * spacing, symbol if n == 1 else f"× {n}") for n in numbers]
     cursors = alt.Chart(pd.DataFrame(places, columns=["hz", "label"])).encode(x=x)
+    labels = cursors.encode(text="label:N")
     spectrum = alt.Chart(pd.DataFrame({"hz": hz, "height": heights})[hz <= end])
     layers: list[Any] = [
         cursors.mark_rule(color=style.NEUTRAL, strokeDash=[2, 3]),
-        cursors.mark_text(align="left", y=0, dx=5, dy=8, color=style.NEUTRAL).encode(
-            text="label:N"
-        ),
+        labels.mark_text(align="left", y=0, dx=5, dy=8, color=style.NEUTRAL),
         spectrum.mark_line(color=style.PRIMARY, strokeWidth=1).encode(x=x, y=y, tooltip=tooltip),
     ]
     # The lines of a lesser finding may come from another band than the one drawn.
@@ -105,16 +105,9 @@ def envelope_chart(check: DefectCheck, finding: Finding, height: int = 340) -> a
         kinds = ["Harmonic", "Sideband"][: 1 + bool(finding.sidebands)]
         rows = [(e.hz, e.height, kinds[bool(e.sideband)]) for e in finding.lines if e.hz < end]
         marks = alt.Chart(pd.DataFrame(rows, columns=["hz", "height", "kind"]))
-        legend = {"orient": "top", "title": None}
-        tints = {"domain": kinds, "range": [style.BAD, style.MEASURED]}
-        shapes = {"domain": kinds, "range": ["circle", "triangle-down"]}
-        layers.append(
-            marks.mark_point(filled=True, size=70, opacity=1).encode(
-                x=x,
-                y=y,
-                color=alt.Color("kind:N", scale=tints, legend=legend),
-                shape=alt.Shape("kind:N", scale=shapes, legend=legend),
-                tooltip=tooltip,
-            )
-        )
+        legend = alt.Legend(orient="top", title=None)
+        colour = alt.Color("kind:N", legend=legend).scale(domain=kinds, range=_MARK_COLOURS)
+        shape = alt.Shape("kind:N", legend=legend).scale(domain=kinds, range=_MARK_SHAPES)
+        marks = marks.encode(x, y, colour, shape, tooltip=tooltip)
+        layers.append(marks.mark_point(filled=True, size=70, opacity=1))
     return alt.LayerChart(layer=layers, height=height)

@@ -33,7 +33,8 @@ def forecast_chart(window: Window, rate_hz: float, unit: str) -> go.Figure:
             line={"width": 0},
             hoverinfo="skip",
         )
-    figure.add_trace(_measured(window, rate_hz))
+    times = _milliseconds(-window.lead, len(window.measured), rate_hz)
+    figure.add_trace(_line(times, window.measured, "Measured", MEASURED, width=1.2))
     figure.add_trace(_line(ahead, window.forecast, "Forecast", PRIMARY))
     figure.add_vline(0, line={"color": NEUTRAL, "width": 1, "dash": "dot"})
     return _laid_out(figure, _FROM_ORIGIN, join_header("Amplitude", unit))
@@ -99,18 +100,11 @@ def alarm_chart(watch: ChangeCheck, samples: np.ndarray, unit: str) -> go.Figure
     figure.add_trace(_line(times, scores, "Score", PRIMARY), 2, 1)
     figure.add_trace(_line(times[[0, -1]], [watch.threshold] * 2, "Threshold", BAD, "dash"), 2, 1)
     raised = watch.raised[blocks]
-    marks = {"color": BAD, "symbol": "x", "size": 7}
-    alarms = go.Scatter(
-        x=times[raised], y=scores[raised], name="Alarm", mode="markers", marker=marks
-    )
+    marks = {"mode": "markers", "marker": {"color": BAD, "symbol": "x", "size": 7}}
+    alarms = go.Scatter(x=times[raised], y=scores[raised], name="Alarm", **marks)
     figure.add_trace(alarms, 2, 1).update_xaxes(title="Time [s]", row=2)
     figure.update_yaxes(title="Score", rangemode="tozero", row=2)
     return _laid_out(figure, "", join_header("Amplitude", unit), height=420)
-
-
-def _measured(window: Window, rate_hz: float) -> go.Scatter:
-    times = _milliseconds(-window.lead, len(window.measured), rate_hz)
-    return _line(times, window.measured, "Measured", MEASURED, width=1.2)
 
 
 def _milliseconds(first: int, count: int, rate_hz: float) -> np.ndarray:

@@ -57,14 +57,10 @@ def _result(standing: Standing) -> list[Block]:
         chart = convergence(design, standing.history).properties(height=220)
         blocks += [Facts(facts), Figure("Convergence. The shaded band is the tolerance.", chart)]
     sources = [(r.header, r.source or "Entered by the user") for r in design.readings]
-    return [
-        *blocks,
-        *standing.tables(),
-        "The session aims for the tolerance. The limits are what an inspection still passes.",
-        ResultTable(
-            "Sources of tolerances and limits", pd.DataFrame(sources, columns=["Reading", "Source"])
-        ),
-    ]
+    table = pd.DataFrame(sources, columns=["Reading", "Source"])
+    note = "The session aims for the tolerance. The limits are what an inspection still passes."
+    blocks += [*standing.tables(), note, ResultTable("Sources of tolerances and limits", table)]
+    return blocks
 
 
 def _recorded(value: float | None, unit: str) -> str | Amount:

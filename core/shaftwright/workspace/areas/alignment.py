@@ -39,7 +39,7 @@ from shaftwright.files.units import convert
 from shaftwright.progress import Progress, silent
 from shaftwright.reports.document import Report
 from shaftwright.results import Verdict
-from shaftwright.workspace.areas import measurements, shaft, signals
+from shaftwright.workspace.areas import format_1, measurements, shaft, signals
 from shaftwright.workspace.drafts import discard_all
 from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import NEW, Item, Project
@@ -67,7 +67,8 @@ NETWORKS = Kind("alignment_network", NetworkErrors)
 STUDIES = Kind("alignment_study", Study)
 
 
-def _line_design(item: Item, names: list[str] | None = None, limits: bool = True) -> object:
+@shaft.LINES.aspect("engine design")
+def LINE_DESIGN(item: Item, names: list[str] | None = None, limits: bool = True) -> object:
     """What the named readings are over the engine's attitudes, and the line's limits on them."""
     gauges = Gauges(shaft.LINES.load(item))
     readings = gauges.usual_readings(names)
@@ -75,13 +76,10 @@ def _line_design(item: Item, names: list[str] | None = None, limits: bool = True
     return values, [(reading.low, reading.high) for reading in readings if limits]
 
 
-def _table_design(item: Item, units: dict[str, str]) -> object:
+@signals.TABLES.aspect("engine design")
+def TABLE_DESIGN(item: Item, units: dict[str, str]) -> object:
     table = signals.load_table(item)
     return {name: table.numbers(name, unit) for name, unit in units.items()}
-
-
-LINE_DESIGN = shaft.LINES.aspect("engine design")(_line_design)
-TABLE_DESIGN = signals.TABLES.aspect("engine design")(_table_design)
 
 
 def table_input(name: str, table: Item | None, readings: Sequence[ReadingSpec]) -> Input:
@@ -124,7 +122,8 @@ def network_of(project: Project, item: Item) -> Item | None:
 def own_networks(project: Project, item: Item) -> list[Item]:
     """The network that is deleted with a session, unless another session shares it."""
     shared = {_network_name(other) for other in SESSIONS.items(project) if other.name != item.name}
-    return [n for n in NETWORKS.items(project) if n.name in {_network_name(item)} - shared]
+    network = NETWORKS.get(project, _network_name(item))
+    return [network] if network and network.name not in shared else []
 
 
 def _network_name(item: Item) -> str:
@@ -203,9 +202,7 @@ def _old_network_inputs(project: Project, item: Item) -> list[Input]:
 
 @STUDIES.in_format_1
 def _old_study_inputs(project: Project, item: Item) -> list[Input]:
-    name = STUDIES.load(item).line
-    line = shaft.LINES.get(project, name)
-    return [since_changed(LINE_DESIGN.named(name, line), not line or line.revision > item.revision)]
+    return [format_1.by_name(project, item, LINE_DESIGN, STUDIES.load(item).line)]
 
 
 @dataclass(frozen=True)
@@ -238,7 +235,7 @@ def sheet_values(project: Project, session: Session) -> list[SheetValue]:
         if at.condition not in aligned_in:
             return f"in the condition {quoted(at.condition)}"
         older = any(at.saved_at <= entry.circumstances.time for entry in session.entries)
-        return "older than the last step" * older
+        return "older than the last step" if older else ""
 
     found = [
         SheetValue(at.sheet, load_name(at.bearing), at.load_kN, "kN", at.synthetic, caveat(at))

@@ -19,16 +19,10 @@ from shaftwright.progress import Progress, part, silent
 from shaftwright.results import Verdict
 from shaftwright.signals.synthetic import FAULTS, BearingRig, Fault, bearing_vibration
 from shaftwright.workspace.areas import diagnosis_sets as sets
+from shaftwright.workspace.areas.format_1 import by_name
 from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
-from shaftwright.workspace.provenance import (
-    Aspect,
-    Input,
-    changes,
-    dependents,
-    inputs_of,
-    since_changed,
-)
+from shaftwright.workspace.provenance import Aspect, Input, changes, dependents, inputs_of
 from shaftwright.workspace.status import Topic
 
 
@@ -116,10 +110,8 @@ def compare(
 
 
 def diagnose(project: Project, progress: Progress, *, model: str, recordings: str) -> None:
-    item, source = (
-        MODELS.require(project, model),
-        sets.SETS_TO_DIAGNOSE.require(project, recordings),
-    )
+    item = MODELS.require(project, model)
+    source = sets.SETS_TO_DIAGNOSE.require(project, recordings)
     trained = DiagnosisModel.load(item.file)
     with sets.opened_set(source) as manifest:
         found = diagnose_files(trained, manifest, explain=True, progress=progress)
@@ -188,11 +180,7 @@ def _outdated_models(project: Project) -> list[Item]:
 
 
 DIAGNOSED = Topic(
-    "Diagnosis",
-    "diagnosis",
-    DIAGNOSES,
-    lambda _, item: DIAGNOSES.load(item).conclusion,
-    _not_replaced,
+    "Diagnosis", "diagnosis", DIAGNOSES, lambda _, at: DIAGNOSES.load(at).conclusion, _not_replaced
 )
 # A model says nothing about the machine, so the overview shows one only when it is out of date.
 TOPICS = (
@@ -201,21 +189,14 @@ TOPICS = (
 )
 
 
-def _older(project: Project, result: Item, aspect: Aspect, name: str, **arguments: Any) -> Input:
-    """Format 1 kept only an input's name, so one that was saved after the result has changed."""
-    item = project.get(aspect.kind, name)
-    changed = item is None or item.revision > result.revision
-    return since_changed(aspect.named(name, item, **arguments), changed)
-
-
 @MODELS.in_format_1
 def _model_in_format_1(project: Project, item: Item) -> list[Input]:
-    return [_older(project, item, sets.LABELLED, MODELS.load(item).data_set, speeds=True)]
+    return [by_name(project, item, sets.LABELLED, MODELS.load(item).data_set, speeds=True)]
 
 
 @EVALUATIONS.in_format_1
 def _evaluation_in_format_1(project: Project, item: Item) -> list[Input]:
-    source = _older(project, item, sets.LABELLED, EVALUATIONS.load(item).data_set, speeds=True)
+    source = by_name(project, item, sets.LABELLED, EVALUATIONS.load(item).data_set, speeds=True)
     models = [each for each in MODELS.items(project) if MODELS.load(each).evaluation == item.name]
     return [source, *map(MODELS.whole.of, models)]
 
@@ -229,8 +210,9 @@ def _inspection_in_format_1(project: Project, item: Item) -> list[Input]:
 @DIAGNOSES.in_format_1
 def _diagnoses_in_format_1(project: Project, item: Item) -> list[Input]:
     found = DIAGNOSES.load(item)
-    source = _older(project, item, sets.UNLABELLED, found.recordings, speeds=True)
-    model, used = MODELS.get(project, found.model), _older(project, item, MODELS.whole, found.model)
+    source = by_name(project, item, sets.UNLABELLED, found.recordings, speeds=True)
+    model = MODELS.get(project, found.model)
+    used = by_name(project, item, MODELS.whole, found.model)
     return [source, used, *(_model_inputs(project, model) if model else [])]
 
 

@@ -11,10 +11,10 @@ from shaftwright.forecasting.outcome import ForecastTest, try_out
 from shaftwright.learning.model_file import read_model
 from shaftwright.progress import Progress, part, silent
 from shaftwright.workspace.areas import signals
-from shaftwright.workspace.areas.format_1 import channels_as_used
+from shaftwright.workspace.areas.format_1 import by_name, channels_as_used
 from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
-from shaftwright.workspace.provenance import Input, changes, since_changed
+from shaftwright.workspace.provenance import Input, changes
 from shaftwright.workspace.status import Topic
 
 
@@ -149,11 +149,9 @@ def _model_inputs(project: Project, item: Item) -> list[Input]:
     """A model kept no record of its recording, but its test of the same name did."""
     name, channels = MODELS.load(item).recording, read_model(item.file, ForecastModel.job)[0].inputs
     recording, test = signals.RECORDINGS.get(project, name), TESTS.get(project, item.name)
-    is_newer = recording is not None and recording.revision > item.revision
     if recording and test and recording.revision > test.revision:
         return channels_as_used(project, item, name, channels, TESTS.load(test).recording_state)
-    inputs = (signals.CHANNEL.named(name, recording, channel=each) for each in channels)
-    return [since_changed(used, is_newer) for used in inputs]
+    return [by_name(project, item, signals.CHANNEL, name, channel=each) for each in channels]
 
 
 @TESTS.in_format_1

@@ -1,4 +1,4 @@
-"""The inputs of a format 1 result that kept its recording's digest and corrections."""
+"""The inputs of results in format 1, which recorded a name or a file's digest at most."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,7 +6,14 @@ from typing import Any
 
 from shaftwright.workspace.areas import signals
 from shaftwright.workspace.project import Item, Project, to_json
-from shaftwright.workspace.provenance import Input
+from shaftwright.workspace.provenance import Aspect, Input, since_changed
+
+
+def by_name(project: Project, result: Item, aspect: Aspect, name: str, **arguments: Any) -> Input:
+    """An input that was saved later than the result counts as changed."""
+    item = project.get(aspect.kind, name)
+    is_later = item is not None and item.revision > result.revision
+    return since_changed(aspect.named(name, item, **arguments), is_later)
 
 
 def channels_as_used(

@@ -13,10 +13,10 @@ from shaftwright.loads.campaign import Campaign
 from shaftwright.loads.method_table import METHODS
 from shaftwright.loads.methods import LoadModel
 from shaftwright.progress import Progress
-from shaftwright.workspace.areas import signals
+from shaftwright.workspace.areas import format_1, signals
 from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
-from shaftwright.workspace.provenance import Input, since_changed
+from shaftwright.workspace.provenance import Input
 from shaftwright.workspace.status import Topic
 
 ROLES = ("simulated", "calibration", "training", "zones")
@@ -123,9 +123,7 @@ def _save_comparison(
 @MODELS.in_format_1
 def _model_inputs(project: Project, model: Item) -> Iterator[Input]:
     for name in MODELS.load(model).tables:
-        table = signals.TABLES.get(project, name)
-        is_later = bool(table and table.revision > model.revision)
-        yield since_changed(signals.TABLE_CONTENT.named(name, table), is_later)
+        yield format_1.by_name(project, model, signals.TABLE_CONTENT, name)
 
 
 @COMPARISONS.in_format_1

@@ -10,13 +10,13 @@ from shaftwright.loads.advice import PressureAdvice, advise
 from shaftwright.loads.campaign import Rig
 from shaftwright.loads.frozen import frozen_error
 from shaftwright.loads.methods import LoadModel
-from shaftwright.workspace.areas import signals
+from shaftwright.workspace.areas import format_1, signals
 from shaftwright.workspace.areas.load_limits import load_limits, spring_ranges
 from shaftwright.workspace.areas.load_logs import WATCHED_LOGS, result_of
 from shaftwright.workspace.areas.raft import RAFTS
 from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import NEW, Item, Project
-from shaftwright.workspace.provenance import Input, inputs_of, since_changed
+from shaftwright.workspace.provenance import Input, inputs_of
 
 LEVELLED = "the levelled pressures"
 _NAME = "Present"
@@ -95,9 +95,7 @@ def take_present_from(project: Project, based_on: Item | None, watched: Item) ->
 @PRESENT.in_format_1
 def _inputs_in_format_1(project: Project, item: Item) -> list[Input]:
     name = PRESENT.load(item).source.rpartition(", ")[0]
-    log = signals.TABLES.get(project, name)
-    changed = log is None or log.revision > item.revision
-    return [since_changed(signals.TABLE_CONTENT.named(name, log), changed)] if name else []
+    return [format_1.by_name(project, item, signals.TABLE_CONTENT, name)] if name else []
 
 
 def advice_of(

@@ -7,15 +7,9 @@ from shaftwright.errors import InputError
 from shaftwright.reports.document import Report
 from shaftwright.reports.raft_commissioning import CommissioningRecord, commissioning_report
 from shaftwright.results import Verdict
-from shaftwright.workspace.areas import loads
+from shaftwright.workspace.areas import loads, pressure_advice
 from shaftwright.workspace.areas.load_limits import limits_item, load_limits
 from shaftwright.workspace.areas.load_logs import WATCHED_LOGS, model_name, result_of
-from shaftwright.workspace.areas.pressure_advice import (
-    advice_of,
-    own_item,
-    present_item,
-    present_of,
-)
 from shaftwright.workspace.areas.raft import RAFTS, design_of, raft_of
 from shaftwright.workspace.project import Item, Project
 from shaftwright.workspace.provenance import changes
@@ -51,12 +45,13 @@ def _report(
         )
         used += [raft, stored]
         if with_advice and limits.are_set:
-            used.append(present := own_item(present_item(project), trained.rig))
+            present = pressure_advice.own_item(pressure_advice.present_item(project), trained.rig)
+            used.append(present)
             try:
                 if present and (changed := changes(project, present)):
                     raise InputError(f"The present pressures are out of date. {' '.join(changed)}")
-                advice = advice_of(trained, stored, present, raft)
-                source = present_of(present, trained.rig).source
+                advice = pressure_advice.advice_of(trained, stored, present, raft)
+                source = pressure_advice.present_of(present, trained.rig).source
                 record = replace(record, advice=advice, advised_from=source)
             except InputError as error:
                 notices.append(Verdict("There is no pressure advice", "caution", str(error)))

@@ -65,7 +65,8 @@ TABLES = Kind("table", StoredTable)
 RECORDINGS = Kind("recording", StoredRecording)
 
 
-def _table_content(item: Item) -> object:
+@TABLES.aspect("content")
+def TABLE_CONTENT(item: Item) -> object:
     """The table as corrected. The file's digest stands for its rows, as a log may be very long."""
     start = next(load_pieces(item, growing=True)).head(100)
     stored = TABLES.load(item)
@@ -75,14 +76,11 @@ def _table_content(item: Item) -> object:
     return item.file_digest, stored.sheet, stored.date_order, start.notation.mark, columns
 
 
-def _channel(item: Item, channel: str | None) -> object:
+@RECORDINGS.aspect("channel")
+def CHANNEL(item: Item, channel: str | None) -> object:
     """One channel as corrected. None is the first."""
     found = load_recording(item).channel(channel)
     return found.samples, found.rate_hz, found.unit
-
-
-TABLE_CONTENT = TABLES.aspect("content")(_table_content)
-CHANNEL = RECORDINGS.aspect("channel")(_channel)
 
 
 def store_upload(
