@@ -21,14 +21,13 @@ def encoder_steps() -> tuple[Callable[[], None], Callable[[], None]]:
     """Training steps on the paper's 768 tokens. The encoders differ only in their attention."""
     import torch
 
-    from shaftwright.forecasting.networks.architectures import mixture
-    from shaftwright.forecasting.networks.attention import DenseAttention
-    from shaftwright.forecasting.networks.layers import AttentionMaker, encoder
+    from shaftwright.forecasting.networks.attention import DenseAttention, MixtureOfSparseAttention
+    from shaftwright.forecasting.networks.layers import encoder
 
     design = Hyperparameters(heads=8)
     tokens = torch.randn(8, 768, design.width)
 
-    def stepper(attention: AttentionMaker) -> Callable[[], None]:
+    def stepper(attention: type[DenseAttention]) -> Callable[[], None]:
         network = encoder(design, attention, distil=True)
         optimiser = torch.optim.AdamW(network.parameters(), fused=True)
 
@@ -39,7 +38,7 @@ def encoder_steps() -> tuple[Callable[[], None], Callable[[], None]]:
 
         return step
 
-    return stepper(mixture(design)), stepper(lambda: DenseAttention(design.width, design.heads))
+    return stepper(MixtureOfSparseAttention), stepper(DenseAttention)
 
 
 def seconds_at(samples: int, folder: Path) -> dict[tuple[str, str], float]:

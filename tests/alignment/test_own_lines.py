@@ -6,7 +6,7 @@ import pytest
 
 from shaftwright.alignment.advice.advice import advise
 from shaftwright.alignment.advice.design import MeasurementHistory
-from shaftwright.alignment.advice.reading_tables import measured_table
+from shaftwright.alignment.advice.export import measured_table
 from shaftwright.alignment.session.plant import Gauges
 from shaftwright.mechanics.line import ShaftLine
 

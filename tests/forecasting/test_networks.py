@@ -22,6 +22,10 @@ def tokens():
     return torch.randn(3, 40, 16)
 
 
+def design(**changes):
+    return Hyperparameters(**{"width": 16, "heads": 4} | changes)
+
+
 def by_pytorch(attention, tokens, mask=None):
     """PyTorch's own multi-head attention, with the same weights."""
     peer = torch.nn.MultiheadAttention(16, 4, batch_first=True)
@@ -36,30 +40,30 @@ def by_pytorch(attention, tokens, mask=None):
 def test_probsparse_equals_dense_attention_when_it_keeps_every_query(tokens, causal):
     mask = torch.ones(40, 40, dtype=torch.bool).triu(1) if causal else None
     for attention in (
-        DenseAttention(16, 4, causal=causal),
-        ProbSparseAttention(16, 4, factor=40, causal=causal),
+        DenseAttention(design(), causal=causal),
+        ProbSparseAttention(design(factor=40), causal=causal),
     ):
         torch.testing.assert_close(attention(tokens), by_pytorch(attention, tokens, mask))
-    few = ProbSparseAttention(16, 4, factor=1, causal=causal)
+    few = ProbSparseAttention(design(factor=1), causal=causal)
     assert not torch.allclose(few(tokens), by_pytorch(few, tokens, mask), atol=1e-3)
 
 
 def test_probsparse_attends_with_the_most_selective_queries(tokens):
     query, key, value = 1e-3 * tokens[None], tokens[None], tokens[None].flip(-1)
     query[:, :, 7] *= 1e4
-    attended = ProbSparseAttention(48, 3, factor=1).eval().attend(query, key, value)
+    attended = ProbSparseAttention(design(factor=1)).eval().attend(query, key, value)
     dense = torch.nn.functional.scaled_dot_product_attention(query, key, value)
     torch.testing.assert_close(attended, dense, atol=5e-3, rtol=0)
 
 
 def test_mosa_equals_dense_attention_when_it_keeps_every_token_at_score_one(tokens):
-    mixture = MixtureOfSparseAttention(16, 4, dense_heads=1, kept_share=1.0)
+    mixture = MixtureOfSparseAttention(design(dense_heads=1, kept_share=1.0))
     mixture.routers.bias.data.fill_(100)
     torch.testing.assert_close(mixture(tokens), by_pytorch(mixture, tokens))
 
 
 def test_a_sparse_head_reads_and_writes_only_its_routers_tokens(tokens):
-    mixture = MixtureOfSparseAttention(16, 2, dense_heads=1, kept_share=0.25)
+    mixture = MixtureOfSparseAttention(design(heads=2, dense_heads=1, kept_share=0.25))
     mixture.output.weight.data[:, :8] = 0
     tokens.requires_grad_()
     output = mixture(tokens) - mixture.output.bias
@@ -88,7 +92,7 @@ def test_flow_attention_equals_its_quadratic_form(tokens):
     competition = 40 * (capacity / incoming).sum(0).softmax(0)
     allocation = (capacity / outgoing).sum(1, keepdim=True).sigmoid()
     expected = allocation * (capacity / incoming * competition) @ value
-    attended = FlowAttention(16, 1).attend(*tokens[:, None, None])
+    attended = FlowAttention(design()).attend(*tokens[:, None, None])
     torch.testing.assert_close(attended[0, 0], expected)
 
 

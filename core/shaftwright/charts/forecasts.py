@@ -12,7 +12,8 @@ from shaftwright.charts.signals import with_peaks_kept
 from shaftwright.charts.style import BAD, BAND, MEASURED, NEUTRAL, PRIMARY, SERIES, plotly_text
 from shaftwright.files.units import join_header
 from shaftwright.forecasting.alarm import ChangeCheck
-from shaftwright.forecasting.outcome import Routing, Window
+from shaftwright.forecasting.forecaster import Routing
+from shaftwright.forecasting.outcome import Window
 
 _FROM_ORIGIN = "Time from the forecast's origin [ms]"
 _COLOURS = [colour for colour in SERIES if colour != MEASURED]

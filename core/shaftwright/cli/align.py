@@ -1,8 +1,7 @@
 """`shaftwright align`: the next move of the engine, and what leads up to it."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -24,23 +23,14 @@ TargetsOption = Annotated[Path, typer.Option(help="Columns: reading, target, tol
 LineArgument = Annotated[Path, typer.Argument(help="A shaft line with an engine.")]
 
 
-class GuidingMethod(StrEnum):
-    AUTO = "auto"
-    FINE_TUNE = "fine-tune"
-
-
 @app.command("next")
 def next_move(
     design: DesignOption,
     targets: TargetsOption,
     history: Annotated[Path, typer.Option(help="A row for each measurement so far.")],
-    method: Annotated[GuidingMethod, typer.Option(help="The adviser.")] = GuidingMethod.AUTO,
-    bolts: Annotated[
-        Path | None, typer.Option(help="The points and bolts, to get each bolt's move.")
-    ] = None,
-    network: Annotated[
-        Path | None, typer.Option(help="For fine-tune: the model from `align pretrain`.")
-    ] = None,
+    method: Annotated[Literal["auto", "fine-tune"], typer.Option(help="The adviser.")] = "auto",
+    bolts: Annotated[Path | None, typer.Option(help="The points and bolts to move.")] = None,
+    network: Annotated[Path | None, typer.Option(help="For fine-tune, from `pretrain`.")] = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
 ) -> None:
@@ -51,9 +41,9 @@ def next_move(
     from shaftwright.alignment.advice.tables import read_design, read_history
     from shaftwright.files.tables import read_table
 
-    if network and method is not GuidingMethod.FINE_TUNE:
+    if network and method != "fine-tune":
         raise InputError("--network is for the paper's adviser. Add --method fine-tune.")
-    METHODS.checked_options(method.value)
+    METHODS.checked_options(method)
     table = read_design(design, targets)
     measured = read_history(history, table)
     layout = BoltLayout.from_table(read_table(bolts)) if bolts else None
@@ -63,7 +53,7 @@ def next_move(
         adviser: Adviser = PreTrainedNetwork.load(network).adviser(table)
     else:
         with progress_bar() as progress:
-            adviser = adviser_for(table, method.value, seed, progress)
+            adviser = adviser_for(table, method, seed, progress)
     show_result(as_json, advise(table, measured, adviser, layout))
 
 

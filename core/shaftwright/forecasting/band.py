@@ -30,10 +30,8 @@ def recent_error(
 ) -> np.ndarray:
     """The RMS error of the last forecasts that had ended by each origin, or NaN if none had."""
     squares = (errors**2).mean(1)
-    ends = np.searchsorted(checked, origins - horizon, "right")
-    starts = np.searchsorted(
-        checked, origins - horizon - _RECENT_WINDOWS * spacing(horizon), "right"
-    )
+    latest, reach = origins - horizon, _RECENT_WINDOWS * spacing(horizon)
+    starts, ends = np.searchsorted(checked, [latest - reach, latest], "right")
     means = [squares[a:b].mean() if b > a else np.nan for a, b in zip(starts, ends, strict=True)]
     return np.sqrt(np.array(means) + _TINY)
 

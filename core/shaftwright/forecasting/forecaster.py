@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from shaftwright.forecasting.inputs import Signals
 from shaftwright.forecasting.journal import Journal
 from shaftwright.forecasting.methods import Training
 from shaftwright.forecasting.windows import after, origins_to_end, spacing
@@ -56,6 +57,16 @@ def validation_start(samples: int, horizon: int) -> int:
     return samples - min(held_out, _MOST_VALIDATION_WINDOWS * spacing(horizon))
 
 
+@dataclass(frozen=True)
+class Routing:
+    """The tokens that MoSA's first routers chose in one window."""
+
+    window: list[float]
+    patch: int
+    scores: list[list[float]]
+    """(sparse head, token), and zero where a token was not chosen."""
+
+
 class Forecaster(ABC):
     """A method's trained part: a dataclass that is stored as its arrays and its `settings`."""
 
@@ -80,8 +91,8 @@ class Forecaster(ABC):
         """How many numbers were fitted."""
         return sum(array.size for array in to_arrays(self).values())
 
-    def routing(self, signal: np.ndarray, origin: int) -> tuple[int, int, np.ndarray] | None:
-        """If it has routers: its window, its patch, and the first layer's scores (head, token)."""
+    def routing(self, signals: Signals, origin: int) -> Routing | None:
+        """What its routers chose before `origin`, if it has any."""
         return None
 
 

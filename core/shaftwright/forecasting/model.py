@@ -108,9 +108,8 @@ class ForecastModel(TrainedModel):
         inputs = Inputs.fit(recording, channels, slice(start, start + split))
         signals = inputs.read(recording).scaled[:, start:end]
         data = ForecastData(signals, split, training)
-        fitted = (
-            METHODS[training.method].implementation().train(data, journal, part(progress, 0, 0.95))
-        )
+        kind = METHODS[training.method].implementation()
+        fitted = kind.train(data, journal, part(progress, 0, 0.95))
         progress(0.95, "Calibrating the band and the change alarm")
         band = ErrorBand.fit(data.validation_origins, fitted.validation, data.validation_targets)
         errors = Score.of(data.validation_targets, fitted.validation, deviation=1)
@@ -196,9 +195,8 @@ class ForecastModel(TrainedModel):
             progress(len(made) * _BATCH / len(every), "Forecasting")
             made.append(self.forecaster.forecast(signals.scaled, batch))
         forecasts = np.concatenate(made)
-        errors = forecasts[every.searchsorted(checked)] - after(
-            signals.scaled[0], checked, self.horizon
-        )
+        measured = after(signals.scaled[0], checked, self.horizon)
+        errors = forecasts[every.searchsorted(checked)] - measured
         values = forecasts[every.searchsorted(origins)]
         widths = self.band.half_widths(values, recent_error(checked, errors, origins, self.horizon))
         restored = map(signals.restored, (values, values - widths, values + widths))

@@ -12,6 +12,7 @@ from shaftwright.forecasting.evaluation import (
     evaluate,
     held_out_start,
 )
+from shaftwright.forecasting.forecaster import Routing
 from shaftwright.forecasting.inputs import Signals
 from shaftwright.forecasting.model import STEP, ForecastModel
 from shaftwright.progress import Progress, part, silent
@@ -31,16 +32,6 @@ class Window:
     forecast: list[float]
     low: list[float] = field(default_factory=list)
     high: list[float] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Routing:
-    """The tokens that MoSA's first routers chose in one window."""
-
-    window: list[float]
-    patch: int
-    scores: list[list[float]]
-    """(sparse head, token), and zero where a token was not chosen."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +92,7 @@ def try_out(
         windows=[_window(samples, backtest, row) for row in rows],
         rolling=rolling,
         rolling_score=rolling_score,
-        routing=_routing(model, signals, start),
+        routing=model.forecaster.routing(signals, start),
     )
 
 
@@ -116,13 +107,6 @@ def _window(samples: np.ndarray, forecasts: Forecasts, row: int) -> Window:
         low=_short(forecasts.low[row]),
         high=_short(forecasts.high[row]),
     )
-
-
-def _routing(model: ForecastModel, signals: Signals, origin: int) -> Routing | None:
-    if (routing := model.forecaster.routing(signals.scaled[0], origin)) is None:
-        return None
-    window, patch, scores = routing
-    return Routing(_short(signals.channel.samples[:origin][-window:]), patch, scores.tolist())
 
 
 def _short(values: np.ndarray) -> list[float]:

@@ -144,7 +144,6 @@ class Repeats:
         coherence = (np.abs(wanted) ** 2 / (own * theirs)).clip(1e-3, 0.999)
         signal_to_noise = (coherence / (1 - coherence)) ** 1.5
         diagonal = np.einsum("bii->bi", gram)
-        diagonal += (
-            _PENALTY * (own + theirs) / 2 * signal_to_noise.mean(1, keepdims=True) / signal_to_noise
-        )
+        usual = signal_to_noise.mean(1, keepdims=True)
+        diagonal += _PENALTY * (own + theirs) / 2 * usual / signal_to_noise
         return np.linalg.solve(gram, wanted[..., None])[..., 0].astype(np.complex64)

@@ -91,9 +91,7 @@ def ridges(
     wanted = np.concatenate([row[0][:, window:] for row in blocks])
     factors = (linalg.cho_factor(gram + penalty * np.eye(len(gram))) for penalty in penalties)
     solutions = (linalg.cho_solve(factor, wanted).astype(np.float32) for factor in factors)
-    return [
-        RidgeForecaster(weights.reshape(len(signals), window, horizon)) for weights in solutions
-    ]
+    return [RidgeForecaster(weights.reshape(-1, window, horizon)) for weights in solutions]
 
 
 def _products(first: np.ndarray, second: np.ndarray, rows: int, columns: int) -> np.ndarray:

@@ -105,14 +105,10 @@ def design_of(genes: np.ndarray) -> NetworkDesign:
 
 
 def _genes_of(design: NetworkDesign) -> np.ndarray:
-    return np.array(
-        [
-            np.interp(np.log(design.learning_rate), np.log(LEARNING_RATES), (0, 1)),
-            np.interp(np.log(design.weight_decay), np.log(WEIGHT_DECAYS), (0, 1)),
-            (len(design.hidden) - 0.5) / MOST_LAYERS,
-            *np.interp(np.resize(design.hidden, MOST_LAYERS), WIDTHS, (0, 1)),
-        ]
-    )
+    rate = np.interp(np.log(design.learning_rate), np.log(LEARNING_RATES), (0, 1))
+    decay = np.interp(np.log(design.weight_decay), np.log(WEIGHT_DECAYS), (0, 1))
+    widths = np.interp(np.resize(design.hidden, MOST_LAYERS), WIDTHS, (0, 1))
+    return np.array([rate, decay, (len(design.hidden) - 0.5) / MOST_LAYERS, *widths])
 
 
 def _evolve(

@@ -1,7 +1,5 @@
 """Many small networks, each with its own shape, rate and rows, trained as one computation."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -116,9 +114,8 @@ class _Population(nn.Module):
         carries = np.ones((len(designs), depth + 1), np.float32)
         for member, (design, own) in enumerate(zip(designs, genes, strict=True)):
             places = [*range(len(design.hidden)), depth]
-            for place, layer in zip(
-                places, initial_layers(design, own, inputs, outputs), strict=True
-            ):
+            layers = initial_layers(design, own, inputs, outputs)
+            for place, layer in zip(places, layers, strict=True):
                 before, after = layer[:-1].shape
                 weights[place][member, :before, :after] = layer[:-1] / design.learning_rate
                 biases[place][member, 0, :after] = layer[-1] / design.learning_rate

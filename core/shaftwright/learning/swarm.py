@@ -55,16 +55,8 @@ class EliteSwarm(PSO):
         done = (self.n_iter - 2) / max(1, self.iterations - 2)
         random, best = self.random_state, self.opt[0].X
         positions, velocities = self.particles.get("X", "V")
-        own_best = self.pop.get("X")
-        _, velocities = pso_equation(
-            positions,
-            own_best,
-            best,
-            velocities,
-            self.V_max,
-            *coefficients(done),
-            random_state=random,
-        )
+        state = positions, self.pop.get("X"), best, velocities, self.V_max
+        _, velocities = pso_equation(*state, *coefficients(done), random_state=random)
         is_elite = random.random((len(positions), 1)) < _ELITE_SHARE
         aim = best + random.normal(0, _ELITE_SCATTER * (1 - done) ** 2, positions.shape)
         velocities += is_elite * _ELITE_PULL * random.random(positions.shape) * (aim - positions)
@@ -109,15 +101,9 @@ def minimise(
             positions = flock.get("X")[len(trials) - first :][:at_once].tolist()
             allowed = max(budget - spent, 1e-3) if seconds else None
             scores = parallel_map(partial(fitness, seconds=allowed), positions, workers=at_once)
-            trials += [
-                SwarmTrial(
-                    iteration,
-                    position,
-                    score if score < _WORST else _WORST,
-                    time.monotonic() - began,
-                )
-                for position, score in zip(positions, scores, strict=True)
-            ]
+            for position, score in zip(positions, scores, strict=True):
+                finite = score if score < _WORST else _WORST
+                trials.append(SwarmTrial(iteration, position, finite, time.monotonic() - began))
             keep(trials)
         flock.set("F", np.array([[trial.fitness] for trial in trials[first : first + particles]]))
         swarm.tell(flock)

@@ -10,10 +10,10 @@ from shaftwright.alignment.advice import moves
 from shaftwright.alignment.advice.advisers import Adviser, adviser_for
 from shaftwright.alignment.advice.bolts import BoltLayout
 from shaftwright.alignment.advice.design import HEIGHTS, Design, MeasurementHistory
+from shaftwright.alignment.advice.export import by_reading
 from shaftwright.alignment.advice.moves import MoveConstraints
 from shaftwright.alignment.advice.posterior import Posterior
 from shaftwright.alignment.advice.queries import QUERIED, Query, queries_of, query_tables
-from shaftwright.alignment.advice.reading_tables import by_reading
 from shaftwright.alignment.advice.screening import MEMORY, screen
 from shaftwright.results import ResultTable, Verdict
 
@@ -204,10 +204,7 @@ def advise(
         reachable=reachable,
         blocking=() if reachable else tuple(worst),
         missing=tuple(names[i] for i in np.flatnonzero(unread)),
-        queries=(
-            *(bolts.queries(history) if bolts else ()),
-            *queries_of(posterior, history),
-        ),
+        queries=(*(bolts.queries(history) if bolts else ()), *queries_of(posterior, history)),
         posterior=posterior,
         history=history,
         method=adviser.method,

@@ -40,7 +40,7 @@ class Bayesian:
 
     def _located(self, posterior: Posterior, readings: np.ndarray) -> np.ndarray:
         design = posterior.design
-        centre = design.centre_mm - posterior.attitudes_mm.mean(axis=0)
+        centre = design.centre_mm - posterior.position_mm
         moves, spread = np.tile(centre, (len(readings), 1)), design.scatter(readings)
 
         def linearised(tried: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

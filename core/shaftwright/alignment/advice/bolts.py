@@ -108,12 +108,9 @@ class BoltLayout(FrozenModel):
         return validated(cls, fields, table.name)
 
     def table(self) -> pd.DataFrame:
-        rows: list[tuple[object, ...]] = [
-            (name, *point, None, None, None)
-            for name, point in zip(HEIGHTS, self.points_mm, strict=True)
-        ]
-        rows += [tuple(dict(bolt).values()) for bolt in self.bolts]
-        return pd.DataFrame(rows, columns=_HEADERS)
+        points = [(h, *at, None, None, None) for h, at in zip(HEIGHTS, self.points_mm, strict=True)]
+        bolts = [tuple(dict(bolt).values()) for bolt in self.bolts]
+        return pd.DataFrame([*points, *bolts], columns=_HEADERS)
 
     @property
     def names(self) -> list[str]:
@@ -139,10 +136,9 @@ class BoltLayout(FrozenModel):
         if off.max() > _OUT_OF_PLANE_MM:
             # The best plane spreads one bolt's error over all, and over four of them evenly.
             own = (1 - np.diag(self.weights @ np.linalg.pinv(self.weights))).clip(min=1e-9)
-            next_worst, worst = np.argsort(off**2 / own)[-2:]
-            stands_out = (
-                off[worst] ** 2 / own[worst] > 1.05 * off[next_worst] ** 2 / own[next_worst]
-            )
+            blame = off**2 / own
+            next_worst, worst = np.argsort(blame)[-2:]
+            stands_out = blame[worst] > 1.05 * blame[next_worst]
             bolt = quoted(self.names[worst]) if stands_out else "a bolt"
             raise InputError(
                 f"These moves leave {bolt} {off[worst] / own[worst]:.2f} mm out of the others' "

@@ -54,14 +54,14 @@ class MoveConstraints:
 def within_table(posterior: Posterior) -> MoveConstraints:
     """The moves that stay within the design table, or little beyond it."""
     design = posterior.design
-    position = posterior.attitudes_mm.mean(axis=0) - design.centre_mm
+    position = posterior.position_mm - design.centre_mm
     return MoveConstraints.box(position, design.reach_mm + _BEYOND_TABLE_MM)
 
 
 def chance_of_reach(posterior: Posterior, constraints: MoveConstraints) -> float:
     """The share of the posterior's plants that have an allowed attitude in tolerance."""
     design = posterior.design
-    start = constraints.shortened(design.nominal_mm - posterior.attitudes_mm.mean(axis=0))
+    start = constraints.shortened(design.nominal_mm - posterior.position_mm)
     draws = paired_normals(len(design.readings), seed=1)[:, None]
     # Aiming a little inside the tolerances and the constraints lets a search end within them.
     inside, stiff_per_mm = 0.95, 10.0
@@ -73,14 +73,9 @@ def chance_of_reach(posterior: Posterior, constraints: MoveConstraints) -> float
         values, residual_std = posterior.after(stepped)
         misses = (values + draws * residual_std[0] - design.targets) / widened
         travel = stepped @ constraints.weights.T
-        over = np.concatenate(
-            [
-                misses - np.clip(misses, -inside, inside),
-                stiff_per_mm * (travel - np.clip(travel, constraints.low, constraints.high)),
-            ],
-            axis=-1,
-        )
-        over /= 1 - inside
+        off_target = misses - np.clip(misses, -inside, inside)
+        overtravel = travel - np.clip(travel, constraints.low, constraints.high)
+        over = np.concatenate([off_target, stiff_per_mm * overtravel], axis=-1) / (1 - inside)
         return over[:, 0], (over[:, 1:] - over[:, :1]).swapaxes(1, 2) / _DIFFERENCE_STEPS.max()
 
     moves = fit_batch(overshoots, np.tile(start, (MEMBERS, 1)), start, 1e-3, trials=14)
@@ -119,17 +114,14 @@ def compromise(posterior: Posterior, constraints: MoveConstraints) -> np.ndarray
         misses = (posterior.after(moves)[0].mean(axis=0) - design.targets) / design.tolerances
         return np.asarray(np.log1p((misses / 2) ** 2).sum(axis=1) + 0.05 * np.sum(moves**2, axis=1))
 
-    return _minimise_within(
-        posterior, cost, constraints & MoveConstraints.box(np.zeros(3), COMPROMISE_MM)
-    )
+    small = MoveConstraints.box(np.zeros(3), COMPROMISE_MM)
+    return _minimise_within(posterior, cost, constraints & small)
 
 
 def _minimise_within(
     posterior: Posterior, cost: Callable[[np.ndarray], np.ndarray], constraints: MoveConstraints
 ) -> np.ndarray:
-    towards = constraints.shortened(
-        posterior.design.nominal_mm - posterior.attitudes_mm.mean(axis=0)
-    )
+    towards = constraints.shortened(posterior.design.nominal_mm - posterior.position_mm)
     starts = np.linspace(0, 1, 9)[:, None] * towards
     start = starts[np.argmin(cost(starts))]
 
@@ -137,10 +129,8 @@ def _minimise_within(
         costs = cost(move + _DIFFERENCE_STEPS / 100)
         return costs[0], (costs[1:] - costs[0]) / (_DIFFERENCE_STEPS.max() / 100)
 
-    sides, bounds = (
-        np.r_[constraints.weights, -constraints.weights],
-        np.r_[-constraints.low, constraints.high],
-    )
+    sides = np.r_[constraints.weights, -constraints.weights]
+    bounds = np.r_[-constraints.low, constraints.high]
     inside = {"type": "ineq", "fun": lambda move: sides @ move + bounds, "jac": lambda _: sides}
     found = minimize(
         with_gradient, start, jac=True, method="SLSQP", constraints=inside, options={"ftol": 1e-5}

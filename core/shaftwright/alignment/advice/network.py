@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated, Self
 
 import numpy as np
@@ -122,13 +123,13 @@ class PreTrainedNetwork(TrainedModel):
         def batch_loss(batch: Tensor) -> Tensor:
             return loss(*pairs(training[batch.numpy()], random.choice(training, len(batch))))
 
-        held_out = pairs(validation, np.roll(validation, 1))
+        held_out = partial(loss, *pairs(validation, np.roll(validation, 1)))
         recipe = replace(PRE_TRAINING, epochs=epochs or PRE_TRAINING.epochs)
         fit(
             network.layers,
             batch_loss,
             len(training),
-            lambda: loss(*held_out),
+            held_out,
             recipe,
             seed=seed,
             progress=progress,
@@ -143,8 +144,7 @@ class PreTrainedNetwork(TrainedModel):
             inputs=[reading.header for reading in design.readings],
             units={reading.name: reading.unit for reading in design.readings},
             training_range={
-                name: (column.min(), column.max())
-                for name, column in zip(HEIGHTS, heights.T, strict=True)
+                h: (mm.min(), mm.max()) for h, mm in zip(HEIGHTS, heights.T, strict=True)
             },
             validation_errors={
                 "r2": in_mm.r2,

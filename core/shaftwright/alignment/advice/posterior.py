@@ -54,6 +54,10 @@ class Posterior:
         weights *= ~likelihood.lifted[0]
         return cls(likelihood.design, hypothesis, fit, set_aside, attitudes, stiffness, weights)
 
+    @property
+    def position_mm(self) -> np.ndarray:
+        return np.asarray(self.attitudes_mm.mean(axis=0))
+
     def after(self, moves_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each member's true readings (members, moves, readings), and the uncertainty that is left.
 

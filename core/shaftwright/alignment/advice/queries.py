@@ -65,7 +65,7 @@ def _extreme_start(posterior: Posterior, history: MeasurementHistory) -> list[Qu
     """Before the first move, readings that put the engine outside the design table."""
     design, read = posterior.design, ~np.isnan(history.values)
     checked = history.confirmed[-1][read[-1]].all()
-    start = posterior.attitudes_mm.mean(axis=0)
+    start = posterior.position_mm
     if history.moved or checked or np.abs(start - design.centre_mm).max() <= design.reach_mm:
         return []
     heights = ", ".join(f"{name} {mm:+z.1f}" for name, mm in zip(HEIGHTS, start, strict=True))

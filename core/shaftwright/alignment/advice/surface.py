@@ -94,9 +94,7 @@ def _solve(points: np.ndarray, values: np.ndarray, hinges: np.ndarray) -> _Hinge
 
 def _best_new_hinge(points: np.ndarray, fit: _HingeFit) -> np.ndarray:
     """A bearing lifts on a plane normal to its load's gradient, so those gradients are tried."""
-    points, features, residuals = (
-        a[:_ROWS_SEARCHED] for a in (points, fit.features, fit.residuals)
-    )
+    points, residuals = points[:_ROWS_SEARCHED], fit.residuals[:_ROWS_SEARCHED]
     gradients = fit.weights[:3, np.argsort(-residuals.std(axis=0))[:6]]
     normals = np.c_[gradients, fit.hinges[:3], np.eye(3), [1, 1, 0], [1, 1, -2], [1, 1, 1]]
     normals = normals / (np.linalg.norm(normals, axis=0) + 1e-12)
@@ -105,11 +103,10 @@ def _best_new_hinge(points: np.ndarray, fit: _HingeFit) -> np.ndarray:
     places = low + np.linspace(0.06, 0.94, 12)[:, None] * (high - low)
     tried = np.r_[np.tile(normals, len(places)), -places.reshape(1, -1)]
     new = np.maximum(points @ tried, 0)
-    basis = np.linalg.qr(features)[0]
+    basis = np.linalg.qr(fit.features[:_ROWS_SEARCHED])[0]
     new -= basis @ (basis.T @ new)
-    gain = np.sum((new.T @ residuals) ** 2, axis=1) / (
-        np.sum(new**2, axis=0) + _RIDGE * len(points)
-    )
+    size = np.sum(new**2, axis=0) + _RIDGE * len(points)
+    gain = np.sum((new.T @ residuals) ** 2, axis=1) / size
     return np.asarray(tried[:, np.argmax(gain)])
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from shaftwright.alignment.advice.advice import AlignmentAdvice, PredictedReadings, advise
 from shaftwright.alignment.advice.advisers import Adviser
 from shaftwright.alignment.advice.design import Design, MeasurementHistory
+from shaftwright.alignment.advice.export import measured_table
 from shaftwright.alignment.advice.queries import QUERIED, Query, query_tables
-from shaftwright.alignment.advice.reading_tables import measured_table
 from shaftwright.alignment.session.record import Session
 from shaftwright.files.text import counted
 from shaftwright.results import ResultTable, Verdict
@@ -93,9 +93,8 @@ class Standing:
         if self.advice is None:
             return None
         since = self.session.heights_mm() - self.history.heights_mm[-1]
-        return PredictedReadings.after(
-            self.advice.posterior, since + (0 if move_mm is None else move_mm)
-        )
+        total = since if move_mm is None else since + move_mm
+        return PredictedReadings.after(self.advice.posterior, total)
 
     def advised_bolts(self) -> dict[str, float]:
         return self.session.layout.by_name(self.advice.move_mm if self.advice else np.zeros(3))

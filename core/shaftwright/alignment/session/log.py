@@ -13,18 +13,11 @@ def decimals(session: Session) -> dict[str, int]:
 def steps_table(session: Session) -> pd.DataFrame:
     """A row for each entry."""
     titles, states = step_titles(session), _states(session)
-    rows = [
-        (
-            number,
-            titles[number],
-            entry.circumstances.time.isoformat(" ", "minutes"),
-            entry.circumstances.draught_m,
-            entry.circumstances.temperature_C,
-            states[number],
-            entry.circumstances.note,
-        )
-        for number, entry in enumerate(session.entries, 1)
-    ]
+    rows = []
+    for number, entry in enumerate(session.entries, 1):
+        time, draught, temperature, note = dict(entry.circumstances).values()
+        when = time.isoformat(" ", "minutes")
+        rows.append((number, titles[number], when, draught, temperature, states[number], note))
     columns = ["Entry", "Step", "Time", "Draught [m]", "Temperature [°C]", "State", "Note"]
     return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns[3:5], float))
 
@@ -32,17 +25,11 @@ def steps_table(session: Session) -> pd.DataFrame:
 def values_table(session: Session) -> pd.DataFrame:
     """A row for each reading, bolt move and gap of each entry."""
     units = {reading.name: reading.unit for reading in session.readings}
-    rows = [
-        (
-            number,
-            name,
-            value,
-            units[name] if entry.kind == "measurement" else "mm",
-            _remark(session, entry, name),
-        )
-        for number, entry in enumerate(session.entries, 1)
-        for name, value in entry.values.items()
-    ]
+    rows = []
+    for number, entry in enumerate(session.entries, 1):
+        for name, value in entry.values.items():
+            unit = units[name] if entry.kind == "measurement" else "mm"
+            rows.append((number, name, value, unit, _remark(session, entry, name)))
     return pd.DataFrame(rows, columns=["Entry", "Item", "Value", "Unit", "Remark"])
 
 

@@ -45,10 +45,8 @@ def gauge_readings(session: Session, design: Design) -> dict[str, float]:
     plant = built_plant(line, design, practice.deviations, practice.start_mm)
     random = np.random.default_rng([practice.seed, len(session.measurements())])
     values = as_measured(design, plant(session.heights_mm()), random)
-    return {
-        reading.name: round(float(value), reading.decimals)
-        for reading, value in zip(design.readings, values, strict=True)
-    }
+    pairs = zip(design.readings, values.tolist(), strict=True)
+    return {reading.name: round(value, reading.decimals) for reading, value in pairs}
 
 
 def revealed(practice: Practice) -> str:

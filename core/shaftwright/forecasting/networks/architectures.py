@@ -14,13 +14,7 @@ from shaftwright.forecasting.networks.attention import (
     MixtureOfSparseAttention,
     ProbSparseAttention,
 )
-from shaftwright.forecasting.networks.layers import (
-    AttentionMaker,
-    DecoderLayer,
-    Embedding,
-    encoder,
-    patches,
-)
+from shaftwright.forecasting.networks.layers import DecoderLayer, Embedding, encoder, patches
 from shaftwright.forecasting.networks.settings import Hyperparameters
 
 
@@ -32,25 +26,27 @@ class InputShape:
 
 
 class EncoderDecoder(nn.Module):
-    """Decodes in one pass, from the window's last third and a blank for each token to come."""
+    """Decodes in one pass, from the window's last third and a blank for each token to come.
+
+    `attention` is the encoder's. An Informer also distils, and decodes with ProbSparse attention.
+    """
 
     def __init__(
         self,
         shape: InputShape,
         design: Hyperparameters,
-        attention: AttentionMaker,
-        masked: AttentionMaker,
-        *,
-        distil: bool,
+        attention: type[DenseAttention],
+        is_informer: bool = False,
     ) -> None:
         super().__init__()
         self.horizon = shape.horizon
         self.patch = design.patch
         self.embed_window = Embedding(shape.features * design.patch, design.width)
         self.embed_start = Embedding(shape.features * design.patch, design.width)
-        self.encoder = encoder(design, attention, distil=distil)
+        self.encoder = encoder(design, attention, distil=is_informer)
+        masked = ProbSparseAttention if is_informer else DenseAttention
         self.decoder = nn.ModuleList(
-            DecoderLayer(design, masked()) for _ in range(design.decoder_layers)
+            DecoderLayer(design, masked) for _ in range(design.decoder_layers)
         )
         self.head = nn.Sequential(nn.LayerNorm(design.width), nn.Linear(design.width, design.patch))
 
@@ -72,7 +68,7 @@ class InvertedTransformer(nn.Module):
     def __init__(self, shape: InputShape, design: Hyperparameters) -> None:
         super().__init__()
         self.embed = nn.Linear(shape.window, design.width)
-        self.encoder = encoder(design, _dense(design), distil=False)
+        self.encoder = encoder(design, DenseAttention, distil=False)
         self.head = nn.Linear(design.width, shape.horizon)
 
     def forward(self, windows: Tensor) -> Tensor:
@@ -99,42 +95,11 @@ class Lstm(nn.Module):
         return forecasts
 
 
-def _dense(design: Hyperparameters, *, causal: bool = False) -> AttentionMaker:
-    return partial(DenseAttention, design.width, design.heads, causal=causal)
-
-
-def _sparse(design: Hyperparameters, *, causal: bool = False) -> AttentionMaker:
-    return partial(ProbSparseAttention, design.width, design.heads, design.factor, causal=causal)
-
-
-def mixture(design: Hyperparameters) -> AttentionMaker:
-    return partial(
-        MixtureOfSparseAttention, design.width, design.heads, design.dense_heads, design.kept_share
-    )
-
-
-def mosa_informer(shape: InputShape, design: Hyperparameters) -> nn.Module:
-    return EncoderDecoder(shape, design, mixture(design), _sparse(design, causal=True), distil=True)
-
-
-def informer(shape: InputShape, design: Hyperparameters) -> nn.Module:
-    return EncoderDecoder(shape, design, _sparse(design), _sparse(design, causal=True), distil=True)
-
-
-def transformer(shape: InputShape, design: Hyperparameters) -> nn.Module:
-    return EncoderDecoder(shape, design, _dense(design), _dense(design, causal=True), distil=False)
-
-
-def flowformer(shape: InputShape, design: Hyperparameters) -> nn.Module:
-    flow = partial(FlowAttention, design.width, design.heads)
-    return EncoderDecoder(shape, design, flow, _dense(design, causal=True), distil=False)
-
-
 ARCHITECTURES: dict[str, Callable[[InputShape, Hyperparameters], nn.Module]] = {
-    "mosa-informer": mosa_informer,
-    "informer": informer,
-    "transformer": transformer,
+    "mosa-informer": partial(EncoderDecoder, attention=MixtureOfSparseAttention, is_informer=True),
+    "informer": partial(EncoderDecoder, attention=ProbSparseAttention, is_informer=True),
+    "transformer": partial(EncoderDecoder, attention=DenseAttention),
     "itransformer": InvertedTransformer,
-    "flowformer": flowformer,
+    "flowformer": partial(EncoderDecoder, attention=FlowAttention),
     "lstm": Lstm,
 }

@@ -6,23 +6,24 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from shaftwright.forecasting.networks.settings import Hyperparameters
+
 
 class DenseAttention(nn.Module):
     """Multi-head attention by PyTorch's fused kernel. Tokens are (batch, token, width)."""
 
-    def __init__(self, width: int, heads: int, *, causal: bool = False) -> None:
+    def __init__(self, design: Hyperparameters, *, causal: bool = False) -> None:
         super().__init__()
-        self.heads = heads
+        self.design = design
         self.causal = causal
-        self.query = nn.Linear(width, width)
-        self.key = nn.Linear(width, width)
-        self.value = nn.Linear(width, width)
-        self.output = nn.Linear(width, width)
+        self.query, self.key, self.value, self.output = (
+            nn.Linear(design.width, design.width) for _ in range(4)
+        )
 
     def forward(self, tokens: Tensor, memory: Tensor | None = None) -> Tensor:
         memory = tokens if memory is None else memory
         query, key, value = (
-            projected.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+            projected.unflatten(-1, (self.design.heads, -1)).transpose(1, 2)
             for projected in (self.query(tokens), self.key(memory), self.value(memory))
         )
         return self.join(self.attend(query, key, value))
@@ -38,13 +39,9 @@ class DenseAttention(nn.Module):
 class ProbSparseAttention(DenseAttention):
     """Informer's attention: only the `factor * ln(tokens)` most selective queries attend."""
 
-    def __init__(self, width: int, heads: int, factor: int, *, causal: bool = False) -> None:
-        super().__init__(width, heads, causal=causal)
-        self.factor = factor
-
     def attend(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         count = query.shape[2]
-        kept = min(count, self.factor * math.ceil(math.log(count + 1)))
+        kept = min(count, self.design.factor * math.ceil(math.log(count + 1)))
         positions = torch.arange(count, device=query.device)
         active = self._most_selective(query, key, kept)
         rows = active.unsqueeze(-1).expand(-1, -1, -1, query.shape[-1])
@@ -108,23 +105,21 @@ class Routers(nn.Module):
 class MixtureOfSparseAttention(DenseAttention):
     """MoSA: dense heads beside sparse heads, each of which sees only its router's top tokens."""
 
-    def __init__(self, width: int, heads: int, dense_heads: int, kept_share: float) -> None:
-        super().__init__(width, heads)
-        self.dense_heads = dense_heads
-        self.kept_share = kept_share
-        self.routers = Routers(width, heads - dense_heads)
+    def __init__(self, design: Hyperparameters) -> None:
+        super().__init__(design)
+        self.routers = Routers(design.width, design.heads - design.dense_heads)
 
     def choose(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """The scores and positions of each sparse head's tokens, as (batch, head, kept)."""
-        kept = math.ceil(self.kept_share * tokens.shape[1])
+        kept = math.ceil(self.design.kept_share * tokens.shape[1])
         scores, positions = self.routers(tokens).topk(kept, sorted=False)
         return scores, positions
 
     def forward(self, tokens: Tensor, memory: Tensor | None = None) -> Tensor:
-        layers = (self.query, self.key, self.value)
-        weight = torch.cat([layer.weight.unflatten(0, (self.heads, -1)) for layer in layers], 1)
-        bias = torch.cat([layer.bias.unflatten(0, (self.heads, -1)) for layer in layers], 1)
-        split = self.dense_heads
+        layers, heads = (self.query, self.key, self.value), self.design.heads
+        weight = torch.cat([layer.weight.unflatten(0, (heads, -1)) for layer in layers], 1)
+        bias = torch.cat([layer.bias.unflatten(0, (heads, -1)) for layer in layers], 1)
+        split = self.design.dense_heads
         dense = self._dense(tokens, weight[:split], bias[:split])
         sparse = self._sparse(tokens, weight[split:], bias[split:])
         return self.join(torch.cat([dense, sparse], 1))

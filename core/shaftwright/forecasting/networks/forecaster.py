@@ -1,7 +1,6 @@
 """A network behind the paper's pipeline: how it trains, forecasts and is stored."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -10,13 +9,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from shaftwright.errors import InputError
-from shaftwright.forecasting.forecaster import Fitted, ForecastData, Forecaster
+from shaftwright.forecasting.forecaster import Fitted, ForecastData, Forecaster, Routing
+from shaftwright.forecasting.inputs import Signals
 from shaftwright.forecasting.journal import Journal
 from shaftwright.forecasting.methods import METHODS, Training
 from shaftwright.forecasting.networks.architectures import ARCHITECTURES, InputShape
 from shaftwright.forecasting.networks.attention import MixtureOfSparseAttention
 from shaftwright.forecasting.networks.pipeline import FittedPipeline
-from shaftwright.forecasting.networks.settings import Hyperparameters, Pipeline, Schedule
+from shaftwright.forecasting.networks.settings import Hyperparameters, NetworkOptions, Pipeline
 from shaftwright.forecasting.windows import after, batches, spread_origins
 from shaftwright.learning.arrays import NOT_STORED, Arrays, StoredAs, from_arrays
 from shaftwright.learning.training import Recipe, TrainingHistory, device, fit, seeded
@@ -35,15 +35,15 @@ class NetworkForecaster(Forecaster):
     @classmethod
     def train(cls, data: ForecastData, journal: Journal | None, progress: Progress) -> Fitted:
         options = data.training.method_options()
-        pipeline, design = options.only(Pipeline), options.only(Hyperparameters)
         notes: dict[str, Any] = {}
         if options.tune:
             from shaftwright.forecasting.networks.tuning import tune
 
-            loss = partial(_validation_loss, data, pipeline)
-            design, notes["trials"] = tune(data, options, loss, journal, part(progress, 0, 0.6))
+            options, notes["trials"] = tune(
+                data, options, _trained, journal, part(progress, 0, 0.6)
+            )
             progress = part(progress, 0.6, 1)
-        trained, history = _trained(data, pipeline, design, options, progress)
+        trained, history = _trained(data, options, progress)
         if not history.best_loss < float("inf"):
             raise InputError("The network's training diverged. Lower its learning rate.")
         notes |= {"steps": history.steps, "best_epoch": history.best_epoch + 1}
@@ -65,17 +65,18 @@ class NetworkForecaster(Forecaster):
     def inputs(self, signal: np.ndarray, origins: np.ndarray) -> Tensor:
         return _tensor(self.scaling.inputs(signal, origins))
 
-    def routing(self, signal: np.ndarray, origin: int) -> tuple[int, int, np.ndarray] | None:
+    def routing(self, signals: Signals, origin: int) -> Routing | None:
         mixtures = (m for m in self.network.modules() if isinstance(m, MixtureOfSparseAttention))
         if (mixture := next(mixtures, None)) is None:
             return None
         seen: list[Tensor] = []
         with torch.no_grad():
             with mixture.register_forward_pre_hook(lambda _, tokens: seen.extend(tokens)):
-                self.network(self.inputs(signal, np.array([origin])))
+                self.network(self.inputs(signals.scaled[0], np.array([origin])))
             scores, positions = mixture.choose(seen[0])
         chosen = scores.new_zeros(*scores.shape[:2], seen[0].shape[1]).scatter(2, positions, scores)
-        return self.scaling.pipeline.window, self.design.patch, chosen[0].cpu().numpy()
+        window = signals.channel.samples[:origin][-self.scaling.pipeline.window :]
+        return Routing(window.tolist(), self.design.patch, chosen[0].tolist())
 
     @property
     def parameters(self) -> int:
@@ -93,21 +94,12 @@ def _untrained(training: Training, pipeline: Pipeline, design: Hyperparameters) 
         return ARCHITECTURES[METHODS[training.method].architecture](shape, design).to(device())
 
 
-def _validation_loss(
-    data: ForecastData, pipeline: Pipeline, design: Hyperparameters, schedule: Schedule
-) -> float:
-    return float(_trained(data, pipeline, design, schedule)[1].best_loss)
-
-
 def _trained(
-    data: ForecastData,
-    pipeline: Pipeline,
-    design: Hyperparameters,
-    schedule: Schedule,
-    progress: Progress = silent,
+    data: ForecastData, options: NetworkOptions, progress: Progress = silent
 ) -> tuple[NetworkForecaster, TrainingHistory]:
     """Train against the raw signal, and keep the epoch that validates best."""
     signal, horizon = data.signal, data.horizon
+    pipeline, design = options.only(Pipeline), options.only(Hyperparameters)
     count = data.split - pipeline.window - horizon + 1
     if count < 1:
         raise InputError(
@@ -130,14 +122,14 @@ def _trained(
         return functional.mse_loss(torch.cat([network(one) for one in held_inputs]), held_targets)
 
     recipe = Recipe(
-        schedule.epochs,
+        options.epochs,
         design.batch_size,
         design.learning_rate,
         weight_decay=0.05,
         schedule="cosine",
         clip_norm=1.0,
-        steps_per_epoch=schedule.steps,
-        seconds=schedule.seconds,
+        steps_per_epoch=options.steps,
+        seconds=options.seconds,
     )
     seed = data.training.seed
     history = fit(network, batch_loss, count, validation_loss, recipe, seed=seed, progress=progress)

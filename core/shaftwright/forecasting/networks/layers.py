@@ -1,15 +1,11 @@
 """The parts that the attention networks share: embedding, layers, distilling and the encoder."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from shaftwright.forecasting.networks.attention import DenseAttention
 from shaftwright.forecasting.networks.settings import Hyperparameters
-
-AttentionMaker = Callable[[], DenseAttention]
 
 
 def patches(windows: Tensor, patch: int) -> Tensor:
@@ -67,20 +63,22 @@ class Distilling(nn.Module):
         return halved.transpose(1, 2).contiguous()
 
 
-def encoder(design: Hyperparameters, attention: AttentionMaker, *, distil: bool) -> nn.Sequential:
+def encoder(
+    design: Hyperparameters, attention: type[DenseAttention], distil: bool
+) -> nn.Sequential:
     layers: list[nn.Module] = []
     for depth in range(design.encoder_layers):
         if distil and depth:
             layers.append(Distilling(design.width))
-        layers += [Residual(attention(), design), feed_forward(design)]
+        layers += [Residual(attention(design), design), feed_forward(design)]
     return nn.Sequential(*layers, nn.LayerNorm(design.width))
 
 
 class DecoderLayer(nn.Module):
-    def __init__(self, design: Hyperparameters, masked: DenseAttention) -> None:
+    def __init__(self, design: Hyperparameters, attention: type[DenseAttention]) -> None:
         super().__init__()
-        self.masked = Residual(masked, design)
-        self.cross = Residual(DenseAttention(design.width, design.heads), design)
+        self.masked = Residual(attention(design, causal=True), design)
+        self.cross = Residual(DenseAttention(design), design)
         self.feed_forward = feed_forward(design)
 
     def forward(self, tokens: Tensor, memory: Tensor) -> Tensor:

@@ -58,25 +58,6 @@ class Hyperparameters(Options):
         return self
 
 
-class Schedule(Options):
-    """How long a network trains. An epoch is `steps` batches, drawn at stride 1."""
-
-    epochs: int = Field(default=20, ge=1, le=10_000)
-    steps: int = Field(default=250, ge=1, le=1_000_000)
-    seconds: float | None = Field(default=None, gt=0, title="Training budget [s]")
-
-
-class SwarmSettings(Options):
-    """The swarm's size. A trial is `trial_epochs` epochs of `trial_steps` batches."""
-
-    particles: int = Field(default=6, ge=2, le=1000)
-    iterations: int = Field(default=4, ge=1, le=1000)
-    trial_epochs: int = Field(default=5, ge=1, le=1000)
-    trial_steps: int = Field(default=40, ge=1, le=1_000_000)
-    widest: int = Field(default=128, ge=16, le=1024)
-    swarm_seconds: float | None = Field(default=None, gt=0, title="Swarm budget [s]")
-
-
 _PRESETS: Any = {"quick": "Quick: a few minutes each", "full": "Full: hours without a GPU"}
 _FULL = {
     **{"patch": 8, "width": 128, "heads": 8, "dense_heads": 2, "dropout": 0.1},
@@ -86,9 +67,19 @@ _FULL = {
 }
 
 
-class NetworkOptions(SwarmSettings, Schedule, Hyperparameters, Pipeline):
+class NetworkOptions(Hyperparameters, Pipeline):
     """A preset, with changes to any of its settings."""
 
+    epochs: int = Field(default=20, ge=1, le=10_000)
+    steps: int = Field(default=250, ge=1, le=1_000_000)
+    """The batches in an epoch. Their windows are drawn at stride 1."""
+    seconds: float | None = Field(default=None, gt=0, title="Training budget [s]")
+    particles: int = Field(default=6, ge=2, le=1000)
+    iterations: int = Field(default=4, ge=1, le=1000)
+    trial_epochs: int = Field(default=5, ge=1, le=1000)
+    trial_steps: int = Field(default=40, ge=1, le=1_000_000)
+    widest: int = Field(default=128, ge=16, le=1024)
+    swarm_seconds: float | None = Field(default=None, gt=0, title="Swarm budget [s]")
     preset: Preset = Field(default="quick", title="Preset", json_schema_extra=_PRESETS)
     tune: bool = Field(default=False, title="Tune with the particle swarm")
     quick: ClassVar[dict[str, Any]] = {}
@@ -107,9 +98,12 @@ class NetworkOptions(SwarmSettings, Schedule, Hyperparameters, Pipeline):
 
     def search_settings(self) -> bytes:
         """All that decides a swarm's trials. A larger budget may carry a search on."""
-        swarm = self.only(SwarmSettings).model_dump(exclude={"swarm_seconds"})
-        pipeline, design = self.only(Pipeline), self.only(Hyperparameters)
-        return to_json({"pipeline": pipeline, "design": design, "tuning": swarm})
+        swarm = self.model_dump(
+            include={"particles", "iterations", "trial_epochs", "trial_steps", "widest"}
+        )
+        return to_json(
+            {"pipeline": self.only(Pipeline), "design": self.only(Hyperparameters), "tuning": swarm}
+        )
 
 
 class TunedOptions(NetworkOptions):

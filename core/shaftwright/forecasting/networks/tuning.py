@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,12 +10,10 @@ import numpy as np
 from shaftwright.forecasting.forecaster import ForecastData
 from shaftwright.forecasting.journal import Journal
 from shaftwright.forecasting.methods import METHODS
-from shaftwright.forecasting.networks.settings import Hyperparameters, NetworkOptions, Schedule
+from shaftwright.forecasting.networks.settings import NetworkOptions
 from shaftwright.learning.swarm import SwarmTrial, minimise
+from shaftwright.learning.training import TrainingHistory
 from shaftwright.progress import Progress
-
-Loss = Callable[[Hyperparameters, Schedule], float]
-"""Trains a network, and gives its validation MSE."""
 
 
 def search_space(options: NetworkOptions) -> dict[str, list[float]]:
@@ -37,24 +34,24 @@ def search_space(options: NetworkOptions) -> dict[str, list[float]]:
     }
 
 
-def design_at(position: Sequence[float], options: NetworkOptions) -> Hyperparameters:
+def design_at(position: Sequence[float], options: NetworkOptions) -> NetworkOptions:
     space = search_space(options).items()
-    chosen = options.only(Hyperparameters).model_dump() | {
+    chosen = options.model_dump() | {
         name: values[min(int(place * len(values)), len(values) - 1)]
         for place, (name, values) in zip(position, space, strict=True)
     }
     chosen["width"] += -chosen["width"] % chosen["heads"]
     chosen["dense_heads"] = min(chosen["dense_heads"], chosen["heads"] - 1)
-    return Hyperparameters.model_validate(chosen)
+    return options.model_validate(chosen)
 
 
 def tune(
     data: ForecastData,
     options: NetworkOptions,
-    loss: Loss,
+    train: Callable[[ForecastData, NetworkOptions], tuple[Any, TrainingHistory]],
     journal: Journal | None,
     progress: Progress,
-) -> tuple[Hyperparameters, list[dict[str, Any]]]:
+) -> tuple[NetworkOptions, list[dict[str, Any]]]:
     """The best design, and each trial's iteration, fitness and hyperparameters."""
     space = search_space(options)
     guess = [
@@ -65,12 +62,17 @@ def tune(
     entry, search = journal.read() if journal else {}, digest.hexdigest()
     earlier = entry["trials"] if entry.get("search") == search else ()
 
+    def fitness(position: list[float], seconds: float | None) -> float:
+        short = {"epochs": options.trial_epochs, "steps": options.trial_steps, "seconds": seconds}
+        _, history = train(data, design_at(position, options).model_copy(update=short))
+        return float(history.best_loss)
+
     def keep(trials: list[SwarmTrial]) -> None:
         if journal:
             journal.write({"search": search, "trials": [asdict(trial) for trial in trials]})
 
     trials = minimise(
-        partial(_fitness, loss, options),
+        fitness,
         guess,
         particles=options.particles,
         iterations=options.iterations,
@@ -87,8 +89,3 @@ def tune(
         for trial, design in zip(trials, designs, strict=True)
     ]
     return designs[int(np.argmin([trial.fitness for trial in trials]))], record
-
-
-def _fitness(loss: Loss, options: NetworkOptions, at: list[float], seconds: float | None) -> float:
-    schedule = Schedule(epochs=options.trial_epochs, steps=options.trial_steps, seconds=seconds)
-    return loss(design_at(at, options), schedule)
