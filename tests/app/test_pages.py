@@ -1,15 +1,19 @@
 """The frame round the pages, and the pages of the Project group."""
 
+import html
 import io
+from dataclasses import replace
 
 import pypdf
 import pytest
+from markdown_it import MarkdownIt
 
 from pages.widgets import reports
 from pages.widgets.navigation import PAGES
+from pages.widgets.text import plain_label
 from shaftwright.reports.output import report_bytes
 from shaftwright.workspace.archive import export_project, import_project
-from shaftwright.workspace.areas import load_limits, signals
+from shaftwright.workspace.areas import defects, load_limits, signals, trends
 from shaftwright.workspace.store import Workspace
 from shaftwright.workspace.vessel import overview
 
@@ -36,6 +40,13 @@ def test_every_page_shows_a_result_of_the_example_and_changes_nothing(name, exam
     page = open_page(name, example)
     assert any(page.main.get(kind) for kind in RESULTS)
     assert example.state() == before and example.jobs() == []
+    # Screen readers get a widget's label as it was written.
+    labels = [each.label for each in page.main if hasattr(each, "label")]
+    assert [label for label in labels if "\\" in label] == []
+    said = " ".join([messages(page), *(each.value for each in page.caption)]).replace("\\", "")
+    private = [item.kind for item in example.items() if "_" in item.kind]
+    private += [str(example.workspace.root), " --"]
+    assert [word for word in private if word in said] == []
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name != "tour"])
@@ -95,3 +106,23 @@ def test_a_deleted_project_gives_way_to_no_other(project, open_page):
     assert page.title[0].value == "Project not found" and not page.main.button
     page.sidebar.selectbox[0].set_value(other.id).run()
     assert page.title[0].value == "Shaft line" and page.session_state["project"].id == other.id
+
+
+@pytest.mark.parametrize(
+    "name", ["V1 [MPa]", "a*b* _c_ `d` $e$", "[a](b) <i> &amp; :red[x]", "1. x"]
+)
+def test_a_label_holds_neither_backslashes_nor_markup(name):
+    label = plain_label(name)
+    assert "\\" not in label
+    assert MarkdownIt().render(label) == f"<p>{html.escape(label, quote=False)}</p>\n"
+
+
+def test_the_overview_shows_the_worst_of_several_items_first(example, open_page):
+    item = trends.TRENDS.items(example)[0]
+    trends.save_settings(example, item, "RMS", 0.1, 0.2)
+    trends.save_history(example, replace(trends.load_history(item).rows(slice(30)), name="Newer"))
+    for check in defects.CHECKS.items(example):
+        example.delete(check)
+    page = open_page("overview", example)
+    assert "Limit reached" in [each.value for each in page.subheader]
+    assert any("Newer" in each.proto.label for each in page.main.get("page_link"))
