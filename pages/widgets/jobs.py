@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from pages.widgets.text import answer, plain
+from pages.widgets.text import answer, plain, plain_label
 from shaftwright.workspace.jobs import Job, function_name
 from shaftwright.workspace.project import Project
 
@@ -32,7 +32,7 @@ def _progress(project: Project, ids: list[str]) -> None:
         st.rerun()
     for job in jobs:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            st.progress(job.fraction, f"**{plain(job.title)}** · {plain(job.words)}")
+            st.progress(job.fraction, f"**{plain_label(job.title)}** · {plain_label(job.words)}")
             st.button(
                 "Cancel",
                 key=f"cancel {job.id}",
