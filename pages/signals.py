@@ -12,7 +12,7 @@ from pages.widgets.charts import show_chart
 from pages.widgets.session import current_project
 from pages.widgets.tables import show_result_table, show_table
 from pages.widgets.tabs import show_views
-from pages.widgets.text import page_header, plain
+from pages.widgets.text import page_header, plain, plain_label
 from pages.widgets.uploads import pick_channel, recording_of, recording_upload
 from shaftwright.charts import signals as charts
 from shaftwright.files.recordings import Channel, Recording, recording_bytes
@@ -31,7 +31,7 @@ RULES: tuple[Rule, ...] = ("soft", "hard")
 def show_figures(figures: dict[str, str]) -> None:
     with st.container(horizontal=True):
         for label, value in figures.items():
-            st.metric(plain(label), "–" if "nan" in value else value, border=True)
+            st.metric(plain_label(label), "–" if "nan" in value else value, border=True)
 
 
 def show_levels(stretch: Channel) -> None:
