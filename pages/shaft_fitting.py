@@ -24,10 +24,10 @@ from pages.widgets.text import (
 )
 from shaftwright.alignment.fitting.attitude import ATTITUDE_HEADERS, READING_NAMES, Attitude
 from shaftwright.alignment.fitting.gap_sag import SIGNS, Opening, OpenLine, open_line
+from shaftwright.alignment.measurements.kinds import Sheet
 from shaftwright.charts.fitting import open_line_chart
 from shaftwright.mechanics.line import ShaftLine
 from shaftwright.workspace.areas import measurements
-from shaftwright.workspace.areas.measurements import Sheet
 from shaftwright.workspace.project import Item, Project
 
 _SLIDER_RANGES = (3.0, 3.0, 3.0, 0.5, 0.5, 0.5)

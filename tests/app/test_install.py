@@ -19,6 +19,7 @@ JOBS = """
 shaft example 6s60mc --out line.toml
 shaft solve line.toml
 shaft report line.toml --out line.pdf
+measure template crank --example --out crank.csv
 align next --design engine/design.csv --targets engine/targets.csv --history engine/history.csv
 loads train --training raft/training.csv --out loads.model
 loads predict loads.model raft/test.csv --out loads.csv
@@ -33,7 +34,7 @@ trend assess run/manifest.csv
 diagnose train manifest.csv --out diagnosis.model
 diagnose predict diagnosis.model manifest.csv --out diagnoses.csv
 """
-# One process for all the commands saves importing the libraries sixteen times.
+# One process for all the commands saves importing the libraries for each.
 RUNNER = """
 import sys
 import shaftwright.cli
@@ -43,6 +44,7 @@ for arguments in {jobs}:
         shaftwright.cli.main(arguments)
     except SystemExit as stop:
         assert not stop.code, arguments
+assert "torch" not in sys.modules, "a default method needs the extra networks"
 """
 
 

@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import pandas as pd
@@ -9,6 +10,7 @@ from shaftwright.workspace.areas import measurements, shaft
 from shaftwright.workspace.project import Conflict
 from shaftwright.workspace.provenance import dependents
 from shaftwright.workspace.status import worst_first
+from shaftwright.workspace.store import Workspace
 
 CRANK_CSV = b"Cylinder;B1 [mm];Port [mm];Top [mm];Starboard [mm];B2 [mm]\n1;0;0,01;0,09;0,02;0\n"
 
@@ -143,6 +145,14 @@ def test_a_sheet_follows_its_line_and_is_out_of_date_only_without_it(vessel, ope
     assert {at.verdict.headline for at in statuses(vessel)} == {"Out of date"}
     page = open_page("shaft_measurements", vessel)
     assert "was deleted" in said(page) and "carries" not in said(page)
+
+
+def test_a_sheet_of_format_1_depends_on_its_line(tmp_path, test_data):
+    shutil.unpack_archive(test_data.parent / "stored" / "format_1" / "workspace.zip", tmp_path)
+    (old,) = (at for at in Workspace(tmp_path).projects() if measurements.KINDS["crank"].items(at))
+    assert [at.verdict.state for at in statuses(old)] == ["neutral", "good", "good", "good"]
+    old.delete(shaft.LINES.require(old, newest(old, "crank")[1].line))
+    assert {at.verdict.headline for at in statuses(old)} == {"Out of date"}
 
 
 def test_an_older_failed_sheet_is_not_hidden_and_its_link_opens_it(vessel, open_page):
