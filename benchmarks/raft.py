@@ -17,8 +17,7 @@ from shaftwright.files.export import write_table
 from shaftwright.loads.advice import advise
 from shaftwright.loads.limits import Limits
 from shaftwright.loads.trials import Commissioning
-from shaftwright.loads.twin import Twin
-from shaftwright.loads.twin_log import service_log
+from shaftwright.loads.twin import Twin, service_log
 from shaftwright.mechanics.raft import Raft
 from shaftwright.progress import silent
 from shaftwright.workspace.areas import loads, signals

@@ -13,8 +13,7 @@ from shaftwright.loads.limits import Limits
 from shaftwright.loads.methods import LoadModel
 from shaftwright.loads.monitoring import monitor
 from shaftwright.loads.pressure_constraints import PressureConstraints
-from shaftwright.loads.twin import Twin
-from shaftwright.loads.twin_log import service_log
+from shaftwright.loads.twin import Twin, service_log
 from shaftwright.mechanics.raft import Raft
 
 

@@ -101,7 +101,7 @@ def test_a_linear_rig_gives_its_influence_numbers_and_no_stops():
     assert 0.85 <= checked.coverage <= 0.96
     assert model.sensitivity(model.reference_mpa) == pytest.approx(tables.influence, abs=10)
     assert model.predict(model.reference_mpa).on_stop is None
-    assert model.expected_strain(model.reference_mpa) is None
+    assert not model.models_gauges
 
 
 @pytest.mark.parametrize("law", ["low-pressure hinge", "curved", "hidden disturbance"])

@@ -11,7 +11,7 @@ from shaftwright.files.tables import Table
 from shaftwright.loads import alarms, log
 from shaftwright.loads.limits import Limits
 from shaftwright.loads.monitoring import monitor
-from shaftwright.loads.twin_log import service_log
+from shaftwright.loads.twin import service_log
 
 ROWS = 600
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from shaftwright.loads.campaign import Campaign
-from shaftwright.loads.twin_log import service_log
+from shaftwright.loads.twin import service_log
 from shaftwright.mechanics.raft import example_text
 
 

@@ -8,7 +8,7 @@ from pypdf import PdfReader
 
 from shaftwright.errors import InputError
 from shaftwright.loads.limits import Limits
-from shaftwright.loads.twin_log import service_log
+from shaftwright.loads.twin import service_log
 from shaftwright.mechanics.raft import example_text
 from shaftwright.progress import silent
 from shaftwright.reports.output import write_report

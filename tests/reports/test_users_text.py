@@ -22,8 +22,7 @@ from shaftwright.forecasting.trend.assessment import assess
 from shaftwright.forecasting.trend.reading import read_history
 from shaftwright.loads import methods
 from shaftwright.loads.limits import Limits
-from shaftwright.loads.twin import Twin
-from shaftwright.loads.twin_log import service_log
+from shaftwright.loads.twin import Twin, service_log
 from shaftwright.mechanics import line as lines
 from shaftwright.mechanics import raft as rafts
 from shaftwright.progress import silent

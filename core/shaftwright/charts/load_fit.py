@@ -106,17 +106,10 @@ def _points(checked: Validation, load: int) -> pd.DataFrame:
     """Of many rows, the worst and an even sample of the rest."""
     measured, predicted = checked.trials.loads[:, load], checked.predicted[:, load]
     low, high = checked.low[:, load], checked.high[:, load]
-    frame = pd.DataFrame(
-        {
-            "row": np.arange(1, len(measured) + 1),
-            "measured": measured,
-            "predicted": predicted,
-            "error": predicted - measured,
-            "below": low - predicted,
-            "above": high - predicted,
-            "band": np.where((low <= measured) & (measured <= high), "In the band", "Outside"),
-        }
-    )
+    frame = pd.DataFrame({"measured": measured, "predicted": predicted})
+    frame["row"], frame["error"] = frame.index + 1, predicted - measured
+    frame["below"], frame["above"] = low - predicted, high - predicted
+    frame["band"] = np.where((low <= measured) & (measured <= high), "In the band", "Outside")
     worst = np.argsort(-np.abs(predicted - measured))[: _MOST_POINTS // 20]
     return frame.iloc[np.union1d(worst, np.arange(0, len(frame), 1 + len(frame) // _MOST_POINTS))]
 
@@ -125,9 +118,7 @@ def _marks(frame: pd.DataFrame, legend: bool = True) -> alt.Chart:
     states = ["In the band", "Outside"]
     shown = _LEGEND | {"orient": "bottom"} if legend else None
     colours = {"domain": states, "range": [style.PRIMARY, style.MEASURED]}
-    numbers = [
-        alt.Tooltip(f"{name}:Q", format=".5~r") for name in ("measured", "predicted", "error")
-    ]
+    numbers = [alt.Tooltip(f"{at}:Q", format=".5~r") for at in ("measured", "predicted", "error")]
     return (
         alt.Chart(frame)
         .mark_point(filled=True, size=36, opacity=0.85)

@@ -40,9 +40,8 @@ def advice_chart(advice: PressureAdvice, load: int) -> alt.LayerChart:
 
 def change_chart(advice: PressureAdvice) -> alt.Chart:
     unit = advice.model.rig.pressure_unit
-    frame = pd.DataFrame(
-        {"Spring": advice.constraints.springs, "change": convert(advice.change_mpa, "MPa", unit)}
-    )
+    changes = convert(advice.change_mpa, "MPa", unit)
+    frame = pd.DataFrame({"Spring": advice.constraints.springs, "change": changes})
     title = f"Change [{unit}]"
     return (
         alt.Chart(frame, height=220)
@@ -58,15 +57,9 @@ def change_chart(advice: PressureAdvice) -> alt.Chart:
 def log_chart(watch: MonitorResult, series: LoadSeries) -> alt.LayerChart:
     """One load over time. The band reaches each bin's extremes, so that no peak is lost."""
     steps = np.diff(series.seconds, prepend=series.seconds[0])
-    frame = pd.DataFrame(
-        {
-            "time": _times(watch, series.seconds),
-            "load": series.mean,
-            "low": series.low,
-            "high": series.high,
-            "segment": (steps > PAUSE_STEPS * max(np.median(steps), 1e-9)).cumsum(),
-        }
-    ).round({"load": 3, "low": 3, "high": 3})
+    frame = pd.DataFrame({"load": series.mean, "low": series.low, "high": series.high}).round(3)
+    frame["time"] = _times(watch, series.seconds)
+    frame["segment"] = (steps > PAUSE_STEPS * max(np.median(steps), 1e-9)).cumsum()
     # The log's own clock is shown, not the browser's.
     title = watch.times.title
     axis: dict[str, Any] = {"type": "temporal", "scale": {"type": "utc"}, "title": title}
@@ -76,12 +69,6 @@ def log_chart(watch: MonitorResult, series: LoadSeries) -> alt.LayerChart:
     upright = style.titled_axis(f"{series.load} [{series.unit}]", minExtent=44)
     base = alt.Chart(frame).encode(x=alt.X("time", **axis), detail="segment:N")
     alarms = [at for at in watch.spells if at.load == series.load and at.is_alarm]
-    periods = pd.DataFrame(
-        {
-            "time": _times(watch, [at.start_seconds for at in alarms]),
-            "end": _times(watch, [at.end_seconds for at in alarms]),
-        }
-    )
     y = alt.Y("low:Q", scale={"zero": False, "padding": 16}, axis=upright)
     tooltip = alt.Tooltip("load:Q", title=f"Load [{series.unit}]", format=".5~r")
     layers = [
@@ -92,6 +79,8 @@ def log_chart(watch: MonitorResult, series: LoadSeries) -> alt.LayerChart:
         *_limit_lines(series.low_limit, series.high_limit),
     ]
     if alarms:
+        periods = pd.DataFrame({"time": _times(watch, [at.start_seconds for at in alarms])})
+        periods["end"] = _times(watch, [at.end_seconds for at in alarms])
         shaded = alt.Chart(periods).mark_rect(color=style.BAD, opacity=0.14, stroke=style.BAD)
         layers.insert(0, shaded.encode(x=alt.X("time", **axis), x2="end"))
     return alt.LayerChart(layer=layers).properties(height=190)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+import shaftwright as sw
 from shaftwright.cli.output import (
     JsonOption,
     OutOption,
@@ -45,13 +46,11 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Train a model on whichever of the three tables you have."""
-    from shaftwright.loads.campaign import Campaign
-    from shaftwright.loads.methods import LoadModel
 
-    campaign = Campaign.read(simulated, calibration, training, zones)
-    options: dict[str, Any] = {"search": search, "meta_learner": meta_learner.lower()}
+    campaign = sw.Campaign.read(simulated, calibration, training, zones)
+    options: dict[str, Any] = {"seed": seed, "search": search, "meta_learner": meta_learner.lower()}
     with progress_bar() as progress:
-        model = LoadModel.train(campaign, method.lower(), seed=seed, progress=progress, **options)
+        model = sw.LoadModel.train(campaign, method.lower(), progress=progress, **options)
     model.save(out)
     warnings = [*campaign.notes, *filter(None, [model.caveat])]
     warn(warnings)
@@ -67,9 +66,8 @@ def predict(
 ) -> None:
     """Write each row's loads with their 90 % bands."""
     from shaftwright.loads.batch import predict_file
-    from shaftwright.loads.methods import LoadModel
 
-    batch = predict_file(LoadModel.load(model), table, out)
+    batch = predict_file(sw.LoadModel.load(model), table, out)
     warn(batch.warnings)
     _show_written(as_json, batch, out, out=str(out))
 
@@ -81,11 +79,9 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Score a model on new measurements."""
-    from shaftwright.files.tables import read_table
-    from shaftwright.loads.methods import LoadModel
 
-    trained = LoadModel.load(model)
-    show_result(as_json, trained.check(trained.rig.trials(read_table(table), loads=True)))
+    trained = sw.LoadModel.load(model)
+    show_result(as_json, trained.check(trained.rig.trials(sw.read_table(table), loads=True)))
 
 
 @app.command()
@@ -104,18 +100,16 @@ def compare(
     as_json: JsonOption = False,
 ) -> None:
     """Train several methods on one split, and score them on the same unseen rows."""
-    from shaftwright.files.tables import read_table
     from shaftwright.loads import comparison
-    from shaftwright.loads.campaign import Campaign
     from shaftwright.loads.method_table import METHODS, obstacles
 
-    campaign = Campaign.read(simulated, calibration, training, zones)
+    campaign = sw.Campaign.read(simulated, calibration, training, zones)
     left_out = {} if method else obstacles(campaign)
     with progress_bar() as progress:
         compared = comparison.compare(
             campaign,
             [name.lower() for name in method or METHODS if name not in left_out],
-            campaign.rig.trials(read_table(test), loads=True) if test else None,
+            campaign.rig.trials(sw.read_table(test), loads=True) if test else None,
             seed=seed,
             search=search,
             meta_learners=[kind.lower() for kind in meta_learner or ["residual"]],

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import shaftwright as sw
+from shaftwright.cli.loads import ModelArgument
 from shaftwright.cli.output import (
     DateOrderOption,
     JsonOption,
@@ -22,14 +23,11 @@ from shaftwright.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from shaftwright.loads.campaign import Rig
-
 app = typer.Typer(
     no_args_is_help=True, help="Model a raft on air springs, get pressure advice, watch a log."
 )
 
 RaftArgument = Annotated[Path, typer.Argument(metavar="RAFT.toml", help="The raft's file.")]
-ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="From `loads train`.")]
 _LIMITS = typer.Option("--limits", help="A table with the columns load, low and high.")
 
 
@@ -70,9 +68,8 @@ def solve(
         given = np.array([table.numbers(at, "MPa")[-1] for at in raft.spring_names])
         check_pressures(raft.spring_names, given, raft.pressure_range_mpa[1].max())
         state = design.model.solve(given)
-    show_result(
-        as_json, RaftResult(design, state), raft.name + " (synthetic data)" * raft.synthetic
-    )
+    title = raft.name + " (synthetic data)" * raft.synthetic
+    show_result(as_json, RaftResult(design, state), title)
 
 
 @app.command()
@@ -126,7 +123,7 @@ def twin(
 ) -> None:
     """Write a synthetic campaign and service log from an as-built twin of the raft."""
     from shaftwright.files.export import write_table
-    from shaftwright.loads.twin_log import service_log
+    from shaftwright.loads.twin import service_log
 
     built = sw.Twin.build(_design(path).raft, seed)
     tables = vars(built.campaign(seed)) | {"log": service_log(built, log_rows, seed=seed).table}
@@ -161,7 +158,7 @@ def advise(
     advice = sw.advise_pressures(
         model,
         now.pressures_mpa[0],
-        _limits(limits, model.rig),
+        _limits(limits, model),
         strains_ue=now.strains_ue[0],
         measured=now.loads[0],
         raft=sw.Raft.read(raft) if raft else None,
@@ -182,9 +179,8 @@ def monitor(
     as_json: JsonOption = False,
 ) -> None:
     """Loads, limit alarms and faulty gauges over a log of any length."""
-
     model = sw.LoadModel.load(model_path)
-    bounds = _limits(limits, model.rig) if limits else None
+    bounds = _limits(limits, model) if limits else None
     with progress_bar() as progress:
         result = sw.monitor_loads(
             model, log, bounds, out=out, date_order=date_order, progress=progress
@@ -210,7 +206,7 @@ def report(
     if not model_path and (limits or log or not raft):
         raise InputError("Give --raft, --model or both. Limits and a log need --model.")
     model = sw.LoadModel.load(model_path) if model_path else None
-    bounds = _limits(limits, model.rig) if model and limits else None
+    bounds = _limits(limits, model) if model and limits else None
     record = CommissioningRecord(
         design=_design(raft) if raft else None,
         model=model,
@@ -224,7 +220,6 @@ def report(
 
 
 def _design(path: Path) -> "sw.Commissioning":
-
     raft = sw.Raft.read(path)
     try:
         return sw.Commissioning.of(raft)
@@ -232,9 +227,8 @@ def _design(path: Path) -> "sw.Commissioning":
         raise InputError(f"{path.name}: {error}") from None
 
 
-def _limits(path: Path, rig: "Rig") -> "sw.LoadLimits":
-
-    return sw.LoadLimits.of_loads(sw.read_table(path, expect=("load",)), rig)
+def _limits(path: Path, model: "sw.LoadModel") -> "sw.LoadLimits":
+    return sw.LoadLimits.of_loads(sw.read_table(path, expect=("load",)), model.rig)
 
 
 def _write(table: "pd.DataFrame", out: Path, as_json: bool) -> None:

@@ -20,7 +20,7 @@ from shaftwright.files.units import convert
 from shaftwright.loads.limits import Limits, check_pressures, in_unit
 from shaftwright.loads.load_bounds import LoadBounds
 from shaftwright.loads.methods import LoadModel
-from shaftwright.loads.pressure_constraints import PressureConstraints
+from shaftwright.loads.pressure_constraints import SETTING_MPA, PressureConstraints
 from shaftwright.loads.pressure_search import ExpectedLoads, PressureSearch
 from shaftwright.mechanics.beam import Array
 from shaftwright.mechanics.raft import Raft
@@ -170,16 +170,20 @@ def advise(
     start = np.asarray(pressures_mpa, dtype=float)
     check_pressures(model.rig.springs, start, model.highest_mpa.max())
     constraints = PressureConstraints.of(model, limits, raft, ranges)
-    search = PressureSearch(
-        model, start, limits, constraints, _shift(model, start, strains_ue, measured)
-    )
+    # The shift is how far the loads now lie from what the pressures alone suggest.
+    known = model.predict(start, strains_ue).loads[0]
+    if measured is not None:
+        known = np.where(np.isnan(measured), known, measured)
+    shift = known - model.predict(start).loads[0]
+    search = PressureSearch(model, start, limits, constraints, shift)
     present = search.expected(start)
 
-    def advice(verdict: Outcome, reason: str, advised: ExpectedLoads) -> PressureAdvice:
-        warnings = tuple(_warnings(search, advised))
-        return PressureAdvice(
-            verdict, reason, present, advised, limits, constraints, model, warnings
-        )
+    def advice(verdict: Outcome, reason: str, after: ExpectedLoads) -> PressureAdvice:
+        warnings = tuple(_warnings(search, after))
+        return PressureAdvice(verdict, reason, present, after, limits, constraints, model, warnings)
+
+    def succeeds(found: ExpectedLoads) -> bool:
+        return bool(limits.hold(found.loads).all()) and not constraints.dangers(found.pressures_mpa)
 
     is_safe = constraints.allows(start) and not constraints.dangers(start)
     if is_safe and limits.hold(present.low, present.high).all():
@@ -188,33 +192,20 @@ def advise(
         best = search.expected(search.nearest(margin))
         if limits.hold(best.loads).all():
             break
-    if not limits.hold(best.loads).all() or constraints.dangers(best.pressures_mpa):
+    if not succeeds(best):
         bounds = LoadBounds(search)
         if bounds.rule_out(limits):
             return advice("impossible", _why_not(search, best, bounds), best)
         other = search.expected(search.nearest(0.0, bounds.most_promising_mpa))
-        if not limits.hold(other.loads).all() or constraints.dangers(other.pressures_mpa):
+        if not succeeds(other):
             return advice("not found", _why_not(search, best, None), best)
         best = other
     if search.fits(best.pressures_mpa, MARGIN):
         most = np.abs(best.pressures_mpa - start).max()
-        return advice(
-            "advised", f"The largest change is {most:.3f} MPa. The raft ends level.", best
-        )
-    reason = (
-        "The limits leave less room than the model's error needs. Measure the loads afterwards."
-    )
-    return advice("marginal", reason, best)
-
-
-def _shift(model: LoadModel, start: Array, strains: Array | None, measured: Array | None) -> Array:
-    """How far the loads now lie from what the pressures alone suggest."""
-    alone = known = model.predict(start[None]).loads[0]
-    if strains is not None:
-        known = model.predict(start[None], strains[None]).loads[0]
-    if measured is not None:
-        known = np.where(np.isnan(measured), known, measured)
-    return known - alone
+        reason = f"The largest change is {most:.3f} MPa. The raft ends level."
+        return advice("advised", reason, best)
+    tight = "The limits leave less room than the model's error needs. Measure the loads afterwards."
+    return advice("marginal", tight, best)
 
 
 def _warnings(search: PressureSearch, advised: ExpectedLoads) -> Iterator[str]:
@@ -254,6 +245,9 @@ def _why_not(search: PressureSearch, closest: ExpectedLoads, bounds: LoadBounds 
         return f"Within the springs' ranges, the closest pressures {dangers}. Widen the ranges."
     said = f"At the closest pressures found, {', '.join(misses)}."
 
+    def relaxed(**changes: Any) -> PressureSearch:
+        return replace(search, constraints=replace(constraints, **changes))
+
     def reaches(other: PressureSearch) -> bool:
         return other.fits(other.nearest(0.0), 0.0)
 
@@ -265,16 +259,14 @@ def _why_not(search: PressureSearch, closest: ExpectedLoads, bounds: LoadBounds 
     if bounds is None:
         return f"{said} Such pressures may still exist. Widen a limit or a range, and try again."
     if constraints.default_limits:
-        unchecked = replace(search, constraints=constraints.without_default_limits()).nearest(0.0)
+        unchecked = relaxed(default_limits=None).nearest(0.0)
         if search.fits(unchecked, 0.0):
-            dangers = (
-                constraints.dangers(unchecked) or "leave a bearing that has no limit barely safe"
-            )
+            harm = constraints.dangers(unchecked) or "leave a bearing that has no limit barely safe"
             return (
-                f"{said} By the raft model, pressures that reach the limits would {dangers}. "
+                f"{said} By the raft model, pressures that reach the limits would {harm}. "
                 "Realign the bearings."
             )
-    if reaches(replace(search, constraints=constraints.without_level())):
+    if reaches(relaxed(tilt=constraints.tilt[:0])):
         return f"{said} Only a raft that is out of level would reach the limits."
     if all(reaches(only(at)) for at in range(len(limits.names))):
         return (
@@ -283,6 +275,8 @@ def _why_not(search: PressureSearch, closest: ExpectedLoads, bounds: LoadBounds 
         )
     if not any(bounds.rule_out(only(at).limits) for at in range(len(limits.names))):
         return f"{said} Widen a limit or a range, or realign the bearings."
-    spent = constraints.at_an_end(closest.pressures_mpa)
+    ends_mpa = np.array([constraints.low_mpa, constraints.high_mpa])
+    is_spent = (np.abs(closest.pressures_mpa - ends_mpa) < 2 * SETTING_MPA).any(axis=0)
+    spent = np.array(constraints.springs)[is_spent].tolist()
     ends = f", with {listed(spent, 6)} at the end of their range" if spent else ""
     return f"{said} The springs cannot bend the raft far enough{ends}. Realign the bearings."

@@ -17,6 +17,8 @@ from shaftwright.learning.arrays import NOT_STORED
 from shaftwright.loads import columns
 
 MOST_ROWS = 100_000
+_LARGEST_READING = 1e12
+"""Loggers write such numbers as 9.9e37 for an overload."""
 _UNIT_SLIP = 5
 """Tables whose readings differ by this factor cannot describe one rig."""
 
@@ -69,9 +71,13 @@ class Rig:
         measured = np.full((len(table), len(self.loads)), np.nan)
         if loads:
             measured = np.column_stack(list(map(table.numbers, self.loads, self.load_units)))
-        columns.refuse_absurd(
-            table, self.springs + self.gauges + self.loads, pressures, strains, measured
-        )
+        rows, places = np.nonzero(np.abs(np.c_[pressures, strains, measured]) > _LARGEST_READING)
+        if len(rows):
+            cell = table.place(int(rows[0]), (*self.springs, *self.gauges, *self.loads)[places[0]])
+            raise InputError(
+                f"{cell}: the number is too large to be a reading. Enter its value, or delete "
+                "the row."
+            )
         return Trials(pressures, strains, measured)
 
 
@@ -182,11 +188,9 @@ class Campaign:
         zones
             The columns `spring` and `zone`, and perhaps `x` and `y`.
         """
-        first, second, third = (
-            read_table(path) if path else None for path in (simulated, calibration, training)
-        )
-        layout = read_table(zones, expect=("spring", "zone")) if zones else None
-        return cls.from_tables(first, second, third, layout)
+        tables = [read_table(path) if path else None for path in (simulated, calibration, training)]
+        tables.append(read_table(zones, expect=("spring", "zone")) if zones else None)
+        return cls.from_tables(*tables)
 
     @classmethod
     def from_tables(

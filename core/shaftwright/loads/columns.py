@@ -18,7 +18,6 @@ ROLES = {
 }
 MOST = {"Air spring": 128, "Strain gauge": 64, "Bearing load": 32}
 _EXAMPLES = {"Air spring": "V1 [MPa]", "Bearing load": "Thrust [kg]"}
-_LARGEST_READING = 1e12
 
 
 def sensors_of(
@@ -44,16 +43,6 @@ def _by_number(sensors: list[Column]) -> list[Column]:
     if not all(numbers.values()):
         return sensors
     return sorted(sensors, key=lambda each: (numbers[each], name_key(each.name)))
-
-
-def refuse_absurd(table: Table, names: Sequence[str], *readings: np.ndarray) -> None:
-    """Loggers write such numbers as 9.9e37 for an overload."""
-    rows, places = np.nonzero(np.abs(np.hstack(readings)) > _LARGEST_READING)
-    if len(rows):
-        raise InputError(
-            f"{table.place(int(rows[0]), names[places[0]])}: the number is too large to be a "
-            "reading. Enter its value, or delete the row."
-        )
 
 
 def _with_role(tables: Sequence[Table], role: str) -> list[Column]:

@@ -163,18 +163,18 @@ def compare(
         workers=None if search else 1,
         words="Methods trained",
     )
-    return comparison_of([entry for each in found for entry in each], campaign, test, tested_on)
-
-
-def comparison_of(
-    entries: Sequence[MethodRun], campaign: Campaign, test: Trials, tested_on: str
-) -> LoadComparison:
+    entries = tuple(entry for each in found for entry in each)
     rows = campaign.reference_mpa, test.pressures_mpa, test.loads
-    return LoadComparison(tuple(entries), tested_on, campaign.rig, *rows)
+    return LoadComparison(entries, tested_on, campaign.rig, *rows)
 
 
-def runs_of(model: LoadModel, test: Trials, seconds: float | None = None) -> list[MethodRun]:
+def _train_and_test(
+    campaign: Campaign, test: Trials, seed: int, run: tuple[str, Options]
+) -> list[MethodRun]:
     """A model of the gauges also runs from pressures alone, to stand beside the pressure models."""
+    started = time.perf_counter()
+    model = LoadModel.train(campaign, run[0], seed=seed, **run[1].model_dump())
+    seconds = time.perf_counter() - started
     settings, row = model.card.settings, METHODS[model.method]
     kind, usual = settings.get("meta_learner"), getattr(row.options(), "meta_learner", None)
     title = row.title if kind == usual else f"{row.title}, {kind}"
@@ -198,16 +198,9 @@ def zone_shares(model: LoadModel, pressures_mpa: np.ndarray) -> dict[str, list[f
     return shares
 
 
-def _train_and_test(
-    campaign: Campaign, test: Trials, seed: int, run: tuple[str, Options]
-) -> list[MethodRun]:
-    started = time.perf_counter()
-    model = LoadModel.train(campaign, run[0], seed=seed, **run[1].model_dump())
-    return runs_of(model, test, time.perf_counter() - started)
-
-
 def _set_aside(campaign: Campaign, seed: int) -> tuple[Campaign, Trials]:
-    trials = campaign.training or campaign.calibration
+    table = "training" if campaign.training else "calibration"
+    trials = getattr(campaign, table)
     if trials is None or len(trials) < 2 * FOLDS:
         raise InputError(
             f"A comparison needs a test table, or else {2 * FOLDS} or more training rows, of which "
@@ -215,20 +208,18 @@ def _set_aside(campaign: Campaign, seed: int) -> tuple[Campaign, Trials]:
         )
     _, state = np.unique(trials.pressures_mpa, axis=0, return_inverse=True)
     aside = np.random.default_rng(seed).permutation(state.max() + 1)[state] % 3 == 0
-    if campaign.training:
-        return replace(campaign, training=trials[~aside]), trials[aside][:MOST_TEST_ROWS]
-    return replace(campaign, calibration=trials[~aside]), trials[aside][:MOST_TEST_ROWS]
+    return replace(campaign, **{table: trials[~aside]}), trials[aside][:MOST_TEST_ROWS]
 
 
 def _refuse_unfit(campaign: Campaign, test: Trials) -> None:
     if len(test) > MOST_TEST_ROWS:
         raise InputError(f"A test table has at most {MOST_TEST_ROWS:,} rows. Use a part of it.")
-    if measured := campaign.measured:
-        seen = {row.tobytes() for row in np.hstack([measured.pressures_mpa, measured.loads])}
-        if count := sum(
-            row.tobytes() in seen for row in np.hstack([test.pressures_mpa, test.loads])
-        ):
-            raise InputError(
-                f"{count} of the test table's rows are also training or calibration rows, so the "
-                "errors would look too small. Remove them, or leave the test table out."
-            )
+    if not (measured := campaign.measured):
+        return
+    seen, tested = (np.hstack([at.pressures_mpa, at.loads]) for at in (measured, test))
+    known = set(map(bytes, seen))
+    if count := sum(bytes(row) in known for row in tested):
+        raise InputError(
+            f"{count} of the test table's rows are also training or calibration rows, so the "
+            "errors would look too small. Remove them, or leave the test table out."
+        )

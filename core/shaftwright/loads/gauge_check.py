@@ -48,18 +48,6 @@ class StrainResiduals:
     values: Array
     precision: Array
 
-    @classmethod
-    def of(
-        cls, model: LoadModel, pressures_mpa: Array, strains_ue: Array
-    ) -> StrainResiduals | None:
-        expected = model.expected_strain(pressures_mpa)
-        if expected is None:
-            return None
-        blank = np.isnan(strains_ue)
-        covariance = expected.covariance + _UNKNOWN_UE2 * blank[..., None] * np.eye(blank.shape[1])
-        values = np.where(blank, 0.0, strains_ue - expected.strains_ue)
-        return cls(values, np.linalg.inv(covariance))
-
     def test(self, patterns: Array) -> tuple[Array, Array, Array]:
         """For each row and pattern (a column): its size, its z score, and the share it explains."""
         weighted = np.einsum("nij,nj->ni", self.precision, self.values)
@@ -90,18 +78,19 @@ def find_faults(
     longest_s = _SHARE_OF_LOG * np.ptp(logged)
     faults = list(_dead_gauges(gauges, logged, seconds, strains, min(_SILENT_S, longest_s)))
     strains[:, [gauges.index(fault.sensor) for fault in faults]] = np.nan
-    residuals = StrainResiduals.of(model, pressures, strains)
-    if residuals is None:
+    if not model.models_gauges:
         return faults
 
-    count = len(gauges)
+    count, blank, expected = len(gauges), np.isnan(strains), model.expected_strain(pressures)
+    covariance = expected.covariance + _UNKNOWN_UE2 * blank[..., None] * np.eye(count)
+    values = np.where(blank, 0.0, strains - expected.strains_ue)
+    residuals = StrainResiduals(values, np.linalg.inv(covariance))
     patterns = np.hstack([np.eye(count), _strain_per_mpa(model)])
     windows = _windows(seconds, min(_WINDOW_S, longest_s))
     for _ in range(count):
         tested = np.array(residuals.test(patterns))
-        size, score, share = np.stack(
-            [np.median(tested[:, rows], axis=1) for rows in windows], axis=1
-        )
+        medians = [np.median(tested[:, rows], axis=1) for rows in windows]
+        size, score, share = np.stack(medians, axis=1)
         score = np.abs(score)
         score[:, count:] *= share[:, count:] > _EXPLAINS
         window, worst = np.unravel_index(score.argmax(), score.shape)
@@ -139,7 +128,6 @@ def _windows(seconds: Array, length_s: float) -> list[slice]:
 def _strain_per_mpa(model: LoadModel) -> Array:
     step, usual = 0.02, model.reference_mpa
     expected = model.expected_strain(usual + step * np.eye(len(usual) + 1, len(usual), -1))
-    assert expected is not None
     return (expected.strains_ue[1:] - expected.strains_ue[0]).T / step
 
 

@@ -67,16 +67,11 @@ class LoadBounds:
     def _solve(self, cost: Array, *constraint: Array) -> OptimizeResult:
         """Within the ranges and the whole level tolerance. Unknowns may follow the pressures."""
         constraints = self._search.constraints
-        extra, level = (
-            len(cost) - len(constraints.springs),
-            constraints.tilt @ constraints.reference_mpa,
-        )
+        extra = len(cost) - len(constraints.springs)
+        level = constraints.tilt @ constraints.reference_mpa
         rows = np.pad(np.vstack([constraints.tilt, -constraints.tilt]), ((0, 0), (0, extra)))
         most = np.r_[1 + level, 1 - level]
         if constraint:
             rows, most = np.vstack([rows, constraint[0]]), np.r_[most, constraint[1]]
-        ranges = [
-            *zip(constraints.low_mpa, constraints.high_mpa, strict=True),
-            *[(0, None)] * extra,
-        ]
-        return linprog(cost, rows, most, bounds=ranges)
+        ranges = list(zip(constraints.low_mpa, constraints.high_mpa, strict=True))
+        return linprog(cost, rows, most, bounds=ranges + [(0, None)] * extra)

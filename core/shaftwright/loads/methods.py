@@ -149,9 +149,8 @@ class LoadModel(TrainedModel):
     def conclusion(self) -> Verdict:
         checked = self.validation.conclusion
         if self.caveat:
-            return Verdict(
-                "Not fully checked on the rig", "caution", self.caveat, checked.not_checked
-            )
+            headline = "Not fully checked on the rig"
+            return replace(checked, headline=headline, state="caution", detail=self.caveat)
         return replace(checked, state="good")
 
     def tables(self) -> list[ResultTable]:
@@ -228,10 +227,9 @@ class LoadModel(TrainedModel):
         above, below = (self.predict(pressures_mpa + sign * steps).loads for sign in (1, -1))
         return (above - below).T / (2 * _STEP_MPA)
 
-    def expected_strain(self, pressures_mpa: np.ndarray) -> ExpectedStrain | None:
-        """None if the method does not model its gauges."""
-        if not self.rig.gauges or not isinstance(self.predictor, StrainPredictor):
-            return None
+    def expected_strain(self, pressures_mpa: np.ndarray) -> ExpectedStrain:
+        """Only for a model that `models_gauges`."""
+        assert isinstance(self.predictor, StrainPredictor)
         return self.predictor.expected_strain(self._pressures(pressures_mpa))
 
     def _pressures(self, pressures_mpa: np.ndarray) -> np.ndarray:

@@ -109,7 +109,7 @@ def _reported(pieces: Iterable[Table], progress: Progress) -> Iterator[Table]:
 
 
 class _SecondPass:
-    """The second pass."""
+    """Predicts a log's rows piece by piece, and keeps their bins, alarms and counts."""
 
     def __init__(self, model: LoadModel, scan: LogScan, limits: Limits) -> None:
         self.model, self.scan, self.limits, rig = model, scan, limits, model.rig

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,9 +10,9 @@ from scipy.optimize import lsq_linear
 
 from shaftwright.errors import InputError
 from shaftwright.files.text import listed, name_key
-from shaftwright.loads.default_limits import DefaultLoadLimits
 from shaftwright.loads.limits import Limits
 from shaftwright.loads.methods import LoadModel
+from shaftwright.loads.trials import safe_loads_kg
 from shaftwright.mechanics.beam import Array
 from shaftwright.mechanics.raft import Raft
 from shaftwright.mechanics.raft.levelling import heights_and_slopes
@@ -23,8 +23,45 @@ from shaftwright.mechanics.raft.model import RaftModel, to_plane
 LEVEL_SHARE = 0.025
 # Advice uses this share of the tolerance. The rest covers the rig's departure from its drawing.
 _AIM = 0.6
-_SETTING_MPA = 0.001
+SETTING_MPA = 0.001
 _RETREATS = 40
+# Advice stops this share short of an unsafe load, since the rig departs from its drawing.
+_RESERVE = 0.15
+# Advised pressures stay set, so they may lift only a bearing that carries under this share.
+_IDLE_SHARE = 0.001
+
+
+@dataclass(frozen=True, eq=False)
+class DefaultLoadLimits:
+    """The raft model's safe loads, on each side of each bearing where the user has set no limit."""
+
+    frame: RaftModel
+    order: np.ndarray
+    """Where each of the raft's springs is among the pressures."""
+    usual_kg: Array
+    safe: Limits
+
+    @classmethod
+    def of(
+        cls, frame: RaftModel, order: np.ndarray, level_mpa: Array, limits: Limits
+    ) -> DefaultLoadLimits:
+        names, levelled = frame.raft.shaft.bearing_names, frame.solve(level_mpa[order])
+        low, high = safe_loads_kg(levelled, _IDLE_SHARE)
+        own = dict(zip(map(name_key, limits.names), ~np.isnan(limits.sides), strict=True))
+        has_low, has_high = np.array([own.get(name_key(at), (False, False)) for at in names]).T
+        low, high = np.where(has_low, -np.inf, low), np.where(has_high, np.inf, high)
+        safe = Limits(tuple(names), ("kg",) * len(names), low, high)
+        return cls(frame, order, levelled.bearing_load_kg, safe)
+
+    def room(self, pressures_mpa: Array) -> Array:
+        """For each row of pressures, values that are not negative where advice may go."""
+        sides = np.r_[self.safe.low, self.safe.high]
+        kept = np.isfinite(sides)
+        changes = np.tile(self.loads_kg(pressures_mpa) - self.usual_kg, 2)[..., kept]
+        return (1 - changes / (sides - np.tile(self.usual_kg, 2))[kept]) / _RESERVE - 1
+
+    def loads_kg(self, pressures_mpa: Array) -> Array:
+        return self.frame.solve(pressures_mpa[..., self.order]).bearing_load_kg
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,14 +114,17 @@ class PressureConstraints:
 
     def allows(self, pressures_mpa: Array) -> bool:
         within = pressures_mpa.clip(self.low_mpa, self.high_mpa)
-        near = np.abs(pressures_mpa - within).max() <= 5 * _SETTING_MPA
+        near = np.abs(pressures_mpa - within).max() <= 5 * SETTING_MPA
         return bool(near) and self.out_of_level(pressures_mpa) <= 1
 
     def dangers(self, pressures_mpa: Array) -> str:
         """What the raft model says they would do to bearings without a limit, if anything."""
-        return (
-            " and ".join(self.default_limits.dangers(pressures_mpa)) if self.default_limits else ""
-        )
+        if not (default := self.default_limits):
+            return ""
+        loads = default.loads_kg(pressures_mpa)
+        harms = np.where(loads < default.usual_kg, "unload", "overload")
+        unsafe = np.flatnonzero(~default.safe.hold(loads))
+        return " and ".join(f"{harms[at]} '{default.safe.names[at]}'" for at in unsafe)
 
     def room(self, pressures_mpa: Array) -> Array:
         """For each row of pressures, values that are not negative where advice may go."""
@@ -111,20 +151,8 @@ class PressureConstraints:
             if not self.dangers(pressures_mpa) or self.dangers(self.level_mpa):
                 break
             pressures_mpa = self.level_mpa + 0.8 * (pressures_mpa - self.level_mpa)
-        rounded = (pressures_mpa / _SETTING_MPA).round() * _SETTING_MPA
+        rounded = (pressures_mpa / SETTING_MPA).round() * SETTING_MPA
         return rounded.clip(self.low_mpa, self.high_mpa)
-
-    def without_level(self) -> PressureConstraints:
-        """The same ranges, with the raft free to sink, trim and heel."""
-        return replace(self, tilt=self.tilt[:0])
-
-    def without_default_limits(self) -> PressureConstraints:
-        """The same ranges and level, without the check of bearings that have no limit."""
-        return replace(self, default_limits=None)
-
-    def at_an_end(self, pressures_mpa: Array) -> list[str]:
-        room = np.minimum(pressures_mpa - self.low_mpa, self.high_mpa - pressures_mpa)
-        return np.array(self.springs)[room < 2 * _SETTING_MPA].tolist()
 
 
 def _spring_order(raft: Raft, springs: tuple[str, ...]) -> np.ndarray:

@@ -38,10 +38,8 @@ class PressureSearch:
     shift: Array
 
     def expected(self, pressures: Array) -> ExpectedLoads:
-        at = self.model.predict(pressures[None])
-        return ExpectedLoads(
-            pressures, *(side[0] + self.shift for side in (at.loads, at.low, at.high))
-        )
+        at = self.model.predict(pressures)
+        return ExpectedLoads(pressures, *np.vstack([at.loads, at.low, at.high]) + self.shift)
 
     def fits(self, pressures: Array, margin: float) -> bool:
         """Whether the bands, widened by `margin`, fit the limits to a quarter of a half-band."""
@@ -68,9 +66,7 @@ class PressureSearch:
             is_load = np.arange(rooms.shape[1]) < loads.shape[1]
             return np.column_stack([scale * (rooms[1:] - rooms[0]).T / _STEP_MPA, is_load])
 
-        low, high = (
-            (side - self.start) / scale for side in (constraints.low_mpa, constraints.high_mpa)
-        )
+        ranges = (np.array([constraints.low_mpa, constraints.high_mpa]) - self.start) / scale
         found = []
         within = self.start.clip(constraints.low_mpa, constraints.high_mpa)
         for first in starts or (within, constraints.level_mpa):
@@ -78,7 +74,7 @@ class PressureSearch:
                 lambda at: at[:-1] @ at[:-1] / 2 + _SHORTFALL_COST * at[-1],
                 np.r_[(first - self.start) / scale, max(self._shortfall(first, margin), 0)],
                 jac=lambda at: np.r_[at[:-1], _SHORTFALL_COST],
-                bounds=[*zip(low, high, strict=True), (0, None)],
+                bounds=[*ranges.T, (0, None)],
                 constraints={"type": "ineq", "fun": room, "jac": jacobian},
                 method="SLSQP",
                 options={"maxiter": 30, "ftol": 1e-3},

@@ -116,13 +116,8 @@ class Commissioning:
         """Pressures, loads and the raft's heights, changing one zone at a time."""
         state = self.model.solve(self.zone_trials(rows, np.random.default_rng(seed)))
         heights = [f"{name} height" for name in self.raft.spring_names]
-        return pd.concat(
-            [
-                self.table(state.pressures_mpa, None, state.load_kg),
-                _columns(heights, "mm", state.height_mm.round(4)),
-            ],
-            axis=1,
-        )
+        table = self.table(state.pressures_mpa, None, state.load_kg)
+        return pd.concat([table, _columns(heights, "mm", state.height_mm.round(4))], axis=1)
 
     def plan(self, calibration: int = 60, training: int = 40, seed: int = 0) -> pd.DataFrame:
         """A sheet of trials, with empty columns for the strains and loads to be measured."""

@@ -74,15 +74,15 @@ class _SuspensionFit:
 
     def with_noise_at(self, parameters: np.ndarray) -> Self:
         forces = self.net_forces(parameters)
-        return replace(
-            self, projection=VariableProjection.of(forces, self.readings, self.regression)
-        )
+        projection = VariableProjection.of(forces, self.readings, self.regression)
+        return replace(self, projection=projection)
 
     def z_scores(self, parameters: np.ndarray) -> np.ndarray:
         return (parameters - self.prior.mean) / self.prior.std
 
     def cost(self, parameters: np.ndarray) -> float:
-        residuals = self.projection.residuals(self.net_forces(parameters))
+        parts = self.projection.at(self.net_forces(parameters))
+        residuals = np.concatenate([part.residuals.ravel() for part in parts])
         return float(residuals @ residuals + np.sum(self.z_scores(parameters) ** 2))
 
     def deviance(self, parameters: np.ndarray) -> float:

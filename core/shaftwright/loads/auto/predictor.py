@@ -59,10 +59,8 @@ def features_of(
     """A constant and the net forces, then terms for what the mechanics leave out."""
     scores = change @ patterns
     first, second = np.triu_indices(patterns.shape[1])
-    ones = np.ones((len(change), 1))
-    return np.hstack(
-        [ones, net_forces, stop_forces, change**2, scores[:, first] * scores[:, second]]
-    )
+    products = scores[:, first] * scores[:, second]
+    return np.hstack([np.ones((len(change), 1)), net_forces, stop_forces, change**2, products])
 
 
 @dataclass(frozen=True, eq=False)

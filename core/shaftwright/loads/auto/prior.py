@@ -78,10 +78,8 @@ class SuspensionPrior:
         """The forcing that a unit change of each parameter adds: rows by springs by parameters."""
         now = self.suspension(parameters, True)
         jacobian = np.zeros((*change.shape, len(parameters)))
-        for place in range(STOP_STIFFNESS):
-            moved = self.suspension(
-                parameters + _STEP * (np.arange(len(parameters)) == place), True
-            )
+        for place, step in enumerate(_STEP * np.eye(STOP_STIFFNESS, len(parameters))):
+            moved = self.suspension(parameters + step, True)
             lift = settled.net_forces @ (moved.compliance - now.compliance).T
             air = (moved.stiffening - now.stiffening) * change * settled.heights
             jacobian[:, :, place] = -(settled.added_stiffness * lift + air) / _STEP

@@ -71,9 +71,8 @@ class VariableProjection:
             if regression.simulated is not None and not blocks:
                 start = regression.simulated[: len(start)]
             targets = readings.outputs[np.ix_(rows, columns)]
-            raw = _project(
-                _WhitenedBlock(rows, targets, start, prior), features, row_weights
-            ).residuals
+            unwhitened = _WhitenedBlock(rows, targets, start, prior)
+            raw = _project(unwhitened, features, row_weights).residuals
             covariance = raw.T @ raw / max(len(rows), 1)
             even = _SHRINKAGE * np.diag(fit.noise)
             whiten = np.linalg.inv(np.linalg.cholesky((1 - _SHRINKAGE) * covariance + even)).T
@@ -85,17 +84,13 @@ class VariableProjection:
         features = _linear(net_forces)
         return [_project(block, features, self.row_weights) for block in self.blocks]
 
-    def residuals(self, net_forces: np.ndarray) -> np.ndarray:
-        return np.concatenate([part.residuals.ravel() for part in self.at(net_forces)])
-
     def robust_weights(self, net_forces: np.ndarray) -> np.ndarray:
         """For iteratively reweighted least squares."""
         count, squares = np.zeros((2, len(net_forces)))
         for part in self.at(net_forces):
             count[part.rows] += part.residuals.shape[1]
-            squares[part.rows] += ((part.residuals[: len(part.rows)] / part.root_weights) ** 2).sum(
-                axis=1
-            )
+            unweighted = part.residuals[: len(part.rows)] / part.root_weights
+            squares[part.rows] += (unweighted**2).sum(axis=1)
         return np.minimum(1, (_DEGREES_OF_FREEDOM + count) / (_DEGREES_OF_FREEDOM / 2 + squares))
 
 

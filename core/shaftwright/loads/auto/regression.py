@@ -47,17 +47,15 @@ class RegressionPrior:
                 # inputs, gauges read in few rows gain from the loads read in all.
                 residuals = readings.outputs[rows, :loads] - design @ fits[0].weights
                 design = np.hstack([design, residuals])
-                groups = [
-                    WeightGroup(np.pad(f.directions, ((0, loads), (0, 0))), f.guess) for f in groups
-                ]
+                padding = (0, loads), (0, 0)
+                groups = [WeightGroup(np.pad(at.directions, padding), at.guess) for at in groups]
                 groups.append(WeightGroup(np.eye(count + loads)[:, count:], 0.3))
             root = np.sqrt(row_weights[rows, None])
             targets = readings.outputs[np.ix_(rows, columns)] - features[rows] @ start[:, columns]
             fit = fit_ridge(root * design, root * targets, groups)
             weights = fit.weights[:count] + start[:, columns]
-            fits.append(
-                RidgePosterior(weights, fit.noise, fit.prior[:count], fit.posterior[:count, :count])
-            )
+            prior, posterior = fit.prior[:count], fit.posterior[:count, :count]
+            fits.append(RidgePosterior(weights, fit.noise, prior, posterior))
             known = fits[0].weights
         return fits
 
@@ -65,9 +63,7 @@ class RegressionPrior:
         """`known` holds weights that the outputs probably share. A correction is smaller."""
         springs = len(self.plan)
         unit = np.eye(count)
-        net_forces, stops, squares, products = np.split(
-            unit[:, 1:], springs * np.arange(1, 4), axis=1
-        )
+        net_forces, stops, squares, products = np.hsplit(unit[:, 1:], springs * np.arange(1, 4))
         usual = features_of(self.changes, self.changes, self.changes, self.patterns)[:, :count]
         size = 0.2 if corrects else 0.7
         guesses = [(net_forces @ self._smooth_shapes(), size), (net_forces, size / 4)]

@@ -98,9 +98,7 @@ def train(
 
 def _coverage_factors(scores: np.ndarray, shown: slice, error_model: ErrorModel) -> np.ndarray:
     """Half the band in standard deviations: from pressures alone, then with strain."""
-    factors = np.mean(
-        [(holdout.half_width(z), holdout.half_width(z[shown])) for z in scores], axis=1
-    )
+    factors = np.array([(holdout.half_width(z) + holdout.half_width(z[shown])) / 2 for z in scores])
     if (rows := scores.shape[1]) < _FEW_ROWS:
         # So few residuals may widen the band, but cannot show that it is too wide.
         factors = np.maximum(factors, stdtrit(rows, (1 + BAND) / 2))
@@ -122,12 +120,7 @@ def _caveat(campaign: Campaign) -> str | None:
 
 
 def _priors(campaign: Campaign, scales: Scales) -> tuple[RegressionPrior, SuspensionPrior]:
-    plan = _plan(campaign)
-    compliance = None
-    if campaign.simulated and campaign.heights_mm is not None:
-        compliance = _compliance(
-            scales.change(campaign.simulated.pressures_mpa), campaign.heights_mm
-        )
+    plan, compliance = _plan(campaign), _compliance(campaign, scales)
     levelled = (scales.reference_mpa - scales.reference_mpa.mean()) / scales.pressure_mpa
     regression = RegressionPrior.of(plan, scales.change(campaign.pressures_mpa))
     return regression, SuspensionPrior.of(plan, levelled, compliance)
@@ -146,8 +139,11 @@ def _plan(campaign: Campaign) -> np.ndarray:
     return plan if sizes[0] >= sizes[1] else plan[:, ::-1]
 
 
-def _compliance(change: np.ndarray, heights_mm: np.ndarray) -> np.ndarray | None:
+def _compliance(campaign: Campaign, scales: Scales) -> np.ndarray | None:
     """The simulation's heights per unit of pressure, from the rows that sink least."""
+    if not campaign.simulated or (heights_mm := campaign.heights_mm) is None:
+        return None
+    change = scales.change(campaign.simulated.pressures_mpa)
     sinking = (np.median(heights_mm, axis=0) - heights_mm).max(axis=1)
     rows = sinking <= np.quantile(sinking, 0.7)
     design = np.column_stack([np.ones(rows.sum()), change[rows]])
@@ -161,13 +157,10 @@ def _learn(
 ) -> tuple[PressureResponse, np.ndarray]:
     suspension, parameters, row_weights = identify(readings, regression, prior)
     settled = suspension.settle(readings.change)
-    features = features_of(
-        readings.change, settled.net_forces, settled.stop_forces, regression.patterns
-    )
-    fits = regression.regress(features, readings, row_weights)
-    return PressureResponse(
-        suspension, regression.patterns, response_of(readings, fits)
-    ), parameters
+    patterns = regression.patterns
+    features = features_of(readings.change, settled.net_forces, settled.stop_forces, patterns)
+    response = response_of(readings, regression.regress(features, readings, row_weights))
+    return PressureResponse(suspension, patterns, response), parameters
 
 
 def _learn_errors(

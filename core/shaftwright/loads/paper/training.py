@@ -53,14 +53,12 @@ def train(
         part(progress, 0.05, 0.5 if stacks else 1),
     )
     validation, half_band = validate(held_out)
-    predictor = PaperPredictor(pressures, loads, transfer, final, half_band, 0.0, None)
-    settings = options.model_dump() | {"caveat": None, "networks": trainer.records}
+    caveat, allowance = None, 0.0
     if method == "fefp-bp":
         half_band = np.hypot(half_band, holdout.offset_allowance(trials, rig.kg_per_unit))
-        predictor = replace(
-            predictor, half_band=half_band, change_allowance=holdout.CHANGE_ALLOWANCE
-        )
-        settings["caveat"] = holdout.SIMULATED_ONLY
+        caveat, allowance = holdout.SIMULATED_ONLY, holdout.CHANGE_ALLOWANCE
+    predictor = PaperPredictor(pressures, loads, transfer, final, half_band, allowance, None)
+    settings = options.model_dump() | {"caveat": caveat, "networks": trainer.records}
     if not isinstance(options, StrainStackingOptions):
         return FittedMethod(predictor, validation, None, settings)
 

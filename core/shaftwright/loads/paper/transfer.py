@@ -33,10 +33,8 @@ def fit_transfer(
         springs[zone, : len(members)] = members
 
     change = pressures.scaled(simulated.pressures_mpa)
-    no_influence = np.zeros((change.shape[1], simulated.loads.shape[1]))
-    increments, influence = _increments(
-        change, loads.scaled(simulated.loads), springs, no_influence
-    )
+    unknown = np.zeros((change.shape[1], simulated.loads.shape[1]))
+    increments, influence = _increments(change, loads.scaled(simulated.loads), springs, unknown)
     local = zone_inputs(change, springs)
     rows = _rows_of(local, list(zones), "simulated")
     drawn = _fit_zones(SIMULATED, local, increments, rows, rng)
@@ -46,9 +44,8 @@ def fit_transfer(
     local = zone_inputs(change, springs)
     rows, expected = _rows_of(local, list(zones), "calibration"), by_zone(drawn, local)
     inputs = np.concatenate([local, expected], axis=2)
-    return Transfer(
-        springs, drawn, _fit_zones(CORRECTION, inputs, increments - expected, rows, rng)
-    )
+    correction = _fit_zones(CORRECTION, inputs, increments - expected, rows, rng)
+    return Transfer(springs, drawn, correction)
 
 
 def _increments(
@@ -93,9 +90,8 @@ def _fit_zones(
     order = np.argsort(np.where(rows, rng.random(rows.shape), 2), axis=1)[:, : counts.max(), None]
     place = np.arange(counts.max())
     present = (place < counts[:, None])[:, None]
-    held = place % np.minimum(counts, FOLDS)[:, None, None] == (
-        np.arange(FOLDS)[:, None] % counts[:, None, None]
-    )
+    sizes = counts[:, None, None]
+    held = place % np.minimum(sizes, FOLDS) == np.arange(FOLDS)[:, None] % sizes
     data = PopulationData(
         np.repeat(np.take_along_axis(inputs, order, axis=1), FOLDS, axis=0),
         np.repeat(np.take_along_axis(targets, order, axis=1), FOLDS, axis=0),

@@ -11,8 +11,7 @@ import numpy as np
 from shaftwright.loads.limits import Limits
 from shaftwright.loads.monitor_result import MonitorResult
 from shaftwright.loads.monitoring import monitor
-from shaftwright.loads.twin import Twin
-from shaftwright.loads.twin_log import service_log
+from shaftwright.loads.twin import Twin, service_log
 from shaftwright.progress import Progress, silent
 from shaftwright.workspace.areas import loads, signals
 from shaftwright.workspace.areas.load_limits import as_input, limits_item, load_limits, save_limits

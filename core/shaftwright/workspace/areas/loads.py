@@ -147,6 +147,4 @@ def add_example(project: Project) -> None:
     model = LoadModel.train(campaign)
     save_model(project, "auto", model, (items[role] for role in ROLES))
     test = model.rig.trials(signals.load_table(items["test"]), loads=True)
-    runs, tested_on = comparison.runs_of(model, test), f"the {len(test)} rows of the test table"
-    compared = comparison.comparison_of(runs, campaign, test, tested_on)
-    _save_comparison(project, "auto alone", compared, items)
+    _save_comparison(project, "auto alone", comparison.compare(campaign, ["auto"], test), items)
