@@ -77,11 +77,12 @@ def show_watched(project: Project, item: Item, chosen_model: Item | None, can_wa
     with st.container(horizontal=True, vertical_alignment="center"):
         synthetic_mark(item.synthetic)
         st.caption(f"Watched with the load model {plain(model_name(item))}.")
-    if is_outdated := show_if_out_of_date(project, item, "Its loads and alarms are not shown."):
+    is_outdated = show_if_out_of_date(project, item, "Its loads and alarms are not shown.")
+    if is_outdated or load_logs.result_of(item).is_format_1:
         model = loads.MODELS.get(project, model_name(item)) or chosen_model
         if can_watch and model and (log := signals.TABLES.get(project, item.name)):
             watch_button(project, "Watch the log again", model, log)
-    else:
+    if not is_outdated:
         show_result(item)
     raft_report_downloads(project, partial(log_report, project, item))
     with st.container(horizontal=True):

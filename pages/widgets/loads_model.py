@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.widgets.charts import show_chart
-from pages.widgets.items import pick_item
+from pages.widgets.items import pick_item, show_if_out_of_date
 from pages.widgets.navigation import link
 from pages.widgets.text import answer
 from shaftwright.loads.methods import LoadModel
@@ -20,6 +20,7 @@ def pick_model(project: Project) -> tuple[Item, LoadModel] | None:
         answer("This project has no bearing-load model yet. Train one on the Bearing loads page.")
         link("bearing_loads")
         return None
+    show_if_out_of_date(project, item, "Train it again on Bearing loads.")
     return item, model_of(item)
 
 

@@ -156,6 +156,20 @@ def test_a_watched_log_depends_on_its_model_and_not_on_other_limits(example, mod
     assert "'auto' was deleted" in overview(example)[WEEK].detail
 
 
+def test_a_log_that_an_earlier_release_watched_is_never_called_good(example, twin, open_page):
+    watch(example, "Sea trial", service_log(twin, 50, wander=0).table)
+    item = WATCHED_LOGS.require(example, "Sea trial")
+    stored = WATCHED_LOGS.load(item)
+    old = replace(stored.watch, time_scale=None)
+    WATCHED_LOGS.update(example, item, replace(stored, watch=old))
+
+    page = open_page("load_monitor", example)
+
+    assert (stored.watch.conclusion.state, old.conclusion.state) == ("good", "caution")
+    assert "An earlier release" in said(page)
+    assert "Watch the log again" in [button.label for button in page.button]
+
+
 def test_the_report_is_of_the_log_on_the_page(example, twin, open_page, downloads):
     watch(example, "Sea trial", service_log(twin, 50, wander=0).table)
     assert [at.state for at in overview(example).values()] == ["bad", "good"]

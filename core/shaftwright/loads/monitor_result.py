@@ -75,13 +75,18 @@ class MonitorResult:
         return Limits(names, units, np.fmax(low, -np.inf), np.fmin(high, np.inf))
 
     @property
+    def is_format_1(self) -> bool:
+        """Such a log was judged by rules that counted rows and knew no frozen controller."""
+        return self.time_scale is None
+
+    @property
     def conclusion(self) -> Verdict:
         headline, state = self._headline_and_state()
         free = [at.load for at in self.series if at.low_limit is at.high_limit is None]
         not_checked = ["bearings that the load model does not predict", "the loads between rows"]
         not_checked += [f"{listed(free)}, for want of limits"] if free else []
         not_checked += [] if self.latest.strains_ue else ["whether the pressure sensors read true"]
-        if self.faults and state != "bad":
+        if (self.faults or self.is_format_1) and state != "bad":
             state = "caution"
         return Verdict(headline, state, self._detail, tuple(not_checked))
 
@@ -127,6 +132,11 @@ class MonitorResult:
             for at in self.faults
             if at.kind in ("dead", "drifting")
         ]
+        if self.is_format_1:
+            said.append(
+                "An earlier release watched this log, and could miss a frozen controller or a "
+                "late alarm. Watch it again."
+            )
         return " ".join(said + self._cautions)
 
     @property
