@@ -24,7 +24,6 @@ def plan_frame(model: LoadModel, pressures_mpa: np.ndarray, predicted: Predictio
     rig, (free, stopped, outside) = model.rig, _STATES
     x, y = _places(model).T
     on_stop = predicted.probably_on_stop[0]
-    shown = convert(pressures_mpa, "MPa", rig.pressure_unit)
     usual = np.abs(model.reference_mpa).mean()
     return pd.DataFrame(
         {
@@ -32,7 +31,7 @@ def plan_frame(model: LoadModel, pressures_mpa: np.ndarray, predicted: Predictio
             "zone": model.layout.zones if model.layout else "",
             "x": x,
             "y": y,
-            "pressure": shown,
+            "pressure": convert(pressures_mpa, "MPa", rig.pressure_unit),
             "change": 100 * (pressures_mpa - model.reference_mpa) / usual,
             "state": np.select([on_stop, predicted.outside[0]], [stopped, outside], free),
             "outside": predicted.outside[0],

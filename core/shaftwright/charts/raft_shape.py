@@ -47,6 +47,7 @@ def side_view(state: RaftState) -> alt.LayerChart:
             "z": np.r_[state.height_mm, np.interp(bearings, shaft_x, shaft_z)],
         }
     )
+    tooltip = ["Name:N", "Part:N", alt.Tooltip("z:Q", title="Height [mm]", format=".2f")]
     layers = [
         alt.Chart(girders)
         .mark_rule(color=style.NEUTRAL, strokeWidth=1.5)
@@ -56,14 +57,7 @@ def side_view(state: RaftState) -> alt.LayerChart:
         .encode(x=x, y=z),
         alt.Chart(points)
         .mark_point(filled=True, size=90, opacity=1)
-        .encode(
-            x=x,
-            y=z,
-            color=colour,
-            stroke=colour,
-            shape=shape,
-            tooltip=["Name:N", "Part:N", alt.Tooltip("z:Q", title="Height [mm]", format=".2f")],
-        ),
+        .encode(x=x, y=z, color=colour, stroke=colour, shape=shape, tooltip=tooltip),
     ]
     return alt.LayerChart(layer=layers).properties(height=280)
 

@@ -11,6 +11,13 @@ from shaftwright.mechanics.line.sections import Sections
 
 # Names closer than this share of the line's length would overlap; they stay in the tooltips.
 _LABEL_SPACING = 0.028
+_MARKS = {
+    "Bearing": ("triangle-up", style.PRIMARY),
+    "Load down": ("triangle-down", style.MEASURED),
+    "Load up": ("triangle-up", style.MEASURED),
+    "Couple or side force": ("circle", style.MEASURED),
+    "Flange": ("diamond", style.GOOD),
+}
 
 
 def along(line: ShaftLine, field: str = "x") -> alt.X:
@@ -35,12 +42,8 @@ def line_drawing(line: ShaftLine) -> alt.LayerChart:
     )
     marks = _marks(line, radius)
     symbols = alt.Chart(marks).mark_point(filled=True, size=130, opacity=1)
-    kinds = ["Bearing", "Load down", "Load up", "Couple or side force", "Flange"]
-    shown = [at for at, kind in enumerate(kinds) if kind in set(marks["kind"])]
-
-    def by_kind(*values: str) -> dict[str, list[str]]:
-        return {"domain": [kinds[at] for at in shown], "range": [values[at] for at in shown]}
-
+    shown = [kind for kind in _MARKS if kind in set(marks["kind"])]
+    shapes, colours = zip(*(_MARKS[kind] for kind in shown), strict=True)
     legend = {"title": None, "orient": "top", "direction": "horizontal"}
     layers = [
         outline.encode(
@@ -49,16 +52,8 @@ def line_drawing(line: ShaftLine) -> alt.LayerChart:
         symbols.encode(
             x=x,
             y=y,
-            shape=alt.Shape(
-                "kind:N",
-                scale=by_kind("triangle-up", "triangle-down", "triangle-up", "circle", "diamond"),
-                legend=legend,
-            ),
-            color=alt.Color(
-                "kind:N",
-                scale=by_kind(style.PRIMARY, *[style.MEASURED] * 3, style.GOOD),
-                legend=legend,
-            ),
+            shape=alt.Shape("kind:N", scale={"domain": shown, "range": shapes}, legend=legend),
+            color=alt.Color("kind:N", scale={"domain": shown, "range": colours}, legend=legend),
             tooltip=tooltip,
         ),
     ]

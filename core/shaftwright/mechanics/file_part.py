@@ -1,16 +1,17 @@
 """A model that is a whole TOML file, and writing it with its comments kept."""
 
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Collection, Iterator, Mapping, MutableMapping
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from shaftwright.errors import InputError, validated
 from shaftwright.files.text import read_text
 from shaftwright.files.toml import parse_toml
-from shaftwright.mechanics.parts import Name, Note, Part
+from shaftwright.mechanics.parts import Name, Note, Part, no_such
+from shaftwright.resources import ASSETS
 
 
 class FilePart(Part):
@@ -52,6 +53,23 @@ class FilePart(Part):
     def changed(self, **fields: Any) -> Self:
         """A checked copy with other values for these fields."""
         return self.from_dict({**dict(self), **fields}, self.name)
+
+    def _complaints(self) -> Iterator[str]:
+        """A message for each way in which the parts do not fit together."""
+        return iter(())
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        # Only the first, because a later rule relies on the earlier ones.
+        if complaint := next(self._complaints(), None):
+            raise ValueError(complaint)
+        return self
+
+
+def example_file(name: str, known: Collection[str], prefix: str = "") -> str:
+    if name not in known:
+        raise InputError(f"Examples: {no_such('example', name, known)}")
+    return read_text(ASSETS / "examples" / f"{prefix}{name}.toml")
 
 
 def _file_form(part: BaseModel) -> dict[str, Any]:

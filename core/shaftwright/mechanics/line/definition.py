@@ -1,25 +1,22 @@
 """A shaft line: what its file says, and the variants that follow from it."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice, pairwise
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from pydantic import field_validator, model_validator
+from pydantic import field_validator
 
 from shaftwright.errors import InputError
-from shaftwright.files.text import read_text, tidy
+from shaftwright.files.text import tidy
+from shaftwright.mechanics.file_part import example_file
 from shaftwright.mechanics.line.conditions import AS_DRAWN, Condition
 from shaftwright.mechanics.line.data import LineData
 from shaftwright.mechanics.line.model import LineModel
 from shaftwright.mechanics.line.rules import complaints
 from shaftwright.mechanics.line.sections import SHEAR_FACTORS
 from shaftwright.mechanics.line.solution import Solution
-from shaftwright.mechanics.parts import (
-    SAME_PLACE_MM,
-    no_such,
-)
-from shaftwright.resources import ASSETS
+from shaftwright.mechanics.parts import SAME_PLACE_MM, no_such
 
 EXAMPLES = {
     "6s60mc": "6S60MC with a single stern bearing",
@@ -65,13 +62,8 @@ class ShaftLine(LineData):
             raise ValueError("use 'cowper', 'hutchinson' or a number from 0.01 to 1.5")
         return factor
 
-    @model_validator(mode="after")
-    def _fits_together(self) -> Self:
-        if not self.segments:
-            raise ValueError("the shaft has no segments. Add a [[segment]].")
-        for complaint in islice(complaints(self), 1):
-            raise ValueError(complaint)
-        return self
+    def _complaints(self) -> Iterator[str]:
+        return complaints(self)
 
     def model(self) -> LineModel:
         """The line's equations, to solve for many offsets or engine attitudes."""
@@ -197,9 +189,7 @@ class ShaftLine(LineData):
 
 
 def example_text(name: str) -> str:
-    if name not in STARTING_POINTS:
-        raise InputError(f"Examples: {no_such('example', name, STARTING_POINTS)}")
-    return read_text(ASSETS / "examples" / f"{name}.toml")
+    return example_file(name, STARTING_POINTS)
 
 
 def example_line(name: str = "6s60mc") -> ShaftLine:

@@ -72,8 +72,12 @@ class LineEquations:
         middles, lengths = np.array([(at.x_mm, at.length_mm or 0) for at in self.line.bearings]).T
         stations = self.beam.stations
         ends = (middles[:, None] + np.outer(lengths, [-0.5, 0.5])).clip(stations[0], stations[-1])
-        beam = Beam(merged(stations, ends.ravel()), self.sections)
+        beam = self.cut_at(ends.ravel())
         return beam, beam.index(ends)
+
+    def cut_at(self, x_mm: Array) -> Beam:
+        """The beam with stations at these places too."""
+        return Beam(merged(self.beam.stations, x_mm), self.sections)
 
     def seats_mm(self, offsets_mm: Array, slopes_mrad: Array) -> Array:
         """The heights of the contact points before the shaft presses on them."""
@@ -105,7 +109,7 @@ class LineEquations:
     def span_weights_kN(self) -> Array:
         """The weight of shaft and masses from each bearing's aft neighbour to its forward one."""
         places = np.array([bearing.x_mm for bearing in self.line.bearings])
-        beam = Beam(merged(self.beam.stations, places), self.sections)
+        beam = self.cut_at(places)
         water = self.line.surroundings.water_density_kg_m3
         masses = [KN_PER_KG * load.apparent_mass_kg(water) for load in self.line.loads]
         middles = (beam.stations[1:] + beam.stations[:-1]) / 2

@@ -98,16 +98,12 @@ class Response:
     @cached_property
     def areas_mm2(self) -> Array:
         """Each bearing's projected area; NaN without a length."""
-        return (
-            np.array([at.length_mm or np.nan for at in self.model.line.bearings])
-            * self._journals_mm
-        )
+        return self._lengths_mm * self._journals_mm
 
     @cached_property
     def length_diameters(self) -> Array:
         """Each bearing's length over its journal's diameter."""
-        lengths = np.array([at.length_mm or np.nan for at in self.model.line.bearings])
-        return np.broadcast_to(lengths / self._journals_mm, self.loads_kN.shape)
+        return np.broadcast_to(self._lengths_mm / self._journals_mm, self.loads_kN.shape)
 
     @cached_property
     def point_pressures_MPa(self) -> Array:
@@ -165,8 +161,9 @@ class Response:
         after = known.searchsorted(even)
         apart = np.minimum(known[after] - even, even - known[after - 1]) > SAME_PLACE_MM
         x = merged(known, even[apart])
-        shapes = self._shapes(x)
-        return {side: self._curves(x, side, *shapes) for side in ("aft", "forward")}
+        beam = self.model.cut_at(x)
+        planes = self._planes(beam)
+        return {side: self._curves(x, side, beam, planes) for side in ("aft", "forward")}
 
     @cached_property
     def max_stress_MPa(self) -> Array:
@@ -184,12 +181,13 @@ class Response:
     def curves(self, x_mm: ArrayLike, side: Side = "forward") -> Curves:
         """Exact values at any places. Where a value jumps, `side` says which one to give."""
         x = self._on_shaft(x_mm)
-        return self._curves(x, side, *self._shapes(x))
+        beam = self.model.cut_at(x)
+        return self._curves(x, side, beam, self._planes(beam))
 
     def deflection_mm(self, x_mm: ArrayLike) -> Array:
         """The vertical deflection alone, which is quicker than all the `curves`."""
         model, x = self.model, self._on_shaft(x_mm)
-        beam = Beam(merged(model.beam.stations, x), model.sections)
+        beam = model.cut_at(x)
         shape = beam.shape(model.vertical, model.points_mm, self.contacts.unknowns)
         return shape.deflection.take(beam.index(x), -1)
 
@@ -201,10 +199,6 @@ class Response:
                 f"{stations[0]:g} to {stations[-1]:g} mm."
             )
         return x
-
-    def _shapes(self, x_mm: Array) -> tuple[Beam, list[BeamState]]:
-        beam = Beam(merged(self.model.beam.stations, x_mm), self.model.sections)
-        return beam, self._planes(beam)
 
     def _planes(self, beam: Beam) -> list[BeamState]:
         """The vertical plane, and the horizontal one if anything happens in it."""
@@ -238,6 +232,10 @@ class Response:
         if self._straight_sideways:
             return np.zeros(self.contacts.unknowns.shape)
         return self.model.horizontal_unknowns(self.offsets_port_mm)
+
+    @property
+    def _lengths_mm(self) -> Array:
+        return np.array([at.length_mm or np.nan for at in self.model.line.bearings])
 
     @cached_property
     def _journals_mm(self) -> Array:

@@ -11,6 +11,8 @@ MAX_CONTACT_POINTS = 300
 
 
 def complaints(line: LineData) -> Iterator[str]:
+    if not line.segments:
+        yield "the shaft has no segments. Add a [[segment]]."
     for rule in (_names, _places, _supports, _materials, _engine, _conditions, _limits):
         yield from rule(line)
 

@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from shaftwright.mechanics.beam import Array
 from shaftwright.mechanics.limits import Check, Limit
 from shaftwright.mechanics.line.checks import check_limits
@@ -63,16 +65,12 @@ class Solution:
     @cached_property
     def bearings(self) -> dict[str, BearingResult]:
         response, model = self.response, self.response.model
+        columns = response.contacts.forces, response.contacts.lifts, response.point_pressures_MPa
         points: list[list[ContactPoint]] = [[] for _ in self.line.bearings]
-        for at, owner in enumerate(model.owner):
-            points[owner].append(
-                ContactPoint(
-                    float(model.points_mm[at]),
-                    float(response.contacts.forces[at]),
-                    float(response.contacts.lifts[at]),
-                    _known(response.point_pressures_MPa[at]),
-                )
-            )
+        for owner, x, load, lift, pressure in zip(
+            model.owner, *np.array([model.points_mm, *columns]).tolist(), strict=True
+        ):
+            points[owner].append(ContactPoint(x, load, lift, _known(pressure)))
         return {
             bearing.name: BearingResult(
                 bearing.name,
@@ -116,12 +114,8 @@ class Solution:
             "bedplate_sag_mm": float(response.bedplate_sag_mm) if self.line.engine else None,
             "checks": [
                 {"quantity": at.limit.quantity, "place": at.subject, "value": float(at.value)}
-                | {
-                    "low": at.low,
-                    "high": at.high,
-                    "passed": bool(at.passed),
-                    "source": at.limit.source,
-                }
+                | {"low": at.low, "high": at.high, "passed": bool(at.passed)}
+                | {"source": at.limit.source}
                 for at in self.check()
             ],
         }

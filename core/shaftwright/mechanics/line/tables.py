@@ -1,6 +1,7 @@
 """A shaft line as tables to edit, and back again without loss."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -75,12 +76,8 @@ def line_from_tables(tables: Mapping[str, pd.DataFrame], before: ShaftLine) -> S
         fields.setdefault("engine", {})["bolts"] = list(bolts.values())
     for title, (field, kind) in _LISTS.items():
         parts = parts_from(kind, tables[title], title)
-        rows = (
-            sorted(parts, key=lambda row: _order(tables["Segments"], row))
-            if kind is Segment
-            else parts
-        )
-        fields[field] = [parts[row] for row in rows]
+        order = partial(_order, tables[title]) if kind is Segment else None
+        fields[field] = [parts[row] for row in sorted(parts, key=order)]
     fields["conditions"] = _filled(fields["conditions"], tables)
     limits = parts_from(Limit, tables["Limits"], "Limits")
     fields["limits"] = list(_own_limits(list(limits.values()), before))

@@ -1,17 +1,11 @@
 """A raft on air springs, with the shaft that it carries."""
 
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Iterator
 from typing import Self
 
-from pydantic import model_validator
-
-from shaftwright.errors import InputError
-from shaftwright.files.text import read_text
-from shaftwright.mechanics.parts import no_such
+from shaftwright.mechanics.file_part import example_file
 from shaftwright.mechanics.raft.data import RaftData
 from shaftwright.mechanics.raft.rules import complaints
-from shaftwright.resources import ASSETS
 
 EXAMPLES = {
     "paper": "The paper's rig: 17 springs, 6 zones, 9 gauges",
@@ -44,11 +38,8 @@ class Raft(RaftData):
         """The paper's rig, or "small". Both are synthetic."""
         return cls.from_toml(example_text(name))
 
-    @model_validator(mode="after")
-    def _fits_together(self) -> Self:
-        for complaint in islice(complaints(self), 1):
-            raise ValueError(complaint)
-        return self
+    def _complaints(self) -> Iterator[str]:
+        return complaints(self)
 
     def zoned(self, zones: Iterable[str]) -> Self:
         """The raft with its springs in these zones."""
@@ -57,6 +48,4 @@ class Raft(RaftData):
 
 
 def example_text(name: str = "paper") -> str:
-    if name not in EXAMPLES:
-        raise InputError(f"Examples: {no_such('example', name, EXAMPLES)}")
-    return read_text(ASSETS / "examples" / f"raft_{name}.toml")
+    return example_file(name, EXAMPLES, "raft_")

@@ -17,7 +17,7 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from shaftwright.errors import InputError
-from shaftwright.mechanics.beam import Array, Beam, merged
+from shaftwright.mechanics.beam import Array
 from shaftwright.mechanics.contact import ContactSystem, TipsOver
 from shaftwright.mechanics.grillage import Indices
 from shaftwright.mechanics.parts import KN_PER_KG
@@ -154,16 +154,12 @@ class RaftModel:
 
     @cached_property
     def _stops(self) -> Array:
-        return np.array(
-            [
-                (
-                    at.stop_gap_mm or np.inf,
-                    at.top_stop_gap_mm or np.inf,
-                    1 / at.stop_stiffness_kN_mm,
-                )
-                for at in self._types
-            ]
-        ).T
+        """The gap below, the gap above and the compliance, each over the springs."""
+        stops = [
+            (at.stop_gap_mm or np.inf, at.top_stop_gap_mm or np.inf, 1 / at.stop_stiffness_kN_mm)
+            for at in self._types
+        ]
+        return np.array(stops).T
 
     @cached_property
     def strain_shapes(self) -> Array:
@@ -239,11 +235,10 @@ class RaftState:
     def out_of_level_mm(self) -> Array:
         return np.abs(self.plane_height_mm).max(axis=-1)
 
-    def shaft_line_mm(self, count: int = 80) -> tuple[Array, Array]:
+    def shaft_line_mm(self) -> tuple[Array, Array]:
         """Places along the shaft, and its deflection there."""
         shaft = self.model.shaft
-        known = shaft.beam.stations
-        beam = Beam(merged(known, np.linspace(known[0], known[-1], count)), shaft.sections)
+        beam = shaft.cut_at(np.linspace(shaft.line.start_mm, shaft.line.end_mm, 80))
         shape = beam.shape(shaft.vertical, shaft.points_mm, self.shaft_unknowns)
         return beam.stations, shape.deflection
 

@@ -17,7 +17,6 @@ MAX_SEATS = 60
 
 
 def complaints(raft: RaftData) -> Iterator[str]:
-    """Take only the first: a later rule relies on the earlier ones."""
     for rule in (_names, _references, _shaft, _girders, _springs, _carried, _gauges, _one_body):
         yield from rule(raft)
 
