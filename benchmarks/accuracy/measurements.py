@@ -37,18 +37,32 @@ GAUGES = {
 }
 
 
+def jack_up_sheet(
+    jack: JackModel, friction: float = 0.04, scatter: float = 0, dial_mm: float = 0, seed: int = 0
+) -> pd.DataFrame:
+    """A synthetic sheet as a crew would fill it in. `scatter` is a share of the load."""
+    start, end = jack.free_strokes_mm
+    up = np.append(np.linspace(0, start, 5)[:-1], np.linspace(start, end, 9)[1:])
+    curve = jack.curve(np.append(up, up[-2::-1]))
+    direction = np.where(np.arange(len(curve.lift_mm)) < len(up), 1, -1)
+    noise = np.random.default_rng(seed).normal(size=len(direction))
+    load = curve.load_kN * (1 + friction * direction) * (1 + scatter * noise)
+    lift = (np.round(curve.lift_mm / dial_mm) * dial_mm).round(9) if dial_mm else curve.lift_mm
+    return pd.DataFrame({"Lift [mm]": lift + 0.0, "Load [kN]": load.clip(0)})
+
+
 def jack_ups(line: ShaftLine, seed: int) -> Iterator[dict[str, object]]:
     """The plant's offsets differ from the design's, which gives the factor."""
     random = np.random.default_rng(seed)
     for bearing in (at for at in line.bearings if at.jack_x_mm is not None):
         setup, design = JackUpSetup(bearing=bearing.name), JackModel(line, bearing.name)
-        exact = evaluate_jack_up(Table.from_frame(design.synthetic_sheet(), "exact"), setup, line)
+        exact = evaluate_jack_up(Table.from_frame(jack_up_sheet(design), "exact"), setup, line)
         errors, covered = [], []
         for trial in range(TRIALS):
             offset = bearing.offset_mm + random.normal(0, 0.01 if bearing.engine else 0.15)
             plant = JackModel(line.with_offsets({bearing.name: offset}), bearing.name)
             dial_mm = 0.001 if bearing.engine else 0.01
-            sheet = plant.synthetic_sheet(scatter=0.005, dial_mm=dial_mm, seed=seed + trial)
+            sheet = jack_up_sheet(plant, scatter=0.005, dial_mm=dial_mm, seed=seed + trial)
             sheet["Load [kN]"] *= 1 + random.normal(0, 0.01)
             try:
                 result = evaluate_jack_up(Table.from_frame(sheet, "sheet"), setup, line)

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.accuracy.measurements import jack_up_sheet
 from shaftwright.alignment.measurements.jack_model import JackModel
 from shaftwright.alignment.measurements.jack_up import JackUpSetup, evaluate_jack_up
 from shaftwright.errors import InputError
@@ -84,7 +85,7 @@ def test_both_factors_match_the_closed_form_of_two_spans():
 
 def test_on_two_bearings_the_factor_is_the_lever_rule():
     line = uniform_line(5000, [0, 5000])
-    sheet = JackModel(line, "B", 4500).synthetic_sheet()
+    sheet = jack_up_sheet(JackModel(line, "B", 4500))
     result = evaluate(sheet, JackUpSetup(bearing="B", jack_x_mm=4500), line)
     assert result.factors.intercept == pytest.approx(0.9, rel=1e-3)
     assert result.load_kN == pytest.approx(WEIGHT_KN_MM * 2500, rel=0.01)
@@ -92,9 +93,7 @@ def test_on_two_bearings_the_factor_is_the_lever_rule():
 
 @pytest.mark.parametrize(("line", "bearing"), JACKED, ids=[name for _, name in JACKED])
 def test_a_simulated_jack_up_returns_the_models_load_within_one_percent(line, bearing):
-    result = evaluate(
-        JackModel(line, bearing).synthetic_sheet(), JackUpSetup(bearing=bearing), line
-    )
+    result = evaluate(jack_up_sheet(JackModel(line, bearing)), JackUpSetup(bearing=bearing), line)
     load = line.solve().bearings[bearing].load_kN
     assert result.factors.basis == "influence numbers"
     assert result.load_kN == pytest.approx(load, rel=0.01)
@@ -106,7 +105,7 @@ def test_a_simulated_jack_up_returns_the_models_load_within_one_percent(line, be
 def test_the_designs_factor_finds_the_load_of_a_misaligned_line(offset, reach, side, friction):
     design = uniform_line(14_000, [500, 5000, 9500, 13_500])
     plant, x = design.with_offsets({"B": offset}), 5000 + side * reach
-    sheet = JackModel(plant, "B", x).synthetic_sheet(friction=friction)
+    sheet = jack_up_sheet(JackModel(plant, "B", x), friction=friction)
     result = evaluate(sheet, JackUpSetup(bearing="B", jack_x_mm=x), design)
     assert result.load_kN == pytest.approx(plant.solve().bearings["B"].load_kN, rel=0.01)
 
@@ -196,7 +195,7 @@ def test_a_neighbour_that_is_unloaded_on_board_is_noticed_by_the_gradient():
     setup = JackUpSetup(bearing="Jacked", jack_x_mm=4500)
 
     def notes(plant):
-        sheet = JackModel(plant, "Jacked", 4500).synthetic_sheet()
+        sheet = jack_up_sheet(JackModel(plant, "Jacked", 4500))
         return " ".join(evaluate_jack_up(Table.from_frame(sheet, "sheet"), setup, design).notes)
 
     assert notes(design) == ""

@@ -5,7 +5,7 @@ import pandas as pd
 
 from shaftwright.alignment.fitting.gap_sag import OpenLine
 from shaftwright.alignment.fitting.optimise import Optimum
-from shaftwright.charts.measurements import ALONG, Layers, heights, offsets_chart, series
+from shaftwright.charts.measurements import ALONG, POINT_FIELDS, Layers, offsets_chart, series
 from shaftwright.charts.style import BAD, GOOD, MEASURED, NEUTRAL, PRIMARY
 
 _MARGINS_SHOWN = 10
@@ -17,19 +17,12 @@ def open_line_chart(opened: OpenLine) -> Layers:
         pd.DataFrame({"x": piece.x_mm, "height": piece.deflection_mm, "piece": number})
         for number, piece in enumerate(opened.pieces)
     )
-    supports = heights(
-        [
-            (at.name, at.x_mm, at.offset_mm, "Temporary support" if at.temporary else "Bearing")
-            for at in opened.supports
-        ]
-    )
+    supports = [
+        (at.name, at.x_mm, at.offset_mm, "Temporary support" if at.temporary else "Bearing")
+        for at in opened.supports
+    ]
     flanges = pd.DataFrame(
-        {
-            "x": at.x_mm,
-            "name": at.name,
-            "label": f"sag {at.reading.sag_mm:+.2f}, gap {at.reading.gap_mm:+.2f}",
-        }
-        for at in opened.flanges
+        {"x": at.x_mm, "name": at.name, "label": str(at.reading)} for at in opened.flanges
     )
     up = alt.Y("height:Q", title="Height [mm]", scale=alt.Scale(padding=24))
     style = series({"Bearing": NEUTRAL, "Temporary support": MEASURED}, ("triangle-up", "square"))
@@ -40,32 +33,23 @@ def open_line_chart(opened: OpenLine) -> Layers:
         alt.Chart(curves)
         .mark_line(color=PRIMARY, strokeWidth=3)
         .encode(ALONG, up, detail="piece:N"),
-        alt.Chart(supports)
+        alt.Chart(pd.DataFrame(supports, columns=POINT_FIELDS))
         .mark_point(filled=True, size=110, opacity=1)
         .encode(ALONG, up, **style, tooltip=["name", "height"]),
     ).properties(height=360)
 
 
 def optimum_chart(best: Optimum) -> Layers:
-    rows: list[tuple[str, float, float | None, str]] = [
-        (at.name, at.x_mm, height, name)
-        for at in best.bearings
-        for name, height in (("Present", at.offset_before_mm), ("Proposed", at.offset_mm))
-    ]
-    return offsets_chart(heights(rows), {"Present": NEUTRAL, "Proposed": PRIMARY})
+    present = [(at.name, at.x_mm, at.offset_before_mm, "Present") for at in best.bearings]
+    proposed = [(at.name, at.x_mm, at.offset_mm, "Proposed") for at in best.bearings]
+    return offsets_chart(present + proposed, {"Present": NEUTRAL, "Proposed": PRIMARY})
 
 
 def margin_chart(best: Optimum) -> Layers:
     """The checks that are narrowest, before or after, each in its worst condition."""
-    frame = pd.DataFrame(
-        {
-            "check": f"{each.check}, {each.at}",
-            "Present": 100 * each.margin_before,
-            "Proposed": 100 * each.margin,
-        }
-        for each in best.margins
-    )
-    worst = frame.groupby("check", sort=False).min()
+    rows = [(f"{at.check}, {at.at}", at.margin_before, at.margin) for at in best.margins]
+    frame = pd.DataFrame(rows, columns=["check", "Present", "Proposed"])
+    worst = 100 * frame.groupby("check", sort=False).min()
     worst = worst.loc[worst.min(axis="columns").nsmallest(_MARGINS_SHOWN).index].reset_index()
     check = alt.Y("check:N", title=None, sort=None, axis=alt.Axis(labelLimit=300))
     title = "Margin in the worst condition [% of the limit]"

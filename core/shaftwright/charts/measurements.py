@@ -1,6 +1,6 @@
 """Charts of jack-up, crank and sighting sheets, and of a reverse calculation."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import altair as alt
@@ -16,6 +16,8 @@ from shaftwright.alignment.measurements.sighting import Sighting
 from shaftwright.charts.style import BAD, GOOD, MEASURED, NEUTRAL, PRIMARY
 
 Layers = alt.LayerChart | alt.FacetChart
+Point = tuple[str, float, float | None, str]
+POINT_FIELDS = ["name", "x", "height", "series"]
 
 _MOST_POINTS = 600
 _BRANCHES = {"Lifting": MEASURED, "Lowering": GOOD}
@@ -103,11 +105,10 @@ def crank_chart(result: CrankDeflections) -> Layers:
 
 
 def offsets_chart(
-    frame: pd.DataFrame, colours: Mapping[str, str], title: str = "Offset [mm]"
+    points: Iterable[Point], colours: Mapping[str, str], title: str = "Offset [mm]"
 ) -> Layers:
-    """Heights along the line, from columns `name`, `x`, `height` and `series`."""
     style = series(colours, ("circle", "diamond"))
-    base = alt.Chart(frame.dropna(subset="height")).encode(
+    base = alt.Chart(pd.DataFrame(points, columns=POINT_FIELDS).dropna()).encode(
         ALONG,
         alt.Y("height:Q", title=title, scale=alt.Scale(padding=12)),
         tooltip=["name", "series", alt.Tooltip("height:Q", format=".3f")],
@@ -118,39 +119,29 @@ def offsets_chart(
     ).properties(height=350)
 
 
-def heights(rows: list[tuple[str, float, float | None, str]]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=["name", "x", "height", "series"])
-
-
 def sighting_chart(result: Sighting) -> Layers:
-    rows = [(at.name, at.x_mm, at.design_mm, "Design") for at in result.points]
-    rows += [(at.name, at.x_mm, at.offset_mm, "Sighted") for at in result.points]
-    return offsets_chart(heights(rows), {"Design": PRIMARY, "Sighted": MEASURED})
+    design = [(at.name, at.x_mm, at.design_mm, "Design") for at in result.points]
+    sighted = [(at.name, at.x_mm, at.offset_mm, "Sighted") for at in result.points]
+    return offsets_chart([*design, *sighted], {"Design": PRIMARY, "Sighted": MEASURED})
 
 
 def bedplate_chart(bedplate: BedplateShape) -> Layers:
-    rows: list[tuple[str, float, float | None, str]] = [
+    points = (
         (f"{x:g} mm", x, height, edge.side.capitalize())
         for edge in bedplate.edges
         for x, height in zip(edge.x_mm, edge.height_mm, strict=True)
-    ]
-    colours = {"Port": MEASURED, "Starboard": GOOD}
-    return offsets_chart(heights(rows), colours, "Above the side's chord [mm]")
+    )
+    return offsets_chart(points, {"Port": MEASURED, "Starboard": GOOD}, "Above its chord [mm]")
 
 
 def reverse_chart(result: Reverse) -> Layers:
     """The offsets found, each with its 95 % band, beside the design's."""
-    rows: list[tuple[str, float, float | None, str]] = [
-        (at.name, at.x_mm, height, name)
-        for at in result.bearings
-        for name, height in (("Design", at.design_mm), ("From the readings", at.offset_mm))
-    ]
-    bands = pd.DataFrame(
-        {"x": at.x_mm, "height": at.offset_mm - band, "top": at.offset_mm + band}
-        for at in result.bearings
-        for band in [2 * at.uncertainty_mm]
+    design = [(at.name, at.x_mm, at.design_mm, "Design") for at in result.bearings]
+    found = [(at.name, at.x_mm, at.offset_mm, "From the readings") for at in result.bearings]
+    bands = pd.DataFrame(found, columns=POINT_FIELDS)
+    bands["band"] = [2 * at.uncertainty_mm for at in result.bearings]
+    rules = alt.Chart(bands).mark_errorbar(color=MEASURED, thickness=6, opacity=0.35)
+    return alt.layer(
+        offsets_chart(design + found, {"Design": PRIMARY, "From the readings": MEASURED}),
+        rules.encode(ALONG, alt.Y("height:Q", title="Offset [mm]"), alt.YError("band")),
     )
-    rules = alt.Chart(bands).mark_rule(color=MEASURED, strokeWidth=6, opacity=0.35)
-    colours = {"Design": PRIMARY, "From the readings": MEASURED}
-    band = rules.encode(ALONG, alt.Y("height:Q", title="Offset [mm]"), alt.Y2("top"))
-    return alt.layer(offsets_chart(heights(rows), colours), band)

@@ -1,36 +1,16 @@
 """`shaftwright shaft`: calculate a shaft line from its file, and fit it."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
-from shaftwright.cli.measure import (
-    ConditionOption,
-    LineOutOption,
-    WorksheetOption,
-    given,
-    option,
-    write_line,
-)
-from shaftwright.cli.output import (
-    JsonOption,
-    OutOption,
-    Rows,
-    progress_bar,
-    show,
-    show_result,
-    warn,
-)
-from shaftwright.errors import InputError, validated
-
-if TYPE_CHECKING:
-    from shaftwright.mechanics.line.calculation import Calculation
+from shaftwright.cli import shaft_fitting
+from shaftwright.cli.measure import ConditionOption
+from shaftwright.cli.output import JsonOption, OutOption, Rows, show, show_result
+from shaftwright.cli.shaft_fitting import LineArgument
+from shaftwright.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, help="Calculate a shaft line.")
-
-LineArgument = Annotated[Path, typer.Argument(metavar="LINE.toml", help="The line's file.")]
-Names = list[str] | None
 
 
 @app.command()
@@ -38,9 +18,15 @@ def solve(
     path: LineArgument, condition: ConditionOption = None, as_json: JsonOption = False
 ) -> None:
     """Bearing loads, influence numbers, curves and checks."""
+    from shaftwright.mechanics.line import ShaftLine
+    from shaftwright.mechanics.line.calculation import Calculation
     from shaftwright.mechanics.line.result_tables import decimals
 
-    calculation = _calculate(path, condition)
+    line = ShaftLine.read(path)
+    try:
+        calculation = Calculation.of(line, condition)
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
     if as_json:
         show_result(True, calculation)
         return
@@ -59,18 +45,6 @@ def solve(
 
 
 @app.command()
-def report(path: LineArgument, out: OutOption, as_json: JsonOption = False) -> None:
-    """Write the calculation as an .html or .pdf report, or its tables as .xlsx."""
-    from shaftwright.reports.output import write_report
-    from shaftwright.reports.shaft_line import shaft_line_report
-
-    calculation = _calculate(path)
-    write_report(shaft_line_report(calculation, path.name), out)
-    written = {"report": str(out), "passed": calculation.passed}
-    show(as_json, written, f"{calculation.conclusion.headline}. Wrote {out}.")
-
-
-@app.command()
 def example(
     out: OutOption,
     name: Annotated[str, typer.Argument(help="simple, 6s60mc or conventional.")] = "6s60mc",
@@ -86,98 +60,4 @@ def example(
     show(as_json, {"line": str(out)}, f"Wrote {out}.")
 
 
-@app.command("gap-sag")
-def gap_sag(
-    path: LineArgument,
-    flanges: Annotated[
-        Names, typer.Option("--open", metavar="FLANGE", help="Repeat it. By default all.")
-    ] = None,
-    without: Annotated[Names, option("A temporary support or load taken away.", "NAME")] = None,
-    measured: Annotated[Path | None, option("Readings, to get the moves.", "SHEET")] = None,
-    tolerance: Annotated[float | None, option("0.05 by default.", "MM")] = None,
-    roll: Annotated[float | None, option("The engine's, port side high.", "MM/M")] = None,
-    attitude: Annotated[
-        tuple[float, float, float, float, float, float] | None,
-        option(
-            "The readings with the engine moved forward, to port and up (mm), and pitched, "
-            "rolled and yawed (mrad).",
-            "SIX NUMBERS",
-        ),
-    ] = None,
-    condition: ConditionOption = None,
-    worksheet: WorksheetOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Gap and sag at the open flanges, and the moves that meet them."""
-    from shaftwright.alignment.fitting.attitude import Attitude
-    from shaftwright.alignment.fitting.gap_sag import SIGNS, Opening, open_line
-    from shaftwright.mechanics.line import ShaftLine
-    from shaftwright.mechanics.line.result_tables import result_table
-
-    line = ShaftLine.read(path)
-    opening = given(flanges=flanges, without=without, condition=condition)
-    opened = open_line(line, Opening(**opening))
-    value, tables, verdict = opened.to_dict(), opened.tables(), opened.conclusion
-    if attitude:
-        value["at_attitude"] = reading = opened.reading_at(Attitude(*attitude))
-        tables.append(result_table("At that attitude", [reading.row()]))
-    if measured:
-        from shaftwright.alignment.measurements.kinds import SHEETS
-
-        sheet, setup = SHEETS["gap-sag"], opening | given(tolerance_mm=tolerance, roll_mrad=roll)
-        result = sheet.evaluate(sheet.read(measured, worksheet), setup, line)
-        value["measured"], verdict = result.to_dict(), result.conclusion
-        tables += result.tables()
-    warn(opened.notes)
-    rows = [Rows.of(at.caption, at.frame, at.decimals) for at in tables]
-    show(as_json, value, *rows, SIGNS, verdict.text)
-
-
-@app.command()
-def optimise(
-    path: LineArgument,
-    lock: Annotated[Names, option("Keep this bearing's offset. Repeat it.", "BEARING")] = None,
-    bound: Annotated[
-        Names,
-        option("Either side may be empty. It frees the aftmost bearing too.", "BEARING=LOW:HIGH"),
-    ] = None,
-    travel: Annotated[float | None, option("Where there is no bound; 3 by default.", "MM")] = None,
-    slope_travel: Annotated[float | None, option("Allow this much slope boring.", "MRAD")] = None,
-    out: LineOutOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """The offsets with the widest margin over all conditions, or the limits that conflict."""
-    from shaftwright.alignment.fitting.freedoms import OptimiseSetup
-    from shaftwright.alignment.fitting.optimise import optimise_offsets
-    from shaftwright.mechanics.line import ShaftLine
-
-    freedoms = [*map(_bound, bound or ()), *({"bearing": at, "locked": True} for at in lock or ())]
-    setup = given(freedoms=freedoms, travel_mm=travel, slope_travel_mrad=slope_travel)
-    line, checked = ShaftLine.read(path), validated(OptimiseSetup, setup, "Locks and bounds")
-    with progress_bar() as progress:
-        best = optimise_offsets(line, checked, progress)
-    if out:
-        write_line(best, path, out)
-    show_result(as_json, best)
-
-
-def _bound(text: str) -> dict[str, Any]:
-    from shaftwright.files.numbers import parse_number
-    from shaftwright.files.text import quoted
-
-    name, _, limits = text.rpartition("=")
-    if not name or limits.count(":") != 1:
-        raise InputError(f"--bound {quoted(text)}: write it as in 'Intermediate=-1:0.5'.")
-    low, high = (parse_number(side, "mm") if side.strip() else None for side in limits.split(":"))
-    return {"bearing": name, "low_mm": low, "high_mm": high}
-
-
-def _calculate(path: Path, condition: str | None = None) -> "Calculation":
-    from shaftwright.mechanics.line import ShaftLine
-    from shaftwright.mechanics.line.calculation import Calculation
-
-    line = ShaftLine.read(path)
-    try:
-        return Calculation.of(line, condition)
-    except InputError as error:
-        raise InputError(f"{path.name}: {error}") from None
+app.add_typer(shaft_fitting.app)

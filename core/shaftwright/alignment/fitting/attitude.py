@@ -48,6 +48,9 @@ class FlangeReading:
     def __sub__(self, other: Self) -> Self:
         return type(self)(*(a - b for a, b in zip(self.values, other.values, strict=True)))
 
+    def __str__(self) -> str:
+        return f"sag {self.sag_mm:+z.2f} mm, gap {self.gap_mm:+z.2f} mm"
+
     @property
     def values(self) -> tuple[float, ...]:
         return tuple(vars(self).values())

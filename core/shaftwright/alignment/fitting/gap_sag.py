@@ -106,12 +106,9 @@ class OpenLine:
 
     @property
     def conclusion(self) -> Verdict:
-        values = (
-            f"{at.name}: sag {at.reading.sag_mm:+z.2f} mm, gap {at.reading.gap_mm:+z.2f} mm."
-            for at in self.flanges
-        )
+        values = " ".join(f"{at.name}: {at.reading}." for at in self.flanges)
         left = ("the design's limits", "the loads on the temporary supports")
-        return Verdict("Gap and sag for the design offsets", "neutral", " ".join(values), left)
+        return Verdict("Gap and sag for the design offsets", "neutral", values, left)
 
     def tables(self) -> list[ResultTable]:
         flanges = (
@@ -119,14 +116,9 @@ class OpenLine:
             for at in self.flanges
         )
         supports = (
-            {
-                "Support": at.name,
-                "Kind": "temporary" if at.temporary else "bearing",
-                "x [mm]": at.x_mm,
-                "Offset [mm]": at.offset_mm,
-                "Load [kN]": at.load_kN,
-                "Contact": "LIFTED" if at.lifted else "touching",
-            }
+            {"Support": at.name, "Kind": "temporary" if at.temporary else "bearing"}
+            | {"x [mm]": at.x_mm, "Offset [mm]": at.offset_mm, "Load [kN]": at.load_kN}
+            | {"Contact": "LIFTED" if at.lifted else "touching"}
             for at in self.supports
         )
         return [
@@ -162,7 +154,7 @@ def open_line(line: ShaftLine, opening: Opening | None = None) -> OpenLine:
     opened = _opened(line, opening.flanges)
     cuts = [line.start_mm, *(flange.x_mm for flange in opened), line.end_mm]
     ends = ["the aft end", *(f"'{flange.name}'" for flange in opened), "the forward end"]
-    pieces, curves = [], []
+    pieces, curves, temporary = [], [], {at.name for at in line.temporary_supports}
     for (aft, forward), between in zip(pairwise(cuts), pairwise(ends), strict=True):
         place = f"{line.name}: the shaft from {between[0]} to {between[1]}"
         if forward - aft < 1:
@@ -179,15 +171,13 @@ def open_line(line: ShaftLine, opening: Opening | None = None) -> OpenLine:
                 "load that holds it down."
             ) from None
         curves.append(response.curves(np.linspace(aft, forward, 61)))
+        states = zip(
+            part.bearings, response.loads_kN.tolist(), response.lifted.tolist(), strict=True
+        )
         carrying = [
-            Support(
-                at.name, at.x_mm, at.name not in line.bearing_names, at.engine, at.offset_mm, *state
-            )
-            for at, *state in zip(
-                part.bearings, response.loads_kN.tolist(), response.lifted.tolist(), strict=True
-            )
+            Support(at.name, at.x_mm, at.name in temporary, at.engine, at.offset_mm, load, lifted)
+            for at, load, lifted in sorted(states, key=lambda state: state[0].x_mm)
         ]
-        carrying.sort(key=lambda support: support.x_mm)
         pieces.append(ShaftPiece(tuple(carrying), curves[-1].x_mm, curves[-1].deflection_mm))
     results = []
     for flange, (aft_side, forward_side) in zip(opened, pairwise(curves), strict=True):

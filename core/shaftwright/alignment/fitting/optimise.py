@@ -19,6 +19,7 @@ from shaftwright.mechanics.line import ShaftLine
 from shaftwright.mechanics.line.calculation import Calculation
 from shaftwright.mechanics.line.checks import check_limits, limits_of, not_checked
 from shaftwright.mechanics.line.result_tables import result_table
+from shaftwright.mechanics.parts import Bearing
 from shaftwright.progress import Progress, silent
 from shaftwright.results import ResultTable, Verdict
 
@@ -96,14 +97,8 @@ class Optimum(SheetResult):
             for (condition, old), (_, new) in zip(_checks(line), _checks(best), strict=True)
         ]
         bearings = [
-            ProposedOffset(
-                old.name,
-                old.x_mm,
-                old.offset_mm,
-                new.offset_mm,
-                *((old.slope_mrad, new.slope_mrad) if old.contact_points > 1 else (None, None)),
-            )
-            for old, new in zip(line.bearings, best.bearings, strict=True)
+            ProposedOffset(at.name, at.x_mm, at.offset_mm, new.offset_mm, _slope(at), _slope(new))
+            for at, new in zip(line.bearings, best.bearings, strict=True)
         ]
         margins.sort(key=lambda each: each.margin)
         conflicts = tuple(at for at in margins if (at.condition, at.check, at.at) in conflict)
@@ -235,6 +230,10 @@ def optimise_offsets(
         allowed.labels[bound][side] for side, bound in np.argwhere(best.held_by > _HOLDS_BACK)
     ]
     return Optimum.of(line, *allowed.moves(best.variables), held_by, conflict)
+
+
+def _slope(bearing: Bearing) -> float | None:
+    return bearing.slope_mrad if bearing.contact_points > 1 else None
 
 
 def _checks(line: ShaftLine) -> list[tuple[str, Check]]:

@@ -216,12 +216,10 @@ def _read(table: Table) -> tuple[list[int], tuple[str, ...], Floats]:
         for row, column in np.argwhere(np.isnan(readings)):
             raise InputError(f"{table.place(rows[row], columns[column])}: It is empty. Fill it in.")
     else:
-        labels = find_column(table, *_CYLINDER) or table.column("Cylinder")
+        labels = sheets.require_column(table, *_CYLINDER)
         positions, places = _positions([column.name for column in table.columns], table)
-        cylinders = [
-            cylinder_number(text, table.place(index, labels))
-            for index, text in enumerate(table.texts(labels))
-        ]
+        texts = enumerate(table.texts(labels))
+        cylinders = [cylinder_number(text, table.place(row, labels)) for row, text in texts]
         readings = np.array([table.numbers(table.columns[place], "mm") for place in places])
     sheets.refuse_repeats([str(cylinder) for cylinder in cylinders], "cylinder", table)
     order = np.argsort(cylinders)

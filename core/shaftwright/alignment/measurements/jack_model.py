@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from shaftwright.alignment.measurements.jack_up_sheet import JackCurve
@@ -83,7 +82,11 @@ class JackModel:
         return float(np.diff(ends.load_kN)[0] / np.diff(ends.lift_mm)[0])
 
     @cached_property
-    def influence_factors(self) -> Factors:
+    def factors(self) -> Factors:
+        """From the influence numbers, unless the simulated curve shows that they do not hold.
+
+        They assume that no other contact changes, and that the dial is at the jack.
+        """
         model, b = self._model, self._index
         touching = self._respond(0.0).contacts.closed | (model.owner == len(model.offsets_mm) - 1)
         if not touching[model.owner == b].any():
@@ -94,24 +97,14 @@ class JackModel:
                 f"{self._source}: a jack at x = {self.jack_x_mm:g} mm takes no load off "
                 f"'{self.bearing.name}'. Check the jack's place and the bearing's name."
             )
-        intercept, break_away = -numbers[b, b] / numbers[b, -1], -numbers[b, -1] / numbers[-1, -1]
-        return Factors(float(intercept), float(break_away), "influence numbers")
-
-    @cached_property
-    def factors(self) -> Factors:
-        """From the influence numbers, unless the simulated curve shows that they do not hold.
-
-        They assume that no other contact changes, and that the dial is at the jack.
-        """
-        linear = self.influence_factors
-        if self.bearing_load_kN <= 0:
-            return linear
-        stretch = self.curve(np.linspace(*self.free_strokes_mm, 12))
-        intercept = float(np.polyfit(stretch.lift_mm, stretch.load_kN, 1)[1])
-        simulated = self.bearing_load_kN / intercept, self.bearing_load_kN / stretch.load_kN[0]
-        if np.allclose(simulated, [linear.intercept, linear.break_away or 0], rtol=_SAME_FACTOR):
-            return linear
-        return Factors(simulated[0], float(simulated[1]), "simulated curve")
+        linear = -numbers[b, b] / numbers[b, -1], -numbers[b, -1] / numbers[-1, -1]
+        if self.bearing_load_kN > 0:
+            stretch = self.curve(np.linspace(*self.free_strokes_mm, 12))
+            intercept = np.polyfit(stretch.lift_mm, stretch.load_kN, 1)[1]
+            simulated = self.bearing_load_kN / np.array([intercept, stretch.load_kN[0]])
+            if not np.allclose(simulated, linear, rtol=_SAME_FACTOR):
+                return Factors(float(simulated[0]), float(simulated[1]), "simulated curve")
+        return Factors(float(linear[0]), float(linear[1]), "influence numbers")
 
     @cached_property
     def also_freed(self) -> tuple[str, ...]:
@@ -119,19 +112,6 @@ class JackModel:
         before, after = self._respond([0.0, self.free_strokes_mm[0]]).lifted[:, :-1]
         names = self._model.line.bearing_names
         return tuple(names[i] for i in np.flatnonzero(after & ~before) if i != self._index)
-
-    def synthetic_sheet(
-        self, *, friction: float = 0.04, scatter: float = 0.0, dial_mm: float = 0.0, seed: int = 0
-    ) -> pd.DataFrame:
-        """A sheet as a crew would fill it in. `scatter` is a share of the load."""
-        start, end = self.free_strokes_mm
-        up = np.append(np.linspace(0, start, 5)[:-1], np.linspace(start, end, 9)[1:])
-        curve = self.curve(np.append(up, up[-2::-1]))
-        direction = np.where(np.arange(len(curve.lift_mm)) < len(up), 1, -1)
-        noise = np.random.default_rng(seed).normal(size=len(direction))
-        load = curve.load_kN * (1 + friction * direction) * (1 + scatter * noise)
-        lift = (np.round(curve.lift_mm / dial_mm) * dial_mm).round(9) if dial_mm else curve.lift_mm
-        return pd.DataFrame({"Lift [mm]": lift + 0.0, "Load [kN]": load.clip(0)})
 
     def _respond(self, stroke_mm: ArrayLike) -> Response:
         jack = np.eye(len(self._model.offsets_mm))[-1]

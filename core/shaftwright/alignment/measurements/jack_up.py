@@ -193,7 +193,7 @@ def evaluate_jack_up(table: Table, setup: JackUpSetup, line: ShaftLine | None = 
         usable, place = branch.lift_mm < below, f"{table.name}: the {name} line"
         if window is None:
             stretches = straight_stretches(branch.lift_mm[usable], branch.load_kN[usable])
-            window = _choose(stretches, jack, place)
+            window = _choose(stretches, jack, place)[:2]
             if len(stretches) > 1 and jack is None:
                 notes.append(f"The {name} readings bend again. The first straight stretch is used.")
         fitted.append(_fit(branch, usable, window, place))
@@ -236,7 +236,7 @@ def evaluate_jack_up(table: Table, setup: JackUpSetup, line: ShaftLine | None = 
     )
 
 
-def _choose(stretches: list[Stretch], jack: JackModel | None, place: str) -> tuple[float, float]:
+def _choose(stretches: list[Stretch], jack: JackModel | None, place: str) -> Stretch:
     """The stretch on which the shaft has just left this bearing, and no other."""
     if not stretches:
         raise InputError(
@@ -245,7 +245,7 @@ def _choose(stretches: list[Stretch], jack: JackModel | None, place: str) -> tup
             "further, or give the range to fit."
         )
     if jack is None:
-        return stretches[0][:2]
+        return stretches[0]
     expected = jack.gradient_kN_mm
     nearest = min(stretches, key=lambda stretch: abs(stretch.gradient_kN_mm - expected))
     # The slack is for a nearly level stretch, whose gradient is mostly noise.
@@ -255,7 +255,7 @@ def _choose(stretches: list[Stretch], jack: JackModel | None, place: str) -> tup
             f"{expected:.4g}, so it may belong to another bearing. Check the piston's size and the "
             "jack's place, read more closely after the knee, or give the range to fit."
         )
-    return nearest[:2]
+    return nearest
 
 
 def _unlike(gradient_kN_mm: float, expected: float, ratio: float, slack: float) -> bool:

@@ -201,11 +201,8 @@ def reverse_calculate(
     estimates, undetermined = _judge(unknowns, basis, found, covariance)
     for index in np.flatnonzero(unloaded):
         name = line.bearing_names[index]
-        load = (
-            f"may be unloaded, or may carry up to {high[index]:.1f} kN"
-            if high[index]
-            else "is unloaded"
-        )
+        perhaps = f"may be unloaded, or may carry up to {high[index]:.1f} kN"
+        load = perhaps if high[index] else "is unloaded"
         cure = " Offsets are counted from it, so choose another reference." * (name in reference)
         undetermined.append(
             f"{name} {load}. No reading shows the gap above an unloaded bearing.{cure}"
@@ -234,12 +231,7 @@ def reverse_calculate(
         )
         for i, at in enumerate(line.bearings)
     ]
-    figures = (
-        placed.values,
-        placed.errors,
-        placed.predict(model.respond()),
-        placed.predict(response),
-    )
+    figures = placed.values, placed.errors, *map(placed.predict, (model.respond(), response))
     explained = [
         ExplainedReading(reading.label, reading.unit, *row)
         for reading, row in zip(readings, np.transpose(figures).tolist(), strict=True)
@@ -284,10 +276,9 @@ def _judge(
 
 
 def _reference(line: ShaftLine, setup: ReverseSetup) -> tuple[str, str]:
-    wanted = setup.reference or [
-        at.name for at in sorted(line.bearings, key=lambda at: at.x_mm)[:2]
-    ]
-    names = [match_name(name, line.bearing_names, "bearing", line.name) for name in wanted]
+    from_aft = [at.name for at in sorted(line.bearings, key=lambda at: at.x_mm)]
+    wanted = setup.reference or from_aft[:2]
+    names = [match_name(name, from_aft, "bearing", line.name) for name in wanted]
     if len({line.bearing(name).x_mm for name in names}) < 2:
         raise InputError(f"{line.name}: the reference line needs two different bearings.")
     return names[0], names[1]

@@ -12,7 +12,6 @@ from shaftwright.alignment.measurements.sheets import Floats, match_name
 from shaftwright.errors import InputError
 from shaftwright.files.numbers import not_a_number, read_numeral, value_of
 from shaftwright.files.tables import Table
-from shaftwright.files.text import listed, quoted
 from shaftwright.files.units import convert
 from shaftwright.mechanics.line.model import LineModel
 from shaftwright.mechanics.line.response import Response
@@ -90,12 +89,8 @@ def read_readings(table: Table) -> list[Reading]:
     spreads = table.numbers(spread, blanks=True) if spread else np.full(len(table), np.nan)
     readings = []
     for row, (name, at, unit) in enumerate(zip(quantities, places, units, strict=True)):
-        quantity = next((q for q in KINDS if sheets.spelt_as(name, (q, KINDS[q].short))), None)
-        if quantity is None:
-            raise InputError(
-                f"{table.place(row, 'Quantity')}: {quoted(name)} is not known. Use one of "
-                f"{listed(list(KINDS))}."
-            )
+        spelt = next((q for q in KINDS if sheets.spelt_as(name, (q, KINDS[q].short))), name)
+        quantity = match_name(spelt, list(KINDS), "quantity", table.place(row, "Quantity"))
         kind = KINDS[quantity]
         place: str | float = at
         if kind.at == "cylinder":

@@ -99,10 +99,6 @@ def match_name(name: str, known: Sequence[str], what: str, place: str) -> str:
 
 
 def refuse_repeats(names: Sequence[str], what: str, table: Table) -> None:
-    seen = set()
-    for name in names:
-        if name_key(name) in seen:
-            raise InputError(
-                f"{table.name}: {what} {quoted(name)} comes twice. Delete or rename one."
-            )
-        seen.add(name_key(name))
+    last = {name_key(name): row for row, name in enumerate(names)}
+    for name in (name for row, name in enumerate(names) if last[name_key(name)] != row):
+        raise InputError(f"{table.name}: {what} {quoted(name)} comes twice. Delete or rename one.")
