@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shaftwright.errors import InputError
+from shaftwright.files.samples import blocks_of, empty_result
 from shaftwright.files.text import listed, name_key, quoted
-from shaftwright.files.units import split_header
+from shaftwright.files.units import split_header, symbol_of
 
 _RECORD = re.compile(r"(X\d{3,}|(?:run|rec|record|test)_?\d+)[_.]", re.IGNORECASE)
 
@@ -25,6 +27,16 @@ class Channel:
     @property
     def duration_s(self) -> float:
         return len(self.samples) / self.rate_hz
+
+    def rescaled(self, scale: float, unit: str | None = None) -> Channel:
+        """Times `scale`, in `unit` or else in its own."""
+        if not 1e-20 < abs(scale) < 1e20:
+            cause = f"The scale of {quoted(self.name)} is zero or out of range. Correct it."
+            raise InputError(cause, option="--scale")
+        samples = self.samples
+        if scale != 1:
+            samples = np.multiply(samples, scale, out=empty_result(samples), casting="same_kind")
+        return replace(self, samples=samples, unit=symbol_of(self.unit if unit is None else unit))
 
     def between(self, start_s: float, end_s: float) -> tuple[Channel, float]:
         """The stretch between two times, of at least two samples, and its first sample's time."""
@@ -82,12 +94,14 @@ def quality_warning(channel: Channel) -> str | None:
 
 def _clipped_count(samples: NDArray[np.float64], limit: float, other_limit: float) -> int:
     """How many samples lie at the limit, if that is many more than at the next level."""
-    margin = 1e-6 * (limit - other_limit)
-    reaches, outermost = (np.greater_equal, np.max) if margin > 0 else (np.less_equal, np.min)
-    at_limit = reaches(samples, limit - margin)
-    if (count := int(np.count_nonzero(at_limit))) < 4:
+    span, margin = abs(limit - other_limit), 1e-6 * abs(limit - other_limit)
+
+    def gaps() -> Iterator[NDArray[np.float64]]:
+        return (np.abs(block - limit) for block in blocks_of(samples))
+
+    if (count := sum(int(np.count_nonzero(gap <= margin)) for gap in gaps())) < 4:
         return 0
-    next_level = outermost(samples, where=~at_limit, initial=other_limit)
-    at_next = np.count_nonzero(reaches(samples, next_level - margin)) - count
+    next_level = min(gap.min(where=gap > margin, initial=span) for gap in gaps())
+    at_next = sum(np.count_nonzero(gap <= next_level + margin) for gap in gaps()) - count
     # A digitised sine has up to 2.4 times as many samples at its top level as at the next.
-    return count if count > 3 * at_next and next_level != other_limit else 0
+    return count if count > 3 * at_next and next_level < span else 0

@@ -3,19 +3,20 @@
 import io
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from shaftwright.errors import InputError
 from shaftwright.files import limits
-from shaftwright.files.atomic import write_atomically
+from shaftwright.files.atomic import atomic_stream
 from shaftwright.files.channels import Channel, Recording
 from shaftwright.files.export import csv_bytes
 from shaftwright.files.formats import arrays, instruments, labview, tabular, vallen
 from shaftwright.files.formats.assembly import MissingRateError, assemble
 from shaftwright.files.formats.traces import FileContents
 from shaftwright.files.grids.options import ReadOptions
+from shaftwright.files.samples import BLOCK_SAMPLES, blocks_of
 from shaftwright.files.units import join_header
 
 __all__ = ["Channel", "MissingRateError", "Recording", "read_recording", "write_recording"]
@@ -83,33 +84,42 @@ def read_recording(path: str | Path, rate_hz: float | None = None, **options: An
 
 def write_recording(recording: Recording, path: str | Path) -> None:
     """Write CSV, WAV or TDMS, by the ending of `path`."""
-    write_atomically(path, recording_bytes(recording, Path(path).suffix))
+    with atomic_stream(path) as stream:
+        _write(recording, Path(path).suffix.lower(), stream)
 
 
 def recording_bytes(recording: Recording, suffix: str) -> bytes:
-    """The file's content. TDMS keeps everything, and WAV keeps neither names nor units."""
-    channels, stream, suffix = recording.channels, io.BytesIO(), suffix.lower()
+    _write(recording, suffix.lower(), stream := io.BytesIO())
+    return stream.getvalue()
+
+
+def _write(recording: Recording, suffix: str, stream: IO[bytes]) -> None:
+    """TDMS keeps everything, and WAV keeps neither names nor units."""
+    channels, rate_hz = recording.channels, recording.channels[0].rate_hz
     if suffix == ".tdms":
         from nptdms import ChannelObject, TdmsWriter
 
         with TdmsWriter(stream) as writer:
             for c in channels:
                 stated = {"wf_increment": 1 / c.rate_hz, "unit_string": c.unit}
-                writer.write_segment([ChannelObject("Recording", c.name, c.samples, stated)])
-        return stream.getvalue()
-    rate_hz = channels[0].rate_hz
+                for block in blocks_of(c.samples):
+                    writer.write_segment([ChannelObject("Recording", c.name, block, stated)])
+        return
     if len({(channel.rate_hz, len(channel.samples)) for channel in channels}) > 1:
         raise InputError(f"{recording.name}: its channels differ in rate or length. Write TDMS.")
     if suffix == ".wav" and rate_hz == round(rate_hz):
-        import soundfile
+        from scipy.io import wavfile  # soundfile would hide a full disk behind an assertion
 
-        frames = np.column_stack([channel.samples for channel in channels])
-        soundfile.write(stream, frames, round(rate_hz), subtype="FLOAT", format="WAV")
-        return stream.getvalue()
-    if suffix == ".csv":
+        rows = [np.asarray(channel.samples, np.float32) for channel in channels]
+        wavfile.write(stream, round(rate_hz), np.column_stack(rows) if rows[1:] else rows[0])
+    elif suffix == ".csv":
         import pandas as pd
 
-        columns = {join_header(channel.name, channel.unit): channel.samples for channel in channels}
-        times = np.arange(len(channels[0].samples)) / rate_hz
-        return csv_bytes(pd.DataFrame({"Time [s]": times, **columns}))
-    raise InputError(f"{recording.name}: write it as .csv, .tdms or, at a whole rate, .wav.")
+        headers = ["Time [s]", *(join_header(channel.name, channel.unit) for channel in channels)]
+        blocks = zip(*(blocks_of(channel.samples) for channel in channels), strict=True)
+        for number, columns in enumerate(blocks):
+            times = (number * BLOCK_SAMPLES + np.arange(len(columns[0]))) / rate_hz
+            frame = pd.DataFrame(dict(zip(headers, (times, *columns), strict=True)))
+            stream.write(csv_bytes(frame, header=number == 0))
+    else:
+        raise InputError(f"{recording.name}: write it as .csv, .tdms or, at a whole rate, .wav.")

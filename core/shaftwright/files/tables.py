@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -255,7 +255,7 @@ def read_table(
         columns=columns,
         decimal_mark=decimal_mark,
     )
-    return read_whole(Path(path), request)
+    return joined(table_parts(Path(path), request))
 
 
 def table_chunks(path: str | Path, *, growing: bool = False, **options: Any) -> Iterator[Table]:
@@ -274,20 +274,20 @@ def table_chunks(path: str | Path, *, growing: bool = False, **options: Any) -> 
     >>> max(float(part.numbers("V1", "kPa").max()) for part in sw.table_chunks("log.csv"))
     750.0
     """
-    parts = _parts(Path(path), TableRequest(growing=growing, **options))
+    parts = table_parts(Path(path), TableRequest(growing=growing, **options))
     return (part for part in parts if len(part))
 
 
-def read_whole(path: Path, request: TableRequest) -> Table:
+def joined(consecutive: Iterable[Table]) -> Table:
     parts, cells = [], 0
-    for part in _parts(path, request):
+    for part in consecutive:
         parts.append(part)
         cells += len(part) * len(part.columns)
         limits.check_samples(part.name, cells)
     return replace(parts[-1], blocks=tuple(part.blocks[0] for part in parts))
 
 
-def _parts(path: Path, request: TableRequest) -> Iterator[Table]:
+def table_parts(path: Path, request: TableRequest) -> Iterator[Table]:
     limits.check_file(path)
     is_workbook = limits.first_bytes(path, 4) in workbook.SIGNATURES
     source = workbook.ExcelSheet(path, request) if is_workbook else DelimitedText(path, request)

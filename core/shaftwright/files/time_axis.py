@@ -10,6 +10,7 @@ import numpy as np
 from shaftwright.errors import InputError
 from shaftwright.files.formats.traces import Trace, round_rate
 from shaftwright.files.grids.cells import Floats
+from shaftwright.files.samples import BLOCK_SAMPLES
 from shaftwright.files.text import name_key, quoted
 from shaftwright.files.times import TIME_WORDS
 from shaftwright.files.units import convert, kind_of, symbol_of
@@ -80,14 +81,18 @@ def read_axis(trace: Trace, place: Callable[[int], str], *, units_in_names: bool
     unit = symbol_of(unit) if unit and kind_of(unit) == "time" else None
     times = np.asarray(trace.samples, np.float64)
     step = float(times[-1] - times[0]) / (len(times) - 1)
-    steps = np.diff(times)
-    shortest, longest = float(steps.min()), float(steps.max())
+    blocks = (
+        np.diff(times[at : at + BLOCK_SAMPLES + 1])
+        for at in range(0, len(times) - 1, BLOCK_SAMPLES)
+    )
+    extremes = np.array([(steps.min(), steps.max()) for steps in blocks])
+    shortest, longest = float(extremes.min()), float(extremes.max())
 
     def refuse(index: int, cause: str, cure: str) -> InputError:
         return InputError(f"{place(index)}: {quoted(trace.name)} {cause}. {cure}")
 
     if shortest < 0:
-        at = int(np.argmax(steps < 0)) + 1
+        at = int(np.argmax(times[1:] < times[:-1])) + 1
         cause = f"runs back from {times[at - 1]:.9g} to {times[at]:.9g}"
         raise refuse(at, cause, "If the file holds two records, split it there.")
     if step < 1e-18:
@@ -96,6 +101,7 @@ def read_axis(trace: Trace, place: Callable[[int], str], *, units_in_names: bool
     drift = np.abs(times[kept] - times[0] - step * kept)
     tick = step
     if longest > 1.25 * step or shortest == 0:
+        steps = np.diff(times)
         tick, fault = _tick_or_fault(times, steps, step, float(drift.max()))
         if fault is not None and steps[fault] == 0:
             raise refuse(fault + 1, "repeats the time before it", "Delete the doubled sample.")

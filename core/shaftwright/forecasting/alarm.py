@@ -14,6 +14,7 @@ from scipy.signal import oaconvolve
 from scipy.stats import beta, binom
 
 from shaftwright.errors import InputError
+from shaftwright.files.samples import BLOCK_SAMPLES
 from shaftwright.forecasting.linear import autocorrelation, error_filter, prediction_weights
 from shaftwright.learning.arrays import StoredAs
 from shaftwright.results import ResultTable, Verdict
@@ -120,8 +121,17 @@ class ChangeAlarm:
     def block(self) -> int:
         return int(self.block_array[0])
 
-    def watch(self, signal: np.ndarray, rate_hz: float, false_alarm_rate: float) -> ChangeCheck:
-        deviations = self._deviations(_log_powers(signal, self.filters, self.block))
+    def watch(
+        self,
+        signal: np.ndarray,
+        rate_hz: float,
+        false_alarm_rate: float,
+        mean: float = 0.0,
+        deviation: float = 1.0,
+    ) -> ChangeCheck:
+        """`mean` and `deviation` turn the signal into z-scores of the training recording."""
+        log_powers = _log_powers(signal, self.filters, self.block, mean, deviation)
+        deviations = self._deviations(log_powers)
         scores, view = np.abs(deviations).max(1), np.abs(deviations).argmax(1)
         is_low = deviations[np.arange(len(view)), view] < 0
         causes = np.array(_CAUSES)[view, is_low.astype(int)]
@@ -163,11 +173,22 @@ def _filters(signal: np.ndarray, horizon: int) -> tuple[np.ndarray, ...]:
     return np.ones(1), near, error_filter(prediction_weights(correlation, horizon), horizon)
 
 
-def _log_powers(signal: np.ndarray, filters: tuple[np.ndarray, ...], block: int) -> np.ndarray:
-    whole = signal[: len(signal) // block * block]
-    views = []
-    for taps in filters:
-        errors = oaconvolve(whole, taps)[: len(whole)]
-        errors[: len(taps) - 1] = np.nan
-        views.append(np.log((errors.reshape(-1, block) ** 2).mean(1) + 1e-12))
-    return np.stack(views, 1)
+def _log_powers(
+    signal: np.ndarray,
+    filters: tuple[np.ndarray, ...],
+    block: int,
+    mean: float = 0.0,
+    deviation: float = 1.0,
+) -> np.ndarray:
+    """(block, view). A long signal goes piece by piece, each with its filters' past."""
+    end, stride = len(signal) // block * block, BLOCK_SAMPLES // block * block
+    powers = np.empty((end // block, len(filters)))
+    for start in range(0, end, stride):
+        first, stop = max(0, start - max(map(len, filters))), min(start + stride, end)
+        piece = (np.asarray(signal[first:stop], float) - mean) / deviation
+        for view, taps in enumerate(filters):
+            errors = oaconvolve(piece, taps)[: len(piece)]
+            errors[: len(taps) - 1] = np.nan
+            squares = errors[start - first :].reshape(-1, block) ** 2
+            powers[start // block : stop // block, view] = squares.mean(1)
+    return np.log(powers + 1e-12)

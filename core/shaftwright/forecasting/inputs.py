@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,12 +20,30 @@ class Signals:
     """A recording's channels as a model sees them. The first is the one to forecast."""
 
     source: str
-    channel: Channel
-    scaled: np.ndarray
-    """(channel, sample), as z-scores of the training part."""
-    mean: float
-    deviation: float
-    """With `mean`, the z-score's scale in the channel's own unit."""
+    channels: Sequence[Channel]
+    scales: Sequence[tuple[float, float]]
+    """Each channel's mean and deviation in the training part, in its own unit."""
+
+    @property
+    def channel(self) -> Channel:
+        return self.channels[0]
+
+    @property
+    def mean(self) -> float:
+        return self.scales[0][0]
+
+    @property
+    def deviation(self) -> float:
+        return self.scales[0][1]
+
+    @cached_property
+    def scaled(self) -> np.ndarray:
+        """(channel, sample), as z-scores. The alarm does without this copy of a long recording."""
+        rows = np.array([channel.samples for channel in self.channels], float)
+        means, deviations = np.transpose(self.scales)[..., None]
+        rows -= means
+        rows /= deviations
+        return rows
 
     def restored(self, scaled: np.ndarray) -> np.ndarray:
         return self.mean + self.deviation * scaled
@@ -74,9 +93,7 @@ class Inputs:
                 f"learnt at {self.rate_hz:,.10g} Hz. Train a model at this rate."
             )
         scales = [self._scale(index, one, recording.name) for index, one in enumerate(channels)]
-        pairs = zip(channels, scales, strict=True)
-        scaled = np.stack([(one.samples - mean) / deviation for one, (mean, deviation) in pairs])
-        return Signals(recording.name, channels[0], scaled, *scales[0])
+        return Signals(recording.name, channels, scales)
 
     def _default(self, recording: Recording) -> str | None:
         names = [channel.name for channel in recording.channels]

@@ -231,12 +231,13 @@ class ForecastModel(TrainedModel):
     ) -> ChangeCheck:
         """Where the signal leaves what the model expects. The rate is a share of the blocks."""
         signals, alarm = self._signals(source), self.alarm
-        if signals.scaled.shape[1] < alarm.block:
+        if len(signals.channel.samples) < alarm.block:
             raise InputError(
                 f"{signals.source}: the alarm judges blocks of {alarm.block:,} samples, and this "
                 "recording is shorter. Use a longer one."
             )
-        return alarm.watch(signals.scaled[0], signals.channel.rate_hz, false_alarm_rate)
+        channel = signals.channel
+        return alarm.watch(channel.samples, channel.rate_hz, false_alarm_rate, *signals.scales[0])
 
     def _signals(self, source: Recording | Signals) -> Signals:
         return source if isinstance(source, Signals) else self.read(source)

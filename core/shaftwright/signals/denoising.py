@@ -1,5 +1,7 @@
 """Wavelet denoising: shrink the detail coefficients that noise alone could have made."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import asdict, astuple, dataclass
 from typing import Any, Literal
 
@@ -8,6 +10,7 @@ import pywt
 from numpy.typing import ArrayLike, NDArray
 
 from shaftwright.errors import InputError
+from shaftwright.files.samples import BLOCK_SAMPLES, blocks_of, empty_result
 from shaftwright.files.text import quoted
 from shaftwright.results import ResultTable, Verdict
 from shaftwright.signals.statistics import HEADERS, statistics_of, table_of_rows
@@ -96,8 +99,14 @@ class Denoising:
     @property
     def snr_db(self) -> float:
         """The power kept over the power removed, both about their means."""
+        pairs = zip(blocks_of(self.before), blocks_of(self.after), strict=True)
+        means = self.before.mean(dtype=float), self.after.mean(dtype=float)
+        kept = removed = np.float64(0)
+        for before, after in pairs:
+            kept += np.sum((after - means[1]) ** 2)
+            removed += np.sum((before - means[0] - after + means[1]) ** 2)
         with np.errstate(all="ignore"):
-            return float(10 * np.log10(self.after.var() / (self.before - self.after).var()))
+            return float(10 * np.log10(kept / removed))
 
     def percentages(self, level: WaveletLevel) -> tuple[float, float]:
         """The level's energy before and after, in percent of the whole signal's before."""
@@ -140,8 +149,13 @@ def compare_denoising(
     unit: str = "",
 ) -> Denoising:
     """Denoise one signal at `strength` times the universal threshold."""
-    threshold = strength * float(universal_threshold(samples, wavelet))
-    after = denoise(samples, wavelet, levels, rule, threshold)
+    _check_levels(len(samples), wavelet, levels)
+    threshold = strength * _threshold_of_long(samples, wavelet)
+    after, count = empty_result(samples), 0
+    for piece, start, end in _pieces(samples, wavelet, levels):
+        clean = denoise(piece, wavelet, levels, rule, threshold)[start:end]
+        after[count : count + len(clean)] = clean
+        count += len(clean)
     edges = [0.0, *(rate_hz / 2 ** (level + 1) for level in range(levels, -1, -1))]
     names = [f"Approximation {levels}", *(f"Detail {level}" for level in range(levels, 0, -1))]
     energies = (_energies(each, wavelet, levels) for each in (samples, after))
@@ -153,19 +167,56 @@ def most_levels(length: int, wavelet: str = "db4") -> int:
     return int(pywt.dwt_max_level(length, wavelet))
 
 
+def _pieces(samples: Floats, wavelet: str, levels: int) -> Iterator[tuple[Floats, int, int | None]]:
+    """Each block with a margin on both sides, and where it starts and ends between those.
+
+    All start on the coarsest level's grid, so a block gets the whole signal's coefficients.
+    """
+    margin = pywt.Wavelet(wavelet).dec_len * 2**levels
+    stride = max(BLOCK_SAMPLES, margin)
+    for start in range(0, len(samples), stride):
+        before, stop = min(start, margin), start + stride
+        piece = np.asarray(samples[start - before : stop + margin], float)
+        yield piece, before, before + stride if stop < len(samples) else None
+
+
+def _own_part(band: Floats, level: int, start: int, end: int | None) -> Floats:
+    """Those of a piece's coefficients that belong to its block."""
+    return band[start >> level : end and end >> level]
+
+
+def _threshold_of_long(samples: Floats, wavelet: str) -> float:
+    """`universal_threshold`, with no copy of the signal."""
+    finest, count = empty_result(samples), 0
+    for piece, start, end in _pieces(samples, wavelet, 1):
+        own = _own_part(_decompose(piece, wavelet, 1)[-1], 1, start, end)
+        finest[count : count + len(own)] = np.abs(own)
+        count += len(own)
+    noise = float(np.median(finest[:count], overwrite_input=True)) / _MEDIAN_OF_UNIT_NOISE
+    return noise * math.sqrt(2 * math.log(len(samples)))
+
+
 def _energies(samples: Floats, wavelet: str, levels: int) -> list[float]:
-    # Zeros beyond the ends add no energy, so the levels sum to the signal's own.
-    bands = pywt.wavedec(samples - samples.mean(), wavelet, mode="zero", level=levels)
-    return [float(band @ band) for band in bands]
+    mean, energies = samples.mean(dtype=float), np.zeros(levels + 1)
+    for piece, start, end in _pieces(samples, wavelet, levels):
+        # Zeros beyond the ends add no energy, so the levels sum to the signal's own.
+        bands = pywt.wavedec(piece - mean, wavelet, mode="zero", level=levels)
+        for number, band in enumerate(bands):
+            own = _own_part(band, min(levels, levels + 1 - number), start, end)
+            energies[number] += own @ own
+    return list(energies.tolist())
 
 
 def _decompose(samples: Floats, wavelet: str, levels: int) -> list[Floats]:
+    _check_levels(samples.shape[-1], wavelet, levels)
+    return list(pywt.wavedec(np.require(samples, requirements="W"), wavelet, level=levels, axis=-1))
+
+
+def _check_levels(length: int, wavelet: str, levels: int) -> None:
     if wavelet not in pywt.wavelist(kind="discrete"):
         raise InputError(f"There is no wavelet {quoted(wavelet)}. Use {', '.join(WAVELETS)}.")
-    most = most_levels(samples.shape[-1], wavelet)
-    if not 1 <= levels <= most:
+    if not 1 <= levels <= (most := most_levels(length, wavelet)):
         raise InputError(
-            f"{samples.shape[-1]:,} samples allow {most} levels of {wavelet}, not {levels}. "
+            f"{length:,} samples allow {most} levels of {wavelet}, not {levels}. "
             "Use a longer signal or fewer levels."
         )
-    return list(pywt.wavedec(np.require(samples, requirements="W"), wavelet, level=levels, axis=-1))

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaftwright.files.channels import Recording
+from shaftwright.files.samples import blocks_of
 from shaftwright.files.text import counted
 from shaftwright.results import ResultTable, Verdict
 
@@ -45,17 +46,17 @@ def statistics_of(samples: NDArray[np.float64]) -> Statistics:
     >>> round(sw.statistics_of(np.sin(np.arange(800) * np.pi / 4)).crest_factor, 2)
     1.41
     """
-    mean, low, high = float(samples.mean()), float(samples.min()), float(samples.max())
-    squares = samples - mean
-    squares *= squares
-    variance = float(squares.mean())
+    mean, low, high = float(samples.mean(dtype=float)), float(samples.min()), float(samples.max())
+    blocks = ((block - mean) ** 2 for block in blocks_of(samples))
+    sums = np.sum([(squares.sum(), squares @ squares) for squares in blocks], axis=0)
+    variance, fourth_moment = (sums / len(samples)).tolist()
     is_constant = low == high or variance**2 == 0
     return Statistics(
         rms=math.sqrt(variance + mean**2),
         peak=max(-low, high),
         mean=mean,
         crest_factor=math.nan if is_constant else max(high - mean, mean - low) / variance**0.5,
-        kurtosis=math.nan if is_constant else float(squares @ squares) / len(samples) / variance**2,
+        kurtosis=math.nan if is_constant else fourth_moment / variance**2,
     )
 
 

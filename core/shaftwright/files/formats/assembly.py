@@ -10,6 +10,7 @@ from shaftwright.errors import InputError
 from shaftwright.files import limits
 from shaftwright.files.channels import Channel, Recording, quality_warning
 from shaftwright.files.formats.traces import FileContents, Trace, round_rate
+from shaftwright.files.samples import LONG_VALUES
 from shaftwright.files.text import listed, quoted, tidy
 from shaftwright.files.time_axis import TimeAxis, is_axis, is_frequency_axis, read_axis
 
@@ -45,6 +46,7 @@ def assemble(contents: FileContents, name: str, rate_hz: float | None) -> Record
     relative_rates = [_relative_rate(trace, axis) for trace, axis in timed]
     fastest = max(relative_rates) if relative_rates and all(relative_rates) else 0
     channels, uses = [], Counter[str]()
+    is_long = sum(len(trace.samples) for trace in contents.traces) > LONG_VALUES
     for (trace, axis), relative in zip(timed, relative_rates, strict=True):
         shown = _rate_shown(trace, axis, name, rate_hz)
         # A given rate is that of the fastest channel.
@@ -60,7 +62,10 @@ def assemble(contents: FileContents, name: str, rate_hz: float | None) -> Record
         label = tidy(trace.name) or "Channel"
         uses[label] += 1
         label += f" ({uses[label]})" if uses[label] > 1 else ""
-        samples = np.ascontiguousarray(trace.samples, np.float64)
+        if is_long:  # not copied, unless it holds integers
+            samples = np.asarray(trace.samples, np.result_type(trace.samples, np.float32))
+        else:
+            samples = np.ascontiguousarray(trace.samples, np.float64)
         channels.append(Channel(label, samples, float(rate), trace.unit))
     if not channels:
         cause = " ".join(warnings) or "It has no series of numbers other than time."

@@ -10,6 +10,7 @@ import numpy as np
 
 from shaftwright.files import limits
 from shaftwright.files.formats.traces import FileContents, Trace, is_time_axis, rate_of_interval
+from shaftwright.files.samples import BLOCK_SAMPLES, SampleBuffer, blocks_of
 from shaftwright.files.text import quoted, tidy
 from shaftwright.files.units import convert, kind_of, symbol_of
 
@@ -32,9 +33,13 @@ def read_wav(path: Path) -> FileContents:
         if found < stated and (stated < _STREAMED or sound.format in ("RF64", "W64")):
             raise limits.truncated(path.name, f"It has {found:,} of {stated:,} bytes.")
         limits.check_samples(path.name, sound.frames * sound.channels)
-        rows = sound.read(dtype="float64", always_2d=True).T
+        buffers = [SampleBuffer() for _ in range(sound.channels)]
+        while len(block := sound.read(BLOCK_SAMPLES // sound.channels, always_2d=True)):
+            for buffer, piece in zip(buffers, block.T, strict=True):
+                buffer.add(piece, sound.frames * sound.channels)
         rate_hz = float(sound.samplerate)
-    return FileContents([Trace(f"Channel {n}", row, "", rate_hz) for n, row in enumerate(rows, 1)])
+    traces = [Trace(f"Channel {n}", each.samples, "", rate_hz) for n, each in enumerate(buffers, 1)]
+    return FileContents(traces)
 
 
 def read_tdms(path: Path) -> FileContents:
@@ -46,10 +51,10 @@ def read_tdms(path: Path) -> FileContents:
         if any(each.read_length < each.expected_length for each in last) or _has_stray_end(path):
             raise limits.truncated(path.name, "Its last segment is incomplete.")
         channels = [c for group in file.groups() for c in group.channels() if len(c) > 1]
-        limits.check_samples(path.name, sum(map(len, channels)))
+        limits.check_samples(path.name, total := sum(map(len, channels)))
         uses = Counter(channel.name for channel in channels)
         traces = [
-            _tdms_trace(c, c.name if uses[c.name] == 1 else f"{c.group_name}/{c.name}")
+            _tdms_trace(c, c.name if uses[c.name] == 1 else f"{c.group_name}/{c.name}", total)
             for c in channels
             if c.dtype.kind in "fiubM"
         ]
@@ -69,10 +74,14 @@ def _has_stray_end(path: Path) -> bool:
     return position != size
 
 
-def _tdms_trace(channel: Any, name: str) -> Trace:
-    samples, stated = channel[:], channel.properties
-    if samples.dtype.kind == "M":
-        return Trace(name, (samples - samples[0]) / np.timedelta64(1, "s"), "s")
+def _tdms_trace(channel: Any, name: str, values_in_file: int) -> Trace:
+    if channel.dtype.kind == "M":
+        return Trace(name, (channel[:] - channel[0]) / np.timedelta64(1, "s"), "s")
+    buffer = SampleBuffer()
+    for chunk in channel.data_chunks():
+        for block in blocks_of(chunk[:]):
+            buffer.add(block, values_in_file)
+    samples, stated = buffer.samples, channel.properties
     unit = symbol_of(str(stated.get("unit_string", stated.get("NI_UnitDescription", ""))))
     axis_unit = str(stated.get("wf_xunit_string") or "")
     if not is_time_axis(str(stated.get("wf_xname", "")), axis_unit):

@@ -1,6 +1,9 @@
 """Recordings in CSV, text or a workbook, with or without a header. AEwin exports are such text."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +12,8 @@ from shaftwright.errors import InputError
 from shaftwright.files.formats.traces import FileContents, Trace, rate_of_interval
 from shaftwright.files.grids.options import ReadOptions, TableRequest
 from shaftwright.files.numbers import Notation, read_numeral, value_of
-from shaftwright.files.tables import Table, read_whole
+from shaftwright.files.samples import SampleBuffer
+from shaftwright.files.tables import Column, Table, joined, table_parts
 from shaftwright.files.text import quoted
 from shaftwright.files.times import past_midnight, seconds_from_start
 from shaftwright.files.units import convert, kind_of, symbol_of
@@ -30,7 +34,9 @@ _MOMENT = re.compile(r"(?:.*[ T])?\d{1,2}:\d\d:\d\d.{0,20}")
 
 
 def read_tabular(path: Path, options: ReadOptions) -> FileContents:
-    table = read_whole(path, TableRequest(**options.keywords, is_recording=True))
+    buffers: dict[Column, SampleBuffer] = defaultdict(SampleBuffer)
+    parts = table_parts(path, TableRequest(**options.keywords, is_recording=True))
+    table = joined(_with_numbers_moved(parts, buffers))
     details = "\n".join(table.details)
     if (count := _COUNT.search(details)) and int(count[1]) != len(table):
         state = "is truncated" if len(table) < int(count[1]) else "holds more than one record"
@@ -51,8 +57,8 @@ def read_tabular(path: Path, options: ReadOptions) -> FileContents:
         warnings.append(f"Row {row} is empty and was left out. Check that no sample is missing.")
     for column in table.columns:
         first = table.head(20).texts(column, blanks=True)
-        if column.holds_numbers or first[0].lower() == "nan":
-            samples = table.numbers(column, blanks=True)
+        if column in buffers:
+            samples = buffers[column].samples
             is_unnamed = column.name == f"Column {column.place + 1}"
             may_be_time = is_unnamed and not is_single and not traces
             name = "Channel 1" if is_unnamed and is_single else column.name
@@ -68,6 +74,23 @@ def read_tabular(path: Path, options: ReadOptions) -> FileContents:
     if not table.has_header:
         traces = _with_clock_joined(traces)
     return FileContents(traces, warnings, table.place)
+
+
+def _with_numbers_moved(
+    parts: Iterable[Table], buffers: dict[Column, SampleBuffer]
+) -> Iterator[Table]:
+    """The parts without their columns of numbers, which go to `buffers` as they are read."""
+    values = 0
+    for part in parts:
+        if not values:
+            first = {c: part.head(1).texts(c, blanks=True)[0] for c in part.columns}
+            numeric = [c for c in part.columns if c.holds_numbers or first[c].lower() == "nan"]
+        values += len(part) * len(numeric) or 1
+        runs = list(part.blocks[0].runs)
+        for column in numeric:
+            buffers[column].add(part.numbers(column, blanks=True), values)
+            runs[column.place] = []
+        yield replace(part, blocks=(replace(part.blocks[0], runs=runs),))
 
 
 def _stated_rate(table: Table) -> tuple[float | None, list[str]]:

@@ -14,7 +14,6 @@ from shaftwright.files.grids.options import ReadOptions
 from shaftwright.files.recordings import Channel, Recording, read_recording, recording_bytes
 from shaftwright.files.tables import Table, read_table, table_chunks
 from shaftwright.files.text import listed, name_key, quoted
-from shaftwright.files.units import symbol_of
 from shaftwright.results import Verdict
 from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
@@ -181,13 +180,8 @@ def corrected_recording(
             continue
         if corrections and name_key(name) in channels:
             raise InputError(f"Two channels are named {quoted(name)}. Rename one.")
-        if not 1e-20 < abs(said.scale) < 1e20:
-            raise InputError(f"The scale of {quoted(name)} is zero or out of range. Correct it.")
-        samples = channel.samples if said.scale == 1 else channel.samples * said.scale
-        unit = symbol_of(channel.unit if said.unit is None else said.unit)
-        channels[name_key(name) if corrections else name] = Channel(
-            name, samples, channel.rate_hz, unit
-        )
+        corrected = replace(channel, name=name).rescaled(said.scale, said.unit)
+        channels[name_key(name) if corrections else name] = corrected
     if not channels:
         raise InputError(f"{recording.name}: every channel is left out. Use at least one.")
     lost = sorted(corrections.keys() - {channel.name for channel in recording.channels})
