@@ -19,6 +19,12 @@ ColumnsOption = Annotated[
     str | None,
     typer.Option(metavar="D-E", help="In text or a workbook: the only columns to read."),
 ]
+SpeedOption = Annotated[
+    str | None, typer.Option("--speed", metavar="CHANNEL", help="A channel of rpm or tacho pulses.")
+]
+PulsesOption = Annotated[
+    float, typer.Option("--pulses", metavar="N", help="The tacho's pulses in one turn.")
+]
 
 
 def read_with_warnings(

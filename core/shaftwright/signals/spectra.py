@@ -12,6 +12,8 @@ from shaftwright.errors import InputError
 Floats = NDArray[np.float64]
 
 _SHORTEST = 8  # samples, which give five lines
+_WINDOW_S = 10  # so that the orders of a shaft at 30 rpm are five lines apart
+_WINDOW_SAMPLES = 16_384, 2**21
 _BATCH_SAMPLES = 500_000  # bounds the memory
 
 
@@ -24,6 +26,10 @@ class Spectrum:
     @property
     def resolution_hz(self) -> float:
         return float(self.frequencies_hz[1])
+
+    def up_to(self, highest_hz: float) -> "Spectrum":
+        end = max(3, int(np.searchsorted(self.frequencies_hz, highest_hz, side="right")))
+        return Spectrum(self.frequencies_hz[:end], self.amplitudes[:end], self.averages)
 
     def peaks(self, count: int = 5) -> list[tuple[float, float]]:
         """The highest peaks as (Hz, amplitude), corrected for lying between two lines."""
@@ -45,7 +51,7 @@ class Spectrogram:
     amplitudes: Floats  # frequencies by times
 
 
-def amplitude_spectrum(samples: Floats, rate_hz: float, window: int = 16_384) -> Spectrum:
+def amplitude_spectrum(samples: Floats, rate_hz: float, window: int | None = None) -> Spectrum:
     """Welch's average over half-overlapping Hann windows, each without its mean.
 
     Parameters
@@ -53,7 +59,8 @@ def amplitude_spectrum(samples: Floats, rate_hz: float, window: int = 16_384) ->
     samples, rate_hz
         The signal and its sampling rate.
     window
-        The samples in one window. A shorter signal is one window.
+        The samples in one window. By default 10 s of them, which give lines 0.1 Hz apart. A
+        shorter signal is one window.
 
     Returns
     -------
@@ -65,7 +72,8 @@ def amplitude_spectrum(samples: Floats, rate_hz: float, window: int = 16_384) ->
     >>> np.round(sw.amplitude_spectrum(tone, 1_000).peaks(1), 2).tolist()
     [[50.0, 3.0]]
     """
-    frames, _ = _frames(samples, window)
+    usual = fft.next_fast_len(int(np.clip(_WINDOW_S * rate_hz, *_WINDOW_SAMPLES)), real=True)
+    frames, _ = _frames(samples, window or usual)
     amplitudes = np.sqrt(_mean_squares(frames))
     return Spectrum(fft.rfftfreq(frames.shape[1], 1 / rate_hz), amplitudes, len(frames))
 
@@ -98,7 +106,7 @@ def _mean_squares(frames: Floats) -> Floats:
     hann = 1 - np.cos(2 * np.pi / length * np.arange(length))
     total, batch = np.zeros(length // 2 + 1), max(1, _BATCH_SAMPLES // length)
     for start in range(0, len(frames), batch):
-        part = frames[start : start + batch]
+        part = np.asarray(frames[start : start + batch], float)
         lines = fft.rfft((part - part.mean(axis=1, keepdims=True)) * hann)
         total += (lines.real**2 + lines.imag**2).sum(axis=0)
     total[1 : (length + 1) // 2] *= 4  # the lines that have a twin at a negative frequency
