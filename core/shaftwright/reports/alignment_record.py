@@ -30,7 +30,7 @@ def alignment_record(standing: Standing, vessel: str) -> Report:
         subject=f"{vessel}: {session.name}",
         inputs=[
             f"Design: {session.design_source}, {len(standing.design.values):,} attitudes",
-            f"{len(session.entries)} entries by the crew",
+            f"Entries by the crew: {len(session.entries)}",
             *[f"Continues '{session.continues}', with other targets or bolts"]
             * bool(session.continues),
         ],
