@@ -12,13 +12,15 @@ from pages.widgets.items import delete_button, show_if_out_of_date
 from pages.widgets.navigation import link
 from pages.widgets.session import current_project
 from pages.widgets.tables import show_result_table
-from pages.widgets.text import page_header, show_verdict, shown_errors
-from shaftwright.charts.condition import envelope_chart
+from pages.widgets.text import page_header, plain, show_verdict, shown_errors
+from pages.widgets.uploads import recording_of
+from shaftwright.charts.defects import envelope_chart
 from shaftwright.errors import InputError
 from shaftwright.files.units import split_header
 from shaftwright.signals.defect_check import EVIDENCE_NOTE, DefectCheck
 from shaftwright.signals.orders import DefectOrders, bearing_number
 from shaftwright.workspace.areas import defects
+from shaftwright.workspace.areas.defects import StoredCheck
 from shaftwright.workspace.project import Item
 
 FIELDS = {
@@ -40,29 +42,58 @@ def typed_number(label: str, text: str) -> float:
         raise InputError(f"{label}: {error}") from None
 
 
+def ask_for_speed_channel(recording: Item, channel: str, stored: StoredCheck | None) -> str | None:
+    """None for a steady speed."""
+    names = [each.name for each in recording_of(recording).channels if each.name != channel]
+    if not names:
+        return None
+    last = stored and stored.speed_channel
+    return st.selectbox(
+        "Speed channel",
+        names,
+        names.index(last) if last in names else None,
+        placeholder="None: the speed is steady",
+        help="Where the speed varies, choose the channel that holds rpm or tacho pulses.",
+    )
+
+
 def ask_for_bearing(recording: Item, channel: str, last: Item | None) -> None:
     """The form starts from the last check, since a bearing is checked again and again."""
     stored = defects.CHECKS.load(last) if last else None
     check, geometry = (stored.check, stored.geometry) if stored else (None, None)
     known: dict[str, Any] = {"Orders": check and astuple(check.orders), "Geometry": geometry}
-    way = st.radio("Describe the bearing by", list(FIELDS), int(bool(geometry)), horizontal=True)
-    labels = ("Shaft speed [rpm]", *FIELDS[way])
-    starts = (check and check.speed_rpm, *(known[way] or [None] * 4))
+    left, right = st.columns(2)
+    way = left.radio("Describe the bearing by", list(FIELDS), int(bool(geometry)), horizontal=True)
+    with right:
+        speed_channel = ask_for_speed_channel(recording, channel, stored)
+    first: dict[str, float | None]
+    if speed_channel:
+        first = {"Tacho pulses a turn": stored.pulses_per_turn if stored else 1}
+        hint = "The pulses count only where the speed channel is a tacho."
+    else:
+        first = {"Shaft speed [rpm]": check.speed_rpm if check and not check.speed_source else None}
+        hint = "The speed must be steady, and right within 3 %."
+    starts = first | dict(zip(FIELDS[way], known[way] or [None] * 4, strict=True))
     with st.form("bearing", border=False):
+        columns = st.columns(5, vertical_alignment="bottom")
         typed = [
             column.text_input(label, "" if start is None else f"{start:.6g}", help=PARTS.get(label))
-            for column, label, start in zip(
-                st.columns(5, vertical_alignment="bottom"), labels, starts, strict=True
-            )
+            for column, (label, start) in zip(columns, starts.items(), strict=True)
         ]
-        st.caption(f"{HINTS[way]} The speed must be steady, and right within 3 %.")
+        st.caption(f"{HINTS[way]} {hint}")
         if st.form_submit_button("Check the bearing", type="primary"):
-            with shown_errors():
-                speed, *numbers = map(typed_number, labels, typed)
+            with shown_errors(), st.spinner("Checking the bearing"):
+                rpm_or_pulses, *numbers = map(typed_number, starts, typed)
                 by_orders = way == "Orders"
-                orders = (DefectOrders if by_orders else DefectOrders.from_geometry)(*numbers)
-                geometry = None if by_orders else numbers
-                defects.check_defects(project, recording, channel, speed, orders, geometry)
+                defects.check_defects(
+                    project,
+                    recording,
+                    channel,
+                    speed_channel or rpm_or_pulses,
+                    (DefectOrders if by_orders else DefectOrders.from_geometry)(*numbers),
+                    geometry=None if by_orders else numbers,
+                    pulses_per_turn=rpm_or_pulses if speed_channel else 1,
+                )
                 st.rerun()
 
 
@@ -77,7 +108,7 @@ def show_evidence(check: DefectCheck, revision: int) -> None:
         key=f"marked {revision}",
     )
     show_chart(envelope_chart(check, findings[marked]))
-    st.caption(check.conditions)
+    st.caption(plain(" ".join((check.conditions, *check.speed_warnings))))
     show_result_table(check.tables()[0])
     st.caption(EVIDENCE_NOTE)
     if findings[marked].lines:
@@ -85,7 +116,7 @@ def show_evidence(check: DefectCheck, revision: int) -> None:
             show_result_table(findings[marked].table())
 
 
-page_header("Bearing defects", "Name a rolling bearing's damaged part, with no training data.")
+page_header("Bearing defects", "Name and grade a rolling bearing's damage, with no training data.")
 project = current_project()
 if signal := pick_signal(project, defects.CHECKS):
     recording, channel = signal

@@ -12,7 +12,7 @@ from pages.widgets.text import plain_label, show_verdict
 from shaftwright.alignment.session.guide import Standing
 from shaftwright.alignment.session.practice import gauge_readings
 from shaftwright.charts.alignment_session import convergence, engine_plan
-from shaftwright.charts.condition import envelope_chart
+from shaftwright.charts.defects import envelope_chart
 from shaftwright.charts.load_limits import change_chart, log_chart
 from shaftwright.charts.shaft_line import load_chart
 from shaftwright.mechanics.line.calculation import Calculation

@@ -5,17 +5,27 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from shaftwright.cli.output import ChannelOption, JsonOption, RateOption, show_result
+from shaftwright.cli.output import (
+    ChannelOption,
+    JsonOption,
+    RateOption,
+    printable,
+    show_result,
+    warn,
+)
 from shaftwright.cli.read_options import (
     ColumnsOption,
     FirstRowOption,
+    PulsesOption,
     RecordingArgument,
+    SpeedOption,
     read_with_warnings,
 )
 from shaftwright.errors import InputError
 
 if TYPE_CHECKING:
     from shaftwright.signals.defect_check import DefectCheck
+    from shaftwright.signals.orders import DefectOrders
 
 OrdersOption = Annotated[
     str | None,
@@ -32,7 +42,11 @@ GeometryOption = Annotated[
 
 def defects(
     file: RecordingArgument,
-    rpm: Annotated[str, typer.Option(metavar="N", help="The shaft's speed, within 3 %.")],
+    rpm: Annotated[
+        str | None, typer.Option(metavar="N", help="The shaft's steady speed, within 3 %.")
+    ] = None,
+    speed: SpeedOption = None,
+    pulses: PulsesOption = 1,
     orders: OrdersOption = None,
     geometry: GeometryOption = None,
     rate: RateOption = None,
@@ -41,33 +55,44 @@ def defects(
     columns: ColumnsOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Name a rolling bearing's defect from its orders, with no training."""
-    check = defect_check(file, rpm, orders, geometry, rate, channel, first_row, columns)
+    """Name a rolling bearing's defect and its severity from its orders, with no training."""
+    check = defect_check(
+        file, rpm, orders, geometry, rate, channel, first_row, columns, speed=speed, pulses=pulses
+    )
     if not as_json:
-        print(f"Verdict: {check.verdict}", check.conditions, sep="\n")
+        print(f"Verdict: {check.verdict}", printable(check.conditions), sep="\n")
     show_result(as_json, check)
 
 
 def defect_check(
     file: Path,
-    rpm: str,
+    rpm: str | None,
     orders: str | None,
     geometry: str | None,
     rate: float | None,
     channel: str | None,
     first_row: int | None = None,
     columns: str | None = None,
+    *,
+    speed: str | None = None,
+    pulses: float = 1,
 ) -> "DefectCheck":
     from shaftwright.files.numbers import parse_number
-    from shaftwright.signals.defects import check_channel
+    from shaftwright.signals.defects import check_recording
+
+    if (rpm is None) == (speed is None):
+        raise InputError("Give the shaft's speed with either --rpm or --speed.")
+    given = parse_number(rpm or "", "rpm") if speed is None else speed
+    bearing = bearing_orders(orders, geometry)
+    recording = read_with_warnings(file, rate, first_row, columns)
+    check = check_recording(recording, channel, given, bearing, pulses)
+    warn(check.speed_warnings)
+    return check
+
+
+def bearing_orders(orders: str | None, geometry: str | None) -> "DefectOrders":
     from shaftwright.signals.orders import DefectOrders
 
     if (orders is None) == (geometry is None):
         raise InputError("Describe the bearing with either --orders or --geometry.")
-    bearing = (
-        DefectOrders.parse_geometry(geometry) if geometry else DefectOrders.parse(orders or "")
-    )
-    speed_rpm = parse_number(rpm, "rpm")
-    recording = read_with_warnings(file, rate, first_row, columns)
-    chosen = recording.channel(channel)
-    return check_channel(recording.name, chosen, speed_rpm, bearing, recording.warnings)
+    return DefectOrders.parse_geometry(geometry) if geometry else DefectOrders.parse(orders or "")

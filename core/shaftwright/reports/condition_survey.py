@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
-from shaftwright.charts.condition import envelope_chart, trend_chart
+from shaftwright.charts.condition import trend_chart
+from shaftwright.charts.defects import envelope_chart
 from shaftwright.diagnosis.batch import UNFAMILIAR_NOTE, Diagnoses
 from shaftwright.forecasting.trend.assessment import Trend
 from shaftwright.reports.document import Block, Facts, Figure, Report, Section, Signatures
@@ -76,8 +77,9 @@ def defects_part(check: DefectCheck, source: str) -> SurveyPart:
         *check.tables(),
         EVIDENCE_NOTE,
         *check.warnings,
+        *check.speed_warnings,
     ]
-    method = "Defects are named from harmonics of the bearing's orders in the envelope spectrum."
+    method = "Defects are named and graded by harmonics of the bearing's orders in the envelope."
     return SurveyPart(f"Defect check: {source}", check.conclusion, method, blocks)
 
 

@@ -1,14 +1,22 @@
 """The result of a search for bearing defects: the verdict and its evidence."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import asdict, astuple, dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
-from shaftwright.results import ResultTable, State, Verdict
+from shaftwright.files.text import counted
+from shaftwright.results import ResultTable, Verdict
 from shaftwright.signals.orders import DefectOrders
 from shaftwright.signals.statistics import table_of_rows
 
 Defect = Literal["outer race", "inner race", "rolling element", "cage"]
-Outcome = Literal["named", "weaker", "ambiguous", "other source", "weak", "absent", "out of reach"]
+DefectVerdict = Defect | Literal["damaged", "none"]
+Outcome = Literal[
+    "named", "uncertain", "weaker", "ambiguous", "weak", "other source", "absent", "out of reach"
+]
+"""The most telling first."""
+Severity = Literal["none", "faint", "slight", "moderate", "severe"]
 
 SYMBOLS: dict[Defect, str] = {
     "outer race": "BPFO",
@@ -17,8 +25,9 @@ SYMBOLS: dict[Defect, str] = {
     "cage": "FTF",
 }
 EVIDENCE_NOTE = (
-    "Evidence of 6 means that noise alone gives such lines once in a million recordings, and a "
-    "defect needs 4. It tells how sure the lines are, and not how large the damage is."
+    "The depth of modulation is about the share of the band's power that comes in impacts at that "
+    "rate, and sets the severity. It tells how strongly the defect strikes at this sensor, and not "
+    "how large it is. Evidence of 6 means that noise gives such lines once in a million recordings."
 )
 _NOT_CHECKED = ("the size of any damage", "the vibration level", "lubrication", "plain bearings")
 
@@ -45,6 +54,11 @@ class Finding:
     evidence: float = 0.0
     """Noise alone gives such a series once in 10 to this power recordings."""
     lines: tuple[Line, ...] = ()
+    depth: float = 0.0
+    """Of the modulation at this rate, from 0 to 1. It is 0 where the lines have another source."""
+    severity: Severity | None = None
+    """None in a check of format 1, which measured no depth."""
+    band_hz: tuple[float, float] | None = None
 
     @property
     def harmonics(self) -> int:
@@ -56,12 +70,20 @@ class Finding:
 
     def row(self) -> tuple[object, ...]:
         name = f"{self.defect.capitalize()} ({SYMBOLS[self.defect]})"
-        counts = self.harmonics, self.sidebands, round(self.evidence)
-        return name, self.expected_hz, self.found_hz or float("nan"), *counts, self.remark
+        severity = (self.severity or "not rated").capitalize()
+        percent = 100 * self.depth if self.severity else math.nan
+        rates = self.expected_hz, self.found_hz or math.nan
+        return name, severity, percent, *rates, round(self.evidence), self.remark
 
     def table(self) -> ResultTable:
         headers = ["Harmonic", "Sideband", "Frequency [Hz]", "Times the noise floor"]
         return table_of_rows("Defect lines", headers, map(astuple, self.lines))
+
+
+def leading_of(findings: Iterable[Finding]) -> Finding:
+    """The finding that decides the verdict, or else comes nearest to it."""
+    ranks = get_args(Outcome)
+    return min(findings, key=lambda at: (ranks.index(at.outcome), -at.depth, -at.evidence))
 
 
 @dataclass(frozen=True)
@@ -77,11 +99,13 @@ class EnvelopeSpectrum:
 
 @dataclass(frozen=True)
 class DefectCheck:
-    verdict: Defect | Literal["none"]
+    verdict: DefectVerdict
+    """It is "damaged" where the bearing plainly is, but the part is uncertain."""
     findings: tuple[Finding, ...]
     spectrum: EnvelopeSpectrum
     orders: DefectOrders
     speed_rpm: float
+    """As given, or the speed channel's mean. Frequencies are those at this speed."""
     measured_rpm: float | None
     """From the line once a turn, where the recording shows one near the given speed."""
     turns: float
@@ -90,6 +114,10 @@ class DefectCheck:
     channel: str = ""
     warnings: tuple[str, ...] = ()
     """From reading the file."""
+    speed_source: str = ""
+    speed_range_rpm: tuple[float, float] | None = None
+    speed_warnings: tuple[str, ...] = ()
+    """All three where the speed came from a channel."""
 
     @property
     def named(self) -> Finding | None:
@@ -98,29 +126,43 @@ class DefectCheck:
     @property
     def leading(self) -> Finding:
         """The finding whose band is drawn."""
-        return self.named or max(self.findings, key=lambda each: each.evidence)
+        return leading_of(self.findings)
+
+    @property
+    def severity(self) -> Severity | None:
+        return "none" if self.verdict == "none" else self.leading.severity
 
     @property
     def reason(self) -> str:
-        if found := self.named:
+        if self.verdict != "none":
+            found = self.leading
             sidebands = f" and {found.sidebands} sidebands" * (found.sidebands > 1)
-            caveat = " A damaged rolling element can show the same." * (found.defect == "cage")
+            depth = f" The depth of modulation is {100 * found.depth:.0f} %." * bool(found.depth)
+            doubt = f" {found.remark}." * (self.verdict == "damaged")
+            caveat = " A damaged rolling element can show the same." * (self.verdict == "cage")
             return (
-                f"The envelope shows {found.harmonics} harmonics of {found.found_hz:.4g} Hz"
-                f"{sidebands}, where {SYMBOLS[found.defect]} is {found.expected_hz:.4g} Hz.{caveat}"
+                f"The envelope shows {counted(found.harmonics, 'harmonic')} of "
+                f"{found.found_hz:.4g} Hz{sidebands}, where {SYMBOLS[found.defect]} is "
+                f"{found.expected_hz:.4g} Hz.{depth}{doubt}{caveat}"
             )
         doubts = [
             f"Near {SYMBOLS[each.defect]}: {each.remark[0].lower()}{each.remark[1:]}."
             for each in self.findings
             if each.outcome in ("ambiguous", "other source", "weak")
         ]
-        return " ".join(doubts) or "No defect frequency stands out of the envelope's noise."
+        return " ".join(doubts) or "No defect frequency stands out more than in a sound bearing."
 
     @property
     def conditions(self) -> str:
         band = self.spectrum
         speed = f"at {self.speed_rpm:g} rpm as given"
-        if self.measured_rpm:
+        if self.speed_range_rpm:
+            low, high = self.speed_range_rpm
+            speed = (
+                f"at {low:.4g} to {high:.4g} rpm by {self.speed_source}. "
+                f"Frequencies are those at {self.speed_rpm:.4g} rpm"
+            )
+        elif self.measured_rpm:
             speed += f" and {self.measured_rpm:.4g} rpm by the recording"
         return (
             f"Envelope of {band.low_hz:,.0f} to {band.high_hz:,.0f} Hz"
@@ -129,23 +171,27 @@ class DefectCheck:
 
     @property
     def conclusion(self) -> Verdict:
-        headline = f"{self.verdict.capitalize()} defect" if self.named else "No defect named"
-        unsure = self.notes or any(each.outcome in ("ambiguous", "weak") for each in self.findings)
-        state: State = "bad" if self.named else "caution" if unsure else "good"
-        return Verdict(headline, state, " ".join((self.reason, *self.notes)), _NOT_CHECKED)
+        detail = " ".join((self.reason, *self.notes))
+        if self.verdict == "none":
+            unsure = self.notes or self.leading.outcome in ("ambiguous", "weak")
+            return Verdict("No defect named", "caution" if unsure else "good", detail, _NOT_CHECKED)
+        part = f"{self.verdict.capitalize()} defect" if self.named else "Damaged, part uncertain"
+        headline = f"{part} ({self.severity})" if self.severity else part
+        return Verdict(headline, "bad", detail, _NOT_CHECKED)
 
     def tables(self) -> list[ResultTable]:
-        headers = ["Defect", "Expected [Hz]", "Found [Hz]", "Harmonics", "Sidebands", "Evidence"]
+        decimals = {"Depth [%]": 0, "Expected [Hz]": 2, "Found [Hz]": 2}
+        headers = ["Defect", "Severity", *decimals, "Evidence", "Finding"]
         rows = [each.row() for each in self.findings]
-        caption, decimals = "Evidence at each defect frequency", dict.fromkeys(headers[1:3], 2)
-        return [table_of_rows(caption, [*headers, "Finding"], rows, decimals)]
+        return [table_of_rows("Evidence at each defect frequency", headers, rows, decimals)]
 
     def to_dict(self) -> dict[str, Any]:
         stored = asdict(self)
         band, notes = stored.pop("spectrum"), stored.pop("notes")
         return stored | {
+            "severity": self.severity,
             "reason": self.reason,
             "band_hz": [band["low_hz"], band["high_hz"]],
             "whitened": band["whitened"],
-            "warnings": [*self.warnings, *notes],
+            "warnings": [*self.warnings, *self.speed_warnings, *notes],
         }

@@ -1,26 +1,31 @@
-"""The search for each defect's harmonics, and the tests that they must pass."""
+"""The search for each defect's harmonics, the tests that they must pass, and the choice of one.
+
+Each rule here is kept because it gains on real or simulated machines. The benchmark
+`benchmarks.accuracy.defects` removes them in turn.
+"""
 
 import math
 from dataclasses import dataclass, replace
-
-import numpy as np
+from functools import cached_property
 
 from shaftwright.signals import harmonics
 from shaftwright.signals.defect_check import SYMBOLS, Defect, Outcome
 from shaftwright.signals.envelope import Envelopes, OrderSpectra
 from shaftwright.signals.harmonics import HarmonicSeries
-from shaftwright.signals.machine import Machine
 
+LEAST_DEPTH = 0.23
+"""Of modulation, to name a defect. Sound bearings show faint lines too. Chosen on three rigs."""
 FALSE_ALARM = 1e-4
-"""How often noise alone may raise a verdict: for one recording, over the whole search."""
-SLIP, SPEED_AND_SLIP = 0.025, 0.04
-"""How far a defect's rate may stray: from a speed that the recording shows, and a given one."""
-SAME_LINE = 0.01  # share of a frequency: the usual slip
-LONG_SERIES = 4  # harmonics, which the beats of a few tones do not give
-_CONFIRMATION = 1e-3  # the chance in noise that is asked of a series without its best line
-_PROMINENCE = 2.0  # over unexplained lines. Chosen with the CWRU records in view
+"""How often noise alone may give a series: for one recording, over the whole search."""
+_WHITENING_LOSS = 0.5  # about what pre-whitening leaves of the depth of real impacts
+_CAGE_SHARE = 0.5  # of LEAST_DEPTH: impacts that come so seldom hold little of the power
+_SLIP, _SPEED_AND_SLIP = 0.025, 0.04  # how far a rate strays from a measured and a given speed
+_SAME_LINE = 0.01  # share of a frequency: the usual slip
+_LOCKED, _READING_BINS = 0.004, 0.1  # closer than slip allows, and how well a place can be read
+_SPEED_RANGE, _SPEED_CHANCE = 0.035, 1e-6  # strict, since a false speed shifts every search
 _FEWEST_IMPACTS = 8  # with fewer, a line is too near 0 Hz for a noise floor on both sides
-_ELECTRICAL = "The lines fit a multiple of the mains frequency"
+_DISCHARGES_HZ = (100, 120)  # twice in each cycle of the mains
+_MODULATED = 0.06  # a sideband's share of power, where the load halves and doubles the impacts
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +34,7 @@ class DefectCandidate:
     outcome: Outcome
     remark: str
     series: HarmonicSeries | None = None
-
-    @property
-    def surprisal(self) -> float:
-        return max(0.0, self.series.surprisal - math.log(len(SYMBOLS))) if self.series else 0.0
+    depth: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,92 +43,126 @@ class DefectSearch:
 
     envelopes: Envelopes
     orders_of: dict[Defect, float]
-    machine: Machine
+
+    @cached_property
+    def shaft(self) -> float | None:
+        """The order of the signal's line once a turn: the true speed over the given one."""
+        return _line_once_a_turn(self.envelopes.direct)
+
+    @cached_property
+    def candidates(self) -> list[DefectCandidate]:
+        """Each defect's deepest series that has no other cause, or else its deepest."""
+        return list(map(self._candidate, self.orders_of))
+
+    def judged(self, least_depth: float = LEAST_DEPTH) -> list[DefectCandidate]:
+        """The candidates, of which at most one is still named."""
+        judged = [_unless_faint(each, least_depth) for each in self.candidates]
+        deep = {each: each.series for each in judged if each.outcome == "named" and each.series}
+        if not deep:
+            return judged
+        series = deep[max(deep, key=lambda each: each.depth)]
+        near = max(_SAME_LINE * series.order, 1 / self.envelopes.spectra.turns)
+        rivals = [each.defect for each in deep if abs(deep[each].order - series.order) < near]
+        parts, doubt = self._parts(rivals, series)
+
+        def settled(each: DefectCandidate) -> DefectCandidate:
+            if each.defect in parts:
+                return replace(each, outcome="uncertain", remark=doubt) if doubt else each
+            return replace(each, outcome="weaker", remark="May share lines with a deeper series")
+
+        return [settled(each) if each in deep else each for each in judged]
 
     def expected(self, defect: Defect) -> float:
-        return self.orders_of[defect] * (self.machine.shaft or 1.0)
-
-    def window(self, defect: Defect) -> tuple[float, float]:
-        stray = SLIP if self.machine.shaft else SPEED_AND_SLIP
-        return self.expected(defect) * (1 - stray), self.expected(defect) * (1 + stray)
+        return self.orders_of[defect] * (self.shaft or 1.0)
 
     def spacing(self, defect: Defect, series: HarmonicSeries) -> float:
         """Of the sidebands: how often the defect passes through the load zone."""
         scale = series.order / self.orders_of[defect]
         if defect == "inner race":
-            return self.machine.shaft or scale
+            return self.shaft or scale
         return self.orders_of["cage"] * scale if defect == "rolling element" else 0.0
 
     def spectrum(self, series: HarmonicSeries) -> OrderSpectra:
         return self.envelopes.spectra.row(series.row)
 
-    def is_whitened(self, series: HarmonicSeries) -> bool:
-        return self.envelopes.bands[series.row].whitened
-
-    def claim(self, defect: Defect) -> DefectCandidate:
-        """The defect's best series that passes every test, or else why its best one fails."""
-        order, spectra = self.orders_of[defect], self.envelopes.spectra
+    def _candidate(self, defect: Defect) -> DefectCandidate:
+        order, spectra = self.expected(defect), self.envelopes.spectra
         if order * spectra.turns < _FEWEST_IMPACTS:
             turns = math.ceil(1.1 * _FEWEST_IMPACTS / order)
-            return DefectCandidate(
-                defect, "out of reach", f"It needs {turns} turns of the shaft or more"
-            )
-        claims: list[DefectCandidate] = []
-        explained: list[float] = []
-        near = max(SAME_LINE * order, 2 / spectra.turns)
-        for series in harmonics.best_series(spectra, *self.window(defect)):
-            # The same line in a fainter band might slip through the test that explained it.
-            if any(abs(series.order - other) < near for other in explained):
-                continue
-            claims.append(claim := self.tested(defect, series))
-            if claim.outcome == "named" and self.is_whitened(series):
-                return claim
-            if claim.outcome in ("other source", "ambiguous") and claim.remark != _ELECTRICAL:
-                explained.append(series.order)
+            remark = f"It needs {turns} turns of the shaft or more"
+            return DefectCandidate(defect, "out of reach", remark)
+        stray = _SLIP if self.shaft else _SPEED_AND_SLIP
+        found = harmonics.best_series(spectra, order * (1 - stray), order * (1 + stray))
+        least = math.log(len(SYMBOLS) / FALSE_ALARM)
+        tested = [self._tested(defect, series) for series in found if series.surprisal > least]
         absent = DefectCandidate(defect, "absent", "Nothing above the noise")
-        present = [claim for claim in claims if claim.outcome != "absent"]
-        return max(present, key=lambda claim: claim.outcome == "named", default=absent)
+        return max(tested, key=lambda each: (each.outcome == "named", each.depth), default=absent)
 
-    def tested(self, defect: Defect, series: HarmonicSeries) -> DefectCandidate:
-        claim = DefectCandidate(defect, "named", "Harmonics stand out, with no other cause", series)
-        if claim.surprisal < -math.log(FALSE_ALARM) or not _is_series(series):
-            return replace(claim, outcome="absent")
-        spectrum, shaft = self.spectrum(series), self.machine.shaft or 1.0
-        prominence = harmonics.prominence(spectrum, series, self.spacing(defect, series), shaft)
-        # Any two tones beat, so without whitening a series must be long and dominate its band.
-        dominates = series.shown.sum() >= LONG_SERIES and prominence.min() > _PROMINENCE
-        if not (dominates or self.is_whitened(series)):
-            return replace(claim, outcome="absent")
-        if explained := self._explained(claim, series):
-            return explained
-        if prominence.max() < _PROMINENCE:
-            return replace(claim, outcome="weak", remark="Lines with no known cause are as high")
-        # An element's passage through the load zone gives a line or two at the cage's rate.
-        too_few = series.shown.sum() < (3 if defect == "cage" else 2)
-        if too_few or harmonics.fisher_combined(np.sort(series.surprisals)[:-1]) < -math.log(
-            _CONFIRMATION
-        ):
-            return replace(claim, outcome="weak", remark="Too few harmonics to name a defect")
-        return claim
+    def _tested(self, defect: Defect, series: HarmonicSeries) -> DefectCandidate:
+        spectrum, is_whitened = self.spectrum(series), self.envelopes.bands[series.row].whitened
+        depth = harmonics.depth(spectrum, series) / (_WHITENING_LOSS if is_whitened else 1.0)
+        fits_too = abs(series.order / self.expected(defect) - 1) < _SAME_LINE
+        outcome: Outcome = "ambiguous" if fits_too else "other source"
+        if spacing := harmonics.finer_spacing(spectrum, series):
+            hz = spacing * self.envelopes.shaft_hz
+            outcome, remark = "other source", f"The lines belong to a series {hz:.4g} Hz apart"
+        elif multiple := self._shaft_multiple(series):
+            remark = f"The lines fit {multiple} times the shaft speed"
+        elif self._is_electrical(series) and not self._is_modulated(defect, series):
+            remark = "The lines fit twice the mains frequency"
+        else:
+            outcome, remark = "named", "Deep harmonics, with no other cause"
+        return DefectCandidate(defect, outcome, remark, series, depth)
 
-    def _explained(self, claim: DefectCandidate, series: HarmonicSeries) -> DefectCandidate | None:
-        """The claim as it stands if something else on the machine gives these lines."""
-        # An element that strikes one race harder than the other shows its spin too.
-        fewest = 3 if claim.defect == "rolling element" else 2
-        if spacing := harmonics.finer_spacing(self.spectrum(series), series, fewest):
-            remark = f"The lines belong to a series {spacing * self.machine.shaft_hz:.4g} Hz apart"
-            return replace(claim, outcome="other source", remark=remark)
-        expected = self.expected(claim.defect)
-        multiple = self.machine.shaft_multiple(series.order, expected)
-        if not (multiple or self.machine.is_electrical(series)):
-            return None
-        remark = f"The lines fit {multiple} times the shaft speed" if multiple else _ELECTRICAL
-        fits_too = abs(series.order / expected - 1) < SAME_LINE / 2
-        return replace(claim, outcome="ambiguous" if fits_too else "other source", remark=remark)
+    def _shaft_multiple(self, series: HarmonicSeries) -> int:
+        """The shaft's harmonic that a series is, or 0. Teeth and blades keep step with the shaft.
+
+        A belt or a defect's sideband can pass for the line once a turn, so the signal and the
+        envelope must agree on it.
+        """
+        multiple = round(series.order / (self.shaft or 1.0))
+        tolerance = multiple * max(_LOCKED, _READING_BINS / self.envelopes.spectra.turns)
+        shafts = filter(None, (self.shaft or 1.0, self._shaft_in_envelope))
+        return multiple * all(abs(series.order - multiple * each) < tolerance for each in shafts)
+
+    @cached_property
+    def _shaft_in_envelope(self) -> float | None:
+        return _line_once_a_turn(self.envelopes.spectra)
+
+    def _is_electrical(self, series: HarmonicSeries) -> bool:
+        hz = series.order * self.envelopes.shaft_hz
+        return any(abs(hz / each - 1) < _LOCKED for each in _DISCHARGES_HZ)
+
+    def _is_modulated(self, defect: Defect, series: HarmonicSeries) -> bool:
+        """Whether the series has the sidebands of this defect's passage through the load zone."""
+        spectrum, spacing = self.spectrum(series), self.spacing(defect, series)
+        return bool(spacing) and harmonics.sideband_share(spectrum, series, spacing) > _MODULATED
+
+    def _parts(self, rivals: list[Defect], series: HarmonicSeries) -> tuple[list[Defect], str]:
+        """Which of the defects that strike at this rate it may be, and why if that is uncertain."""
+        if rivals == ["cage"] and not harmonics.has_high_harmonics(self.spectrum(series), series):
+            return rivals, "A rough rolling element travels with the cage, and shows the same"
+        if len(rivals) == 1:
+            return rivals, ""
+        modulated = [each for each in rivals if self._is_modulated(each, series)]
+        fitting = modulated or [each for each in rivals if each == "outer race"]
+        # Unequal elements give a race's defect the cage's sidebands, so those decide nothing.
+        if fitting in (["outer race"], ["inner race"]):
+            return fitting, ""
+        return rivals, f"The lines fit {' and '.join(SYMBOLS[each] for each in rivals)} alike"
 
 
-def _is_series(series: HarmonicSeries) -> bool:
-    """The even harmonics alone may be the series of something twice as fast."""
-    return bool(series.shown[0]) and (
-        harmonics.fisher_combined(series.evidence[::2]) > -math.log(FALSE_ALARM / 10)
-    )
+def _unless_faint(candidate: DefectCandidate, least_depth: float) -> DefectCandidate:
+    least = least_depth * (_CAGE_SHARE if candidate.defect == "cage" else 1.0)
+    if candidate.outcome not in ("named", "ambiguous") or candidate.depth >= least:
+        return candidate
+    if candidate.outcome == "named" and candidate.depth >= least / 2:
+        return replace(candidate, outcome="weak", remark="Too faint to name: it may be early wear")
+    return replace(candidate, outcome="absent", remark="Faint lines, as sound bearings show")
+
+
+def _line_once_a_turn(spectra: OrderSpectra) -> float | None:
+    for series in harmonics.best_series(spectra, 1 - _SPEED_RANGE, 1 + _SPEED_RANGE, 2)[:1]:
+        if series.surprisals[0] > -math.log(_SPEED_CHANCE):
+            return series.order
+    return None

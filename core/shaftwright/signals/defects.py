@@ -1,7 +1,7 @@
 """Naming a rolling bearing's defect from its orders alone, with no training.
 
 A defect is named when its harmonics stand out of an envelope spectrum further than noise would
-anywhere in the search, and nothing else on the machine explains them.
+anywhere in the search, modulate it deeply, and nothing else on the machine explains them.
 """
 
 import math
@@ -10,31 +10,36 @@ from dataclasses import replace
 import numpy as np
 
 from shaftwright.errors import InputError
-from shaftwright.files.channels import Channel
+from shaftwright.files.channels import Channel, Recording
 from shaftwright.files.text import quoted
-from shaftwright.signals import harmonics
 from shaftwright.signals.defect_check import (
     SYMBOLS,
     Defect,
     DefectCheck,
+    DefectVerdict,
     EnvelopeSpectrum,
     Finding,
     Line,
+    Severity,
+    leading_of,
 )
-from shaftwright.signals.defect_search import LONG_SERIES, SAME_LINE, DefectCandidate, DefectSearch
+from shaftwright.signals.defect_search import DefectCandidate, DefectSearch
 from shaftwright.signals.envelope import PADDING, Floats, envelopes_of
 from shaftwright.signals.harmonics import HARMONICS, LINE_CHANCE, HarmonicSeries
-from shaftwright.signals.machine import Machine
 from shaftwright.signals.orders import DefectOrders
+from shaftwright.signals.speed import ShaftSpeed, shaft_speed
 
 FEWEST_TURNS = 5  # resolves a fifth of an order
-_MODULATED = 0.06  # a sideband's share of power, at a modulation depth of a half
-_FULLY_MODULATED = 0.25  # the same, at a depth of 1
+_MODERATE, _SEVERE = 0.4, 0.7  # depths of modulation. They divide the range, and are no standard
 _DRAWN_POINTS = 1_500  # about a chart's width in pixels
 
 
 def find_defects(
-    samples: Floats, rate_hz: float, speed_rpm: float, orders: DefectOrders
+    samples: Floats,
+    rate_hz: float,
+    speed_rpm: float | Channel,
+    orders: DefectOrders,
+    pulses_per_turn: float = 1,
 ) -> DefectCheck:
     """Name a rolling bearing's damaged part from the envelope spectrum of one channel.
 
@@ -43,13 +48,17 @@ def find_defects(
     samples, rate_hz
         The vibration, over 5 turns of the shaft or more, and its sampling rate.
     speed_rpm
-        The shaft's speed. It must be steady, and right within 3 %.
+        The shaft's steady speed, right within 3 %. Where it varies, give the recording's channel
+        of rpm or tacho pulses instead.
     orders
         The bearing's `DefectOrders`.
+    pulses_per_turn
+        Of a tacho channel.
 
     Returns
     -------
-    A result whose `verdict` is the part or "none", and whose `findings` hold the evidence.
+    A result whose `verdict` is the part, "damaged" where the part is uncertain, or "none".
+    Its `findings` hold each defect's `severity`, `depth` and other evidence.
 
     Examples
     --------
@@ -59,178 +68,147 @@ def find_defects(
     >>> sw.find_defects(samples, 12_000, 1_500, orders).verdict
     'outer race'
     """
-    orders_of: dict[Defect, float] = {
-        "outer race": orders.bpfo,
-        "inner race": orders.bpfi,
-        "rolling element": 2 * orders.bsf,
-        "cage": orders.ftf,
-    }
-    fastest, shaft_hz = max(orders_of.values()), speed_rpm / 60
-    _check(samples, rate_hz, speed_rpm, fastest)
-    envelopes = envelopes_of(samples, rate_hz, shaft_hz, fastest, 1.07 * HARMONICS * fastest + 2)
-    machine = Machine(envelopes, shaft_hz)
-    search = DefectSearch(envelopes, orders_of, machine)
-    claims = _one_named(search, [search.claim(defect) for defect in orders_of])
-    claims = [_unless_element(search, claim, claims) for claim in claims]
-    leading = max(
-        claims,
-        key=lambda claim: (claim.outcome == "named", claim.outcome != "absent", claim.surprisal),
-    )
-    row = leading.series.row if leading.series and leading.outcome != "absent" else 0
-    findings = tuple(_finding(search, claim) for claim in claims)
+    samples = np.asarray(samples)
+    if not 0 < rate_hz < np.inf:
+        raise InputError(f"{rate_hz:g} Hz is no sampling rate. Give a positive one.")
+    if isinstance(speed_rpm, Channel):
+        speed = shaft_speed(speed_rpm, pulses_per_turn)
+    else:
+        speed = steady_speed(speed_rpm, len(samples) / rate_hz)
+    search = search_of(samples, rate_hz, speed, orders)
+    envelopes, candidates = search.envelopes, search.judged()
+    findings = tuple(_finding(search, candidate) for candidate in candidates)
+    drawn = candidates[findings.index(leading_of(findings))].series
+    mean_rpm = 60 * envelopes.shaft_hz if isinstance(speed_rpm, Channel) else speed_rpm
     return DefectCheck(
-        verdict=leading.defect if leading.outcome == "named" else "none",
+        verdict=verdict_of(candidates),
         findings=findings,
-        spectrum=_thinned_spectrum(search, row),
+        spectrum=_thinned_spectrum(search, drawn.row if drawn else 0),
         orders=orders,
-        speed_rpm=speed_rpm,
-        measured_rpm=machine.shaft and machine.shaft * speed_rpm,
+        speed_rpm=mean_rpm,
+        measured_rpm=search.shaft and search.shaft * mean_rpm,
         turns=envelopes.spectra.turns * envelopes.spectra.segments,
         notes=tuple(
             f"The {each.defect} was not checked. {each.remark}."
             for each in findings
             if each.outcome == "out of reach"
         ),
+        speed_warnings=speed.warnings,
+        speed_source=speed.source,
+        speed_range_rpm=speed.range_rpm if speed.source else None,
     )
 
 
-def check_channel(
-    source: str,
-    channel: Channel,
-    speed_rpm: float,
+def check_recording(
+    recording: Recording,
+    channel: str | None,
+    speed: float | str,
     orders: DefectOrders,
-    warnings: tuple[str, ...] = (),
+    pulses_per_turn: float = 1,
 ) -> DefectCheck:
-    """As `find_defects`, with messages that name the file and the channel."""
+    """As `find_defects`, with channels by name, and messages that name the file and the channel."""
+    given = recording.channel(speed) if isinstance(speed, str) else speed
+    others = tuple(each for each in recording.channels if each is not given)
+    if channel is None and others:
+        channel = replace(recording, channels=others).channel().name
+    chosen = recording.channel(channel)
+    if chosen is given:
+        raise InputError(
+            f"{recording.name}: {quoted(chosen.name)} cannot be both the vibration and the speed. "
+            "Choose the vibration's channel.",
+            option="--channel",
+        )
     try:
-        check = find_defects(channel.samples, channel.rate_hz, speed_rpm, orders)
+        check = find_defects(chosen.samples, chosen.rate_hz, given, orders, pulses_per_turn)
     except InputError as error:
-        raise InputError(f"{source}, channel {quoted(channel.name)}: {error}") from None
-    return replace(check, channel=channel.name, warnings=warnings)
+        place = f"{recording.name}, channel {quoted(chosen.name)}"
+        raise InputError(f"{place}: {error}", option=error.option) from None
+    return replace(check, channel=chosen.name, warnings=recording.warnings)
 
 
-def _check(samples: Floats, rate_hz: float, speed_rpm: float, fastest: float) -> None:
+def steady_speed(speed_rpm: float, seconds: float) -> ShaftSpeed:
     if not 0 < speed_rpm < 1e6:
         raise InputError(f"{speed_rpm:g} rpm is no shaft speed. Give a positive one.")
-    turns, impact_hz = len(samples) / rate_hz * speed_rpm / 60, fastest * speed_rpm / 60
+    return ShaftSpeed(np.array([0, seconds]), np.array([0, seconds * speed_rpm / 60]), "")
+
+
+def search_of(
+    samples: Floats, rate_hz: float, speed: ShaftSpeed, orders: DefectOrders
+) -> DefectSearch:
+    orders_of: dict[Defect, float] = {
+        "outer race": orders.bpfo,
+        "inner race": orders.bpfi,
+        "rolling element": 2 * orders.bsf,
+        "cage": orders.ftf,
+    }
+    fastest = max(orders_of.values())
+    _check(samples, rate_hz, speed, fastest)
+    # Room for the last harmonic at the end of its search, and for its sidebands.
+    top_order = 1.07 * HARMONICS * fastest + 2
+    return DefectSearch(envelopes_of(samples, rate_hz, speed, fastest, top_order), orders_of)
+
+
+def verdict_of(candidates: list[DefectCandidate]) -> DefectVerdict:
+    for each in candidates:
+        if each.outcome in ("named", "uncertain"):
+            return each.defect if each.outcome == "named" else "damaged"
+    return "none"
+
+
+def _check(samples: Floats, rate_hz: float, speed: ShaftSpeed, fastest: float) -> None:
+    turns = float(np.ptp(speed.turns_at([0, len(samples) / rate_hz])))
     if turns < FEWEST_TURNS:
         raise InputError(
-            f"At {speed_rpm:g} rpm the recording covers {turns:.2g} turns of the shaft. Check the "
-            f"speed and the rate, or record {FEWEST_TURNS} turns at least, and 100 if you can."
+            f"The recording covers {turns:.2g} turns of the shaft. Check the speed and the rate, "
+            f"or record {FEWEST_TURNS} turns at least, and 100 if you can."
         )
-    if not rate_hz >= 6 * impact_hz:
+    if rate_hz < 6 * (impact_hz := fastest * speed.mean_rpm / 60):
         raise InputError(
             f"{rate_hz:g} Hz is too slow for a defect that strikes at {impact_hz:.4g} Hz. Check "
             f"the speed and the rate, or record at {20 * impact_hz:,.0f} Hz or more."
         )
-    if not 0 < np.ptp(samples) < np.inf:
+    if not 0 < float(samples.max()) - float(samples.min()) < np.inf:
         raise InputError("The channel is constant or has gaps. Check its sensor and cable.")
 
 
-def _one_named(search: DefectSearch, claims: list[DefectCandidate]) -> list[DefectCandidate]:
-    """Leave at most one claim named."""
-    found = {c: c.series for c in claims if c.outcome in ("named", "ambiguous") and c.series}
-    if not found:
-        return claims
-    best = _strongest(search, found)
-    series = found[best]
-    rivals = {
-        defect: best if defect == best.defect else search.tested(defect, series)
-        for defect in search.orders_of
-        if search.window(defect)[0] < series.order < search.window(defect)[1]
-    }
-    winner = best.defect if len(rivals) < 2 else _by_sidebands(search, list(rivals), series)
-    both = " and ".join(SYMBOLS[defect] for defect in rivals)
-
-    def settled(claim: DefectCandidate) -> DefectCandidate:
-        if claim.defect == winner:
-            return rivals.get(claim.defect, claim)
-        if claim.defect in rivals and winner is None:
-            return DefectCandidate(claim.defect, "ambiguous", f"The lines fit {both} alike", series)
-        if claim.outcome == "named":
-            return replace(claim, outcome="weaker", remark="May share lines with a clearer series")
-        return claim
-
-    return list(map(settled, claims))
+def _finding(search: DefectSearch, candidate: DefectCandidate) -> Finding:
+    shaft_hz, series, defect = search.envelopes.shaft_hz, candidate.series, candidate.defect
+    expected_hz = search.expected(defect) * shaft_hz
+    finding = Finding(defect, candidate.outcome, candidate.remark, expected_hz, severity="none")
+    if series is None:
+        return finding
+    band, is_own = search.envelopes.bands[series.row], candidate.outcome != "other source"
+    return replace(
+        finding,
+        found_hz=series.order * shaft_hz,
+        evidence=(series.surprisal - math.log(len(SYMBOLS))) / math.log(10),
+        lines=_lines(search, defect, series),
+        depth=min(candidate.depth, 1.0) * is_own,
+        severity=_severity(candidate) if is_own else "none",
+        band_hz=(band.low_hz, band.high_hz),
+    )
 
 
-def _unless_element(
-    search: DefectSearch, claim: DefectCandidate, claims: list[DefectCandidate]
-) -> DefectCandidate:
-    """A damaged element travels with the cage, and can mimic the other defects."""
-    if claim.outcome != "named" or claim.series is None or claim.defect == "rolling element":
-        return claim
-    spectrum, series = search.spectrum(claim.series), claim.series
-    if claim.defect == "cage":
-        # A cage gives sharp impacts. An element's passage through the load zone has few harmonics.
-        element = next(each for each in claims if each.defect == "rolling element")
-        mimicked = not harmonics.has_high_harmonics(spectrum, series) or (
-            element.outcome == "weak" and element.surprisal > claim.surprisal
-        )
-    else:
-        # All elements strike a race's defect alike, so the cage's rate cannot modulate it.
-        cage = search.orders_of["cage"]
-        passing = cage if claim.defect == "outer race" else 1 - cage
-        spacing = passing * series.order / search.orders_of[claim.defect]
-        mimicked = harmonics.sideband_share(spectrum, series, spacing) > _FULLY_MODULATED
-    remark = "A damaged rolling element gives these lines too"
-    return replace(claim, outcome="ambiguous", remark=remark) if mimicked else claim
+def _severity(candidate: DefectCandidate) -> Severity:
+    if candidate.outcome in ("weak", "absent"):
+        return "faint"
+    if candidate.depth < _MODERATE:
+        return "slight"
+    return "moderate" if candidate.depth < _SEVERE else "severe"
 
 
-def _strongest(
-    search: DefectSearch, found: dict[DefectCandidate, HarmonicSeries]
-) -> DefectCandidate:
-    # Without whitening, a defect's lines also beat with those of gears.
-    whitened = [s.order for c, s in found.items() if search.is_whitened(s) and c.defect != "cage"]
-    trusted = [
-        claim
-        for claim, series in found.items()
-        if not whitened
-        or claim.outcome == "ambiguous"
-        or np.isclose(series.order, whitened, SAME_LINE).any()
-    ]
-    # A sideband is never higher than its own line. And a damaged element passes the load zone
-    # at the cage's rate, so the cage comes last.
-    clearest = search.spectrum(found[max(trusted, key=lambda claim: claim.surprisal)])
-    return max(trusted, key=lambda c: (c.defect != "cage", harmonics.power(clearest, found[c])))
-
-
-def _by_sidebands(
-    search: DefectSearch, rivals: list[Defect], series: HarmonicSeries
-) -> Defect | None:
-    """Where two defects strike at nearly one rate, only their sidebands differ."""
-    shares = {
-        defect: harmonics.sideband_share(search.spectrum(series), series, spacing)
-        for defect in rivals
-        if (spacing := search.spacing(defect, series))
-    }
-    most = max(shares.values(), default=0.0)
-    if most > _MODULATED:
-        fitting = [defect for defect in shares if shares[defect] > most / 3]
-    else:
-        is_clear = most < _MODULATED / 3 and series.shown.sum() >= LONG_SERIES
-        fitting = [defect for defect in rivals if is_clear and defect not in shares]
-    return fitting[0] if len(fitting) == 1 else None
-
-
-def _finding(search: DefectSearch, claim: DefectCandidate) -> Finding:
-    shaft_hz, series = search.machine.shaft_hz, claim.series
-    expected_hz = search.expected(claim.defect) * shaft_hz
-    if series is None or claim.outcome == "absent":
-        remark = claim.remark if series is None else "Nothing above the noise"
-        return Finding(claim.defect, claim.outcome, remark, expected_hz)
-    spectrum, spacing = search.spectrum(series), search.spacing(claim.defect, series)
-    lines = []
-    for harmonic in np.flatnonzero(series.shown) + 1:
+def _lines(search: DefectSearch, defect: Defect, series: HarmonicSeries) -> tuple[Line, ...]:
+    """The harmonics that stand out, and the sidebands of the first three."""
+    spectrum, spacing = search.spectrum(series), search.spacing(defect, series)
+    least, lines = -math.log(LINE_CHANCE), []
+    for harmonic in np.flatnonzero(series.surprisals > least) + 1:
         for side in range(-2, 3) if spacing and harmonic <= 3 else (0,):
-            order = harmonic * series.order + side * spacing
-            inside = 0 < order < spectrum.top_order
-            if inside and spectrum.surprisal(order, series.spread)[0] > -math.log(LINE_CHANCE):
+            order = float(harmonic * series.order + side * spacing)
+            if order > 0 and spectrum.surprisal(order, series.spread)[0] > least:
                 around = order * (1 + series.spread * np.linspace(-0.5, 0.5, 41))
                 height = float(np.sqrt(spectrum.ratio(around).max()))
-                lines.append(Line(int(harmonic), side, float(order * shaft_hz), height))
-    found = (series.order * shaft_hz, claim.surprisal / math.log(10), tuple(lines))
-    return Finding(claim.defect, claim.outcome, claim.remark, expected_hz, *found)
+                lines.append(Line(int(harmonic), side, order * search.envelopes.shaft_hz, height))
+    return tuple(lines)
 
 
 def _thinned_spectrum(search: DefectSearch, row: int) -> EnvelopeSpectrum:
@@ -240,7 +218,7 @@ def _thinned_spectrum(search: DefectSearch, row: int) -> EnvelopeSpectrum:
     group = math.ceil(len(orders) / _DRAWN_POINTS)
     whole = len(orders) // group * group
     kept = heights[:whole].reshape(-1, group).argmax(axis=1) + np.arange(0, whole, group)
-    hz, heights = (orders[kept] * search.machine.shaft_hz).round(4), heights[kept].round(2)
+    hz, heights = (orders[kept] * search.envelopes.shaft_hz).round(4), heights[kept].round(2)
     return EnvelopeSpectrum(
         band.low_hz, band.high_hz, band.whitened, tuple(hz.tolist()), tuple(heights.tolist())
     )

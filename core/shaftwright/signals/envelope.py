@@ -1,7 +1,8 @@
 """Squared envelope spectra in orders of the shaft, and the significance of a line in them.
 
 Each band is demodulated twice. Pre-whitening removes tones, and so their beats. It also removes
-impacts that never slip, so the band is also demodulated as it is.
+impacts that never slip, so the band is also demodulated as it is. An envelope is divided by its
+mean, so a line's height is a depth of modulation: 0 for steady noise, 1 for impacts alone.
 """
 
 from dataclasses import dataclass, replace
@@ -11,17 +12,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import fft, special
 
+from shaftwright.errors import InputError
 from shaftwright.signals.demodulation import interpolated, prewhitened, squared, squared_envelope
+from shaftwright.signals.speed import ShaftSpeed
 
 Floats = NDArray[np.float64]
 
 PADDING = 4  # values to a bin, so that a line between two bins keeps its height
-_SEGMENT_TURNS = 300  # resolves 1/300 of an order, which is finer than slip smears a line
+_SEGMENT_TURNS = 100  # resolves 1/100 of an order, which is about as far as slip smears a line
 _MOST_SEGMENTS, _MOST_SEGMENT_SAMPLES = 12, 2**23  # bound the time and the memory
 _USABLE = 0.95  # of the spectrum: the anti-aliasing filter has the rest
 _FADE = 0.04  # of a segment, at each end, so that its edges are not taken for impacts
 _TAPER, _NOISE_BANDWIDTH = 0.25, 1.22  # of the envelope's Tukey window: at each end, and in bins
-_BANDS_A_LEVEL, _LEVELS = 7, 8  # narrow bands cover only the low end, which bounds the search
+_BANDS_A_LEVEL, _LEVELS = 3, 8  # narrow bands cover only the low end, which bounds the search
+_NARROWEST = 12  # times the rate of impacts. In narrower bands, sound bearings show deep lines
+_OVERSAMPLING = 8  # points to a cycle, so that linear interpolation loses under 5 % of a line
 _MEDIAN_EFFICIENCY = 0.48  # (ln 2)²: a median of exponential values, against their mean
 _LEVEL_FROM = 0.8  # of a band's width: see `OrderSpectra.of`
 # A real floor is not perfectly smooth, so it never counts as known better than from this many bins.
@@ -91,6 +96,13 @@ class OrderSpectra:
         low, high = (interpolated(self.sums, centres + 0.5 + side * widths) for side in (-0.5, 0.5))
         return np.asarray(np.maximum(high - low, 0) / widths)
 
+    def excess(self, orders: ArrayLike, spread: float = 0.0) -> Floats:
+        """The whole power of a line above the floor. In an envelope it is its depth squared."""
+        bins = np.hypot(1.0, spread * np.asarray(orders) * self.turns / _NOISE_BANDWIDTH)
+        return np.asarray(
+            bins * np.maximum(self.mean_power(orders, spread) - self.floor(orders), 0)
+        )
+
     def ratio(self, orders: ArrayLike, spread: float = 0.0) -> Floats:
         return self.mean_power(orders, spread) / self.floor(orders)
 
@@ -116,66 +128,95 @@ class Envelopes:
     """Of the squared envelope, with a row for each band."""
     direct: OrderSpectra
     """Of the signal itself."""
+    shaft_hz: float
+    """The mean speed of what was analysed."""
 
 
 def envelopes_of(
-    samples: Floats, rate_hz: float, shaft_hz: float, impact_order: float, top_order: float
+    samples: Floats, rate_hz: float, speed: ShaftSpeed, impact_order: float, top_order: float
 ) -> Envelopes:
-    """Spectra up to `top_order`, of bands that are wide enough for impacts at `impact_order`."""
-    longest = min(_SEGMENT_TURNS * rate_hz / shaft_hz, _MOST_SEGMENT_SAMPLES)
-    count = int(np.ceil(len(samples) / longest))
-    length = fft.prev_fast_len(len(samples) // count, real=True)
-    starts = np.linspace(0, len(samples) - length, min(count, _MOST_SEGMENTS)).astype(int)
-    seconds = length / rate_hz
-    edges = _band_edges(int(_USABLE * length / 2), impact_order * shaft_hz * seconds)
-    lines = min(int(top_order * shaft_hz * seconds) + 40, length // 2)
-    fade = _window(length, _FADE)
-    scale = float(np.ptp(samples)) * length**0.5
+    """Spectra up to `top_order`, of bands that are wide enough for impacts at `impact_order`.
+
+    Resonances are fixed in hertz and impacts in angle, so a band is demodulated in time, and its
+    envelope is then resampled at even angles of the shaft.
+    """
+    starts, length = _segments(len(samples) / rate_hz, _MOST_SEGMENT_SAMPLES / rate_hz, speed)
+    lines = fft.next_fast_len(int(top_order * length) + 40, real=True)
+    inner = np.arange(_FADE, 1 - _FADE, 1 / (_OVERSAMPLING * lines))
+    ends_s = speed.times_at([starts, starts + length])
+    shaft_hz = length / float(np.ptp(ends_s, axis=0).mean())
+    edges = _band_edges(_USABLE * rate_hz / 2, impact_order * shaft_hz)
     power = np.zeros((1 + 2 * len(edges), PADDING * lines), np.float32)
-    for start in starts:
-        segment = samples[start : start + length]
-        spectrum = fft.rfft(((segment - segment.mean()) / scale).astype(np.float32) * fade)
-        versions = np.array([prewhitened(spectrum), spectrum])
-        demodulated = [_envelope_transform(versions[:, low:high], lines) for low, high in edges]
-        power += _padded_power(np.concatenate([spectrum[None, :lines], *demodulated]))
+    for start, (first, last) in zip(starts, np.rint(ends_s.T * rate_hz).astype(int), strict=True):
+        places = speed.times_at(start + length * inner) * rate_hz - first
+        rows = _demodulated(samples[first:last], edges / rate_hz, places)
+        power += _padded_power(rows, lines) / len(starts)
     bands = [
-        DemodulationBand(low / seconds, high / seconds, whitened)
-        for low, high in edges
-        for whitened in (True, False)
+        DemodulationBand(low, high, white)
+        for low, high in edges.tolist()
+        for white in (True, False)
     ]
-    turns = shaft_hz * seconds
-    widths = np.repeat([high - low for low, high in edges], 2)
-    direct = OrderSpectra.of(power[:1], [length], turns, len(starts))
-    spectra = OrderSpectra.of(power[1:], widths, turns, len(starts))
-    return Envelopes(tuple(bands), spectra, direct)
+    widths = np.repeat(np.ptp(edges, axis=1), 2) / shaft_hz * length
+    direct = OrderSpectra.of(power[:1], [rate_hz / 2 / shaft_hz * length], length, len(starts))
+    return Envelopes(
+        tuple(bands), OrderSpectra.of(power[1:], widths, length, len(starts)), direct, shaft_hz
+    )
 
 
-def _band_edges(top: int, impact_bins: float) -> list[tuple[int, int]]:
-    """In bins: the whole spectrum, then half-overlapping halves, quarters and so on."""
-    bottom = int(min(2 * impact_bins, top / 8))
-    edges = [(bottom, top)]
+def _segments(seconds: float, longest_s: float, speed: ShaftSpeed) -> tuple[Floats, float]:
+    """The angles at which evenly spread segments start, and their one length, in turns."""
+    # The margin leaves out a standstill at either end.
+    first, last = speed.turns_at([0, seconds]) + np.array([1e-3, -1e-3])
+    running_s = 100 * np.median(np.diff(speed.times_at(np.linspace(first, last, 101))))
+    count = int(np.ceil(max((last - first) / _SEGMENT_TURNS, running_s / longest_s)))
+    angles = np.linspace(first, last, count + 1)
+    lasting_s = np.diff(speed.times_at(angles))
+    # A segment that lasts far longer than the others holds a standstill.
+    starts = angles[:-1][lasting_s <= 2 * min(np.median(lasting_s), longest_s)]
+    if not len(starts):
+        raise InputError("The shaft stands still for most of the time. Record while it turns.")
+    chosen = np.linspace(0, len(starts) - 1, min(len(starts), _MOST_SEGMENTS)).round().astype(int)
+    return starts[chosen], float(last - first) / count
+
+
+def _band_edges(top_hz: float, impact_hz: float) -> Floats:
+    """Rows of low and high: the whole spectrum, then overlapping halves, quarters and so on."""
+    bottom = min(2 * impact_hz, top_hz / 8)
+    edges = [(bottom, top_hz)]
     for level in range(1, _LEVELS):
-        width = (top - bottom) >> level
-        if width >= 3 * impact_bins:
-            lows = bottom + width // 2 * np.arange(min(2 ** (level + 1) - 1, _BANDS_A_LEVEL))
-            edges += [(int(low), int(low) + width) for low in lows]
-    return edges
+        width = (top_hz - bottom) / 2**level
+        if width >= _NARROWEST * impact_hz:
+            lows = bottom + width / 2 * np.arange(min(2 ** (level + 1) - 1, _BANDS_A_LEVEL))
+            edges += [(low, low + width) for low in lows]
+    return np.array(edges)
 
 
-def _envelope_transform(band: np.ndarray, lines: int) -> np.ndarray:
-    """The first lines of the squared envelope's transform. Padding keeps aliases out of them."""
-    size = fft.next_fast_len(max(band.shape[1], lines) + lines, real=True)
-    return np.asarray(fft.rfft(squared_envelope(band, size))[:, :lines])
+def _demodulated(segment: Floats, edges: Floats, places: Floats) -> np.ndarray:
+    """The segment's slow part, then each band's two envelopes over their means, at `places`.
+
+    `edges` are in cycles a sample.
+    """
+    length = fft.next_fast_len(len(segment), real=True)
+    centred = (segment - segment.mean(dtype=float)) / (float(segment.std(dtype=float)) or 1.0)
+    spectrum = fft.rfft(centred.astype(np.float32) * _window(len(segment), _FADE), length)
+    # Where the shaft is fastest the places lie closest, and an order has its highest frequency.
+    kept = min(int(length / _OVERSAMPLING / np.diff(places).min()), length // 2 + 1)
+    size = fft.next_fast_len(_OVERSAMPLING * kept, real=True)
+    versions, rows = np.array([prewhitened(spectrum), spectrum]), [spectrum[None, :kept]]
+    for low, high in (edges * length).astype(int):
+        # The padding keeps aliases out of the lines that are kept.
+        padded = fft.next_fast_len(max(high - low, kept) + kept, real=True)
+        rows.append(fft.rfft(squared_envelope(versions[:, low:high], padded))[:, :kept])
+    even = interpolated(fft.irfft(np.concatenate(rows), size), places * size / length)
+    even[1:] /= even[1:].mean(axis=1, keepdims=True) + 1e-30
+    return even.astype(np.float32)
 
 
-def _padded_power(transforms: np.ndarray) -> NDArray[np.float32]:
-    lines = transforms.shape[1]
-    size = 2 * fft.next_fast_len(lines, real=True)
-    edge = round(_FADE * size)
-    rows = fft.irfft(transforms, size, norm="forward")[:, edge : size - edge]
+def _padded_power(rows: np.ndarray, lines: int) -> NDArray[np.float32]:
     window = _window(rows.shape[1], _TAPER)
-    rows = (rows - (rows @ window / window.sum())[:, None]) * window
-    padded = fft.rfft(rows, PADDING * size, norm="forward")[:, : PADDING * lines]
+    window /= window.sum()
+    rows = (rows - (rows @ window)[:, None]) * window
+    padded = fft.rfft(rows, PADDING * _OVERSAMPLING * lines)[:, : PADDING * lines]
     return np.asarray(squared(padded), np.float32)
 
 

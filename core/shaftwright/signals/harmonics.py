@@ -1,6 +1,6 @@
 """Series of harmonics in order spectra. A surprisal is −ln p, where p is the chance in noise."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -13,6 +13,8 @@ SPREADS = (0.0, 0.004, 0.012)
 """Widths of a line over its order: slip and an unsteady speed smear it."""
 LINE_CHANCE = 0.01
 """A line at a known place counts when noise would reach it less often than this."""
+_DEPTH_HARMONICS = 3
+_AS_HIGH = 0.6  # share of power. A real defect's sidebands reach a half
 _MOST_PLACES, _MOST_DIVISOR = 240, 60  # bound the work of the two searches
 
 
@@ -23,78 +25,49 @@ class HarmonicSeries:
     spread: float
     surprisals: Floats
     """Of each harmonic."""
-    trials: float
-    """How many independent places were searched in all rows."""
-
-    @property
-    def evidence(self) -> Floats:
-        return _capped(self.surprisals)
-
-    @property
-    def surprisal(self) -> float:
-        """With Bonferroni's correction for the number of places searched."""
-        return fisher_combined(self.evidence) - float(np.log(self.trials))
-
-    @property
-    def shown(self) -> np.ndarray:
-        return np.asarray(self.surprisals > -np.log(LINE_CHANCE))
-
-
-def fisher_combined(surprisals: Floats) -> float:
-    """Fisher's method: the surprisal of a sum of independent ones."""
-    total, terms = max(float(surprisals.sum()), 1e-9), np.arange(len(surprisals))
-    return total - float(np.logaddexp.reduce(terms * np.log(total) - special.gammaln(terms + 1)))
+    surprisal: float
+    """Of them all, with Bonferroni's correction for the number of places searched."""
 
 
 def best_series(
     spectra: OrderSpectra, low: float, high: float, harmonics: int = HARMONICS
 ) -> list[HarmonicSeries]:
     """Each row's best series between two orders, if it beats noise, the strongest first."""
-    numbers = np.arange(1, min(harmonics, int(spectra.top_order / high)) + 1)
-    if len(numbers) < 2:
-        return []
+    numbers = np.arange(1, harmonics + 1)
     bins = (high - low) * spectra.turns * numbers[-1]
-    orders = np.linspace(low, high, int(np.clip(4 * bins, 25, _MOST_PLACES)))
+    orders = np.linspace(low, high, int(np.clip(4 * bins, 49, _MOST_PLACES)))
     places = orders[:, None] * numbers
     surprisals = np.stack([spectra.surprisal(places, spread) for spread in SPREADS], axis=1)
-    totals = _capped(surprisals).sum(axis=3)
-    trials = len(totals) * len(SPREADS) * float(np.clip(2 * bins, 1, len(orders)))
+    trials = len(surprisals) * len(SPREADS) * float(np.clip(2 * bins, 1, len(orders)))
     found = []
-    for row, total in enumerate(totals):
-        spread, at = np.unravel_index(total.argmax(), total.shape)
-        series = HarmonicSeries(
-            row, float(orders[at]), SPREADS[spread], surprisals[row, spread, at], trials
-        )
-        if series.surprisal > 0:
-            order = _centre(own := spectra.row(row), series)
-            # What lies at either end is leakage from a line outside.
-            if orders[1] <= order <= orders[-2]:
-                centred = own.surprisal(order * numbers, series.spread)[0]
-                found.append(replace(series, order=order, surprisals=centred))
-    return sorted(found, key=lambda series: -series.evidence.sum())
+    for row, totals in enumerate(surprisals.sum(axis=3)):
+        spread, at = np.unravel_index(totals.argmax(), totals.shape)
+        own = surprisals[row, spread, at]
+        surprisal = _fisher_combined(own) - float(np.log(trials))
+        # What lies at either end is leakage from a line outside.
+        if surprisal > 0 and 0 < at < len(orders) - 1:
+            found.append(HarmonicSeries(row, float(orders[at]), SPREADS[spread], own, surprisal))
+    return sorted(found, key=lambda series: -series.surprisal)
 
 
-def power(spectrum: OrderSpectra, series: HarmonicSeries) -> float:
-    """Above the floor, in the first two harmonics."""
-    orders, width = (
-        series.order * np.array([1.0, 2.0]),
-        max(SPREADS[-1] * series.order, 2 / spectrum.turns),
-    )
-    return float(np.sum(_excess(spectrum, orders, width / series.order)) * width)
+def depth(spectrum: OrderSpectra, series: HarmonicSeries) -> float:
+    """Of the modulation. It is a geometric mean over harmonics, so a single beat has none."""
+    powers = spectrum.excess(series.order * np.arange(1, _DEPTH_HARMONICS + 1), series.spread)
+    return float(powers.prod() ** (0.5 / _DEPTH_HARMONICS))
 
 
-def finer_spacing(spectrum: OrderSpectra, series: HarmonicSeries, fewest: int = 2) -> float | None:
+def finer_spacing(spectrum: OrderSpectra, series: HarmonicSeries) -> float | None:
     """The fundamental of a closer series, if this one is only every n-th line of that.
 
-    The lines between are then about as high as the series' own. Sidebands would be lower.
+    Three in four of the lines between are then about as high as the series' own.
     """
-    own = _excess(spectrum, series.order * np.array([1.0, 2.0]), series.spread).mean()
+    own = np.sqrt(spectrum.excess(series.order * np.array([1.0, 2.0]), series.spread).prod())
     resolved = int(series.order * spectrum.turns / 2)
-    for divisor in range(fewest, min(resolved, _MOST_DIVISOR) + 1):
+    for divisor in range(2, min(resolved, _MOST_DIVISOR) + 1):
         numbers = np.arange(1, 2 * divisor)
         orders = numbers[numbers != divisor] * series.order / divisor
-        between = np.sort(_excess(spectrum, orders, series.spread))
-        if between[len(between) // 4] > own / 4:
+        between = np.sort(spectrum.excess(orders, series.spread)[0])
+        if between[len(between) // 4] > _AS_HIGH * own > 0:
             return series.order / divisor
     return None
 
@@ -106,48 +79,14 @@ def has_high_harmonics(spectrum: OrderSpectra, series: HarmonicSeries) -> bool:
     return bool(np.median(surprisals) > -np.log(LINE_CHANCE))
 
 
-def prominence(
-    spectrum: OrderSpectra, series: HarmonicSeries, spacing: float, shaft: float
-) -> Floats:
-    """The first three harmonics, each over the highest line about them that has another cause.
-
-    A real machine's envelope holds lines that noise would not give, so they are a stricter test
-    than the noise floor. Sidebands and the shaft's harmonics are not among them.
-    """
-    numbers = np.arange(5)[:, None]
-    own = (numbers * series.order + spacing * np.arange(-3, 4)).ravel()
-    known = np.concatenate([own, shaft * np.arange(4 * series.order)])
-    orders = np.arange(
-        0.5 * series.order, min(3.5 * series.order, spectrum.top_order), 0.5 / spectrum.turns
-    )
-    apart = np.abs(orders[:, None] - known).min(axis=1)
-    others = orders[apart > np.maximum(2 / spectrum.turns, (series.spread + SPREADS[1]) * orders)]
-    highest = spectrum.ratio(others, series.spread).max(initial=1.0)
-    return np.asarray(spectrum.ratio(numbers[1:4, 0] * series.order, series.spread)[0] / highest)
-
-
 def sideband_share(spectrum: OrderSpectra, series: HarmonicSeries, spacing: float) -> float:
     """The power of the fundamental's weaker first sideband over its own."""
     orders = series.order + spacing * np.array([-1, 0, 1])
-    below, own, above = _excess(spectrum, orders, max(series.spread, SPREADS[1]))
-    return float(min(below, above) / abs(own))
+    below, own, above = spectrum.excess(orders, series.spread)[0]
+    return float(min(below, above) / own) if own else 0.0
 
 
-def _capped(surprisals: Floats) -> Floats:
-    """Harmonics fall with their number, so one above the first two has some other cause."""
-    return np.minimum(surprisals, surprisals[..., :2].max(axis=-1, keepdims=True))
-
-
-def _centre(spectrum: OrderSpectra, series: HarmonicSeries) -> float:
-    """The centroid of the series' peak. A wide line width cannot place a sharp line well."""
-    reach = max(series.spread * series.order, 1 / spectrum.turns)
-    orders = series.order + reach * np.linspace(-1, 1, 81)
-    places = orders[:, None] * (np.flatnonzero(series.shown) + 1)
-    ratios = spectrum.ratio(places)[0]
-    profile = np.expm1(np.log1p(ratios).sum(axis=1) / max(1, ratios.shape[1]))
-    weights = np.maximum(profile - profile.max() / 3, 0) + 1e-30
-    return float(np.average(orders, weights=weights))
-
-
-def _excess(spectrum: OrderSpectra, orders: Floats, spread: float) -> Floats:
-    return np.asarray((spectrum.mean_power(orders, spread) - spectrum.floor(orders))[0])
+def _fisher_combined(surprisals: Floats) -> float:
+    """Fisher's method: the surprisal of a sum of independent ones."""
+    total, terms = max(float(surprisals.sum()), 1e-9), np.arange(len(surprisals))
+    return total - float(np.logaddexp.reduce(terms * np.log(total) - special.gammaln(terms + 1)))

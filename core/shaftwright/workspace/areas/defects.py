@@ -23,6 +23,8 @@ class StoredCheck:
     check: DefectCheck
     source: dict[str, Any] = field(default_factory=dict)
     """In format 1, the recording's digest and corrections."""
+    speed_channel: str | None = None
+    pulses_per_turn: float = 1.0
 
 
 CHECKS = Kind("defect check", StoredCheck)
@@ -43,21 +45,35 @@ def check_defects(
     project: Project,
     recording: Item,
     channel: str | None,
-    speed_rpm: float,
+    speed: float | str,
     orders: DefectOrders,
     geometry: list[float] | None = None,
+    pulses_per_turn: float = 1.0,
 ) -> Item:
-    """Check one channel, and keep the result in place of that channel's last one."""
-    from shaftwright.signals.defects import check_channel
+    """Check one channel, and keep the result in place of that channel's last one.
 
-    loaded = signals.load_recording(recording)
-    chosen = loaded.channel(channel)
-    check = check_channel(recording.name, chosen, speed_rpm, orders)
+    `speed` is in rpm, or the name of the recording's speed channel.
+    """
+    from shaftwright.signals.defects import check_recording
+
+    loaded = replace(signals.load_recording(recording), name=recording.name)
+    check = check_recording(loaded, channel, speed, orders, pulses_per_turn)
+    speed_channel = loaded.channel(speed).name if isinstance(speed, str) else None
+    stored = StoredCheck(
+        recording.name,
+        check.channel,
+        geometry,
+        check.warnings,
+        check,
+        speed_channel=speed_channel,
+        pulses_per_turn=pulses_per_turn,
+    )
+    used = filter(None, (check.channel, speed_channel))
     return CHECKS.save(
         project,
-        check_name(recording, chosen.name),
-        StoredCheck(recording.name, chosen.name, geometry, loaded.warnings, check),
-        inputs=[signals.CHANNEL.of(recording, channel=chosen.name)],
+        check_name(recording, check.channel),
+        stored,
+        inputs=[signals.CHANNEL.of(recording, channel=name) for name in used],
         synthetic=recording.synthetic,
     )
 
