@@ -10,7 +10,8 @@ from benchmarks.timing import Feature, Row, best_of, command_seconds
 from shaftwright.files.recordings import Channel, Recording, write_recording
 from shaftwright.forecasting.trend.assessment import assess
 from shaftwright.forecasting.trend.example import write_example
-from shaftwright.forecasting.trend.history import Indicator, TrendHistory
+from shaftwright.forecasting.trend.history import TrendHistory
+from shaftwright.forecasting.trend.quantities import Indicator
 from shaftwright.forecasting.trend.reading import read_history
 from shaftwright.reports.output import report_bytes
 from shaftwright.signals.defects import find_defects
@@ -26,6 +27,7 @@ def measure() -> Iterator[Row]:
     yield from _at_both_sizes(_defects, "10 s at 12 kHz")
     yield from _at_both_sizes(_recordings, "100 recordings")
     yield from _at_both_sizes(_trend, "100 readings of 8 indicators")
+    yield from _at_both_sizes(_log, "10,000 readings of 4 pads, with speed")
 
 
 def _at_both_sizes(time: Callable[[Path, int], Timings], size: str) -> Iterator[Row]:
@@ -75,9 +77,25 @@ def _trend(folder: Path, scale: int) -> Timings:
     project = Workspace(folder / "workspace").create_project("Hull")
     item = trends.save_history(project, history, indicator="RMS 0", limits={"RMS 0": 6})
     return {
-        ("Health trend", "API"): best_of(lambda: assess(history, limit=6).time_to_limit),
+        ("Health trend", "API"): best_of(lambda: assess(history, limit=6).conclusion),
         ("Health trend", "page"): best_of(lambda: open_page("health_trend", project), 2),
         ("Condition survey as PDF", "API"): best_of(
             lambda: report_bytes(survey.survey(project, [item]), ".pdf"), 2
         ),
+    }
+
+
+def _log(folder: Path, scale: int) -> Timings:
+    random, hours = np.random.default_rng(0), np.arange(10_000 * scale + 1) / 6
+    speed = np.repeat(random.uniform(50, 100, len(hours) // 100 + 1), 100)[: len(hours)]
+    warming = 8 * np.maximum(hours / hours[-1] - 0.8, 0) / 0.2
+    pads = (
+        30 + 0.2 * speed + np.outer([1, 0, 0, 0], warming) + random.normal(0, 0.3, (4, len(hours)))
+    )
+    columns = [Indicator(f"Pad {number}", "°C", row) for number, row in enumerate(pads, 1)]
+    log = TrendHistory("Thrust", hours, False, (*columns, Indicator("Speed", "rpm", speed)))
+    earlier, newest = log.rows(slice(-1)), log.rows(slice(-1, None))
+    return {
+        ("Add one reading to a trend", "API"): best_of(lambda: earlier.joined(newest)),
+        ("Health trend, corrected", "API"): best_of(lambda: assess(log, limit=75).conclusion, 2),
     }

@@ -4,23 +4,33 @@ import streamlit as st
 
 from pages.widgets.charts import show_chart
 from pages.widgets.reports import report_downloads
-from pages.widgets.text import show_verdict
+from pages.widgets.text import plain_label, show_verdict
 from shaftwright.charts.condition import trend_chart
-from shaftwright.forecasting.trend.assessment import Trend
+from shaftwright.forecasting.trend.assessment import EARLY_END_NOTE, Trend
 from shaftwright.workspace.areas import survey
 from shaftwright.workspace.project import Item, Project
 
 
 def show_trend(trend: Trend) -> None:
     show_verdict(trend.conclusion)
-    if left := trend.time_to_limit:
-        labels = ("Time to the limit: early end", "Most likely", "Late end")
-        with st.container(horizontal=True):
-            for label, hours in zip(labels, (left.low_h, left.likely_h, left.high_h), strict=True):
-                st.metric(
-                    label, "Open" if hours is None else trend.history.duration(hours), border=True
-                )
-    show_chart(trend_chart(trend))
+    # The figures are the worst indicator's, unless only the chosen one has a time to its limit.
+    timed = trend.worst if trend.worst.time_to_limit else trend.subject
+    left, figures = timed.time_to_limit, {}
+    if left:
+        figures[f"Early end, to the limit of {timed.indicator.name}"] = left.low_h
+    if trend.measure_next_h:
+        figures["Measure again within"] = trend.measure_next_h
+    if left and left.likely_h is not None:
+        figures["If it grows as fitted"] = left.likely_h
+    with st.container(horizontal=True):
+        for label, hours in figures.items():
+            shown = "Open" if hours is None else trend.history.duration(hours)
+            st.metric(plain_label(label), shown, border=True)
+    charted = list(dict.fromkeys([trend.worst, trend.subject]))
+    for each in charted:
+        show_chart(trend_chart(each, height=400 if len(charted) == 1 else 300))
+    if left:
+        st.caption(EARLY_END_NOTE)
 
 
 def show_replay(trend: Trend, key: int) -> Trend:

@@ -12,7 +12,7 @@ from shaftwright.files.archive import pack
 from shaftwright.forecasting.trend.example import write_example
 from shaftwright.progress import silent
 from shaftwright.results import ResultTable
-from shaftwright.workspace.areas import defects, diagnosis, signals, survey, trends
+from shaftwright.workspace.areas import defects, diagnosis, signals, survey, trend_uploads, trends
 from shaftwright.workspace.provenance import changes, dependents
 from shaftwright.workspace.store import Workspace
 
@@ -43,7 +43,7 @@ def headlines(report):
 
 
 def uploaded(project, name, text):
-    return trends.store_upload(project, [(name, io.BytesIO(text.encode()))]).name
+    return trend_uploads.store_upload(project, [(name, io.BytesIO(text.encode()))]).name
 
 
 def test_an_empty_project(project, open_page):
@@ -63,7 +63,10 @@ def test_the_trend_page_keeps_the_limit_and_replays(example, open_page):
     assert "no limit" in page.error[0].value
     page.selectbox(key=f"trend {newest(example).revision} name").select("Peak").run()
     item = newest(example)
-    assert (trends.load_trend(item).limit, trends.TRENDS.load(item).limits["RMS"]) == (None, 0.3)
+    assert (trends.load_trend(item).subject.limit, trends.TRENDS.load(item).limits["RMS"]) == (
+        None,
+        0.3,
+    )
 
 
 def test_a_reading_from_a_stored_recording_depends_on_it(example, open_page):
@@ -75,7 +78,7 @@ def test_a_reading_from_a_stored_recording_depends_on_it(example, open_page):
     worn = signals.RECORDINGS.require(example, signals.WORN_EXAMPLE)
     assert newest(example) in dependents(example, worn)
     worn = signals.correct(example, worn, channels={"Free end": signals.ChannelCorrection(scale=2)})
-    assert not changes(example, trends.save_settings(example, newest(example), "RMS", 9, 0.3))
+    assert not changes(example, trends.save_settings(example, newest(example), least_rise=0.3))
     signals.correct(example, worn, channels={"Drive end": signals.ChannelCorrection(scale=2)})
     page = open_page("health_trend", example)
     assert "Out of date" in page.warning[0].value and not page.metric
@@ -144,21 +147,21 @@ def test_results_of_format_1_follow_their_recordings(test_data, tmp_path):
 def test_an_upload_extends_a_trend_and_reaches_no_other_file(project, tmp_path):
     for hours, extend in ((1, False), (3, True)):
         upload = uploaded(project, "log.csv", f"Time [h],RMS [g]\n{hours},1\n{hours + 1},\n")
-        trends.read_upload(project, silent, upload=upload, name="Pump", extend=extend)
-    assert list(trends.load_trend(newest(project)).history.hours) == [1, 3]
+        trend_uploads.read_upload(project, silent, upload=upload, name="Pump", extend=extend)
+    assert list(trends.load_trend(newest(project)).subject.hours) == [1, 3]
     outside = write_example(tmp_path / "run", 1).with_name("synthetic_001.tdms")
     upload = uploaded(project, "manifest.csv", f"file,time [h]\n{outside},1\n")
     with pytest.raises(InputError, match="not among the files"):
-        trends.read_upload(project, silent, upload=upload, name="Other")
+        trend_uploads.read_upload(project, silent, upload=upload, name="Other")
 
 
 def test_an_unreadable_upload_is_not_kept(project):
     upload = uploaded(project, "log.csv", "a,b\n1,2\n")
     with pytest.raises(InputError, match="no column gives the time"):
-        trends.read_upload(project, silent, upload=upload, name="Pump")
+        trend_uploads.read_upload(project, silent, upload=upload, name="Pump")
     assert project.items() == []
     with pytest.raises(InputError, match="upload them again"):
-        trends.read_upload(project, silent, upload=upload, name="Pump")
+        trend_uploads.read_upload(project, silent, upload=upload, name="Pump")
 
 
 def test_the_survey_covers_every_bearing_worst_first(example):
@@ -208,7 +211,7 @@ def test_from_uploaded_recordings_to_the_time_left(browser_app, tmp_path):
     expect(page.get_by_text("Wear is growing")).to_be_visible()
     page.get_by_role("textbox", name="Limit").fill("0,5")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("Most likely")).to_be_visible()
+    expect(page.get_by_text("Measure again within", exact=True)).to_be_visible()
     browser_app.reload()
     expect(page.get_by_text("against a limit of 0.5 g")).to_be_visible()
 

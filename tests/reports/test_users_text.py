@@ -171,7 +171,10 @@ def test_a_trend_and_advice_are_charted_under_their_names(vessel, tmp_path):
     write_table(pd.DataFrame({"Time [h]": range(20), header: 1.5}), tmp_path / "trend.csv")
     model = loads.model_of(loads.MODELS.items(vessel)[0])
     advice = pressure_advice.advice_of(model, load_limits.limits_item(vessel), None, None)
-    charts = [trend_chart(assess(read_history(tmp_path / "trend.csv"))), advice_chart(advice, 1)]
+    charts = [
+        trend_chart(assess(read_history(tmp_path / "trend.csv")).subject),
+        advice_chart(advice, 1),
+    ]
     figures = Section("Charts", [Figure("Chart", chart) for chart in charts])
     page = report_bytes(Report("Charts", CODE, [], "", True, [figures]), ".html").decode()
     assert header in lettering_of(page) and f"{BACKSLASH} [kg]" in lettering_of(page)

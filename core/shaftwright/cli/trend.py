@@ -25,13 +25,33 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Follow a bearing's wear over many recordings.", no_args_is_help=True)
 
 HistoryArgument = Annotated[
-    Path, typer.Argument(metavar="HISTORY", help="A manifest with times, or a table of indicators.")
+    Path,
+    typer.Argument(
+        metavar="HISTORY", help="A table of indicators, a manifest or a folder of recordings."
+    ),
 ]
-IndicatorOption = Annotated[str | None, typer.Option(metavar="NAME", help="By default the RMS.")]
+IndicatorOption = Annotated[str | None, typer.Option(metavar="NAME", help="By default the worst.")]
 LimitOption = Annotated[
-    str | None, typer.Option(metavar="VALUE", help="In the indicator's unit, or with its own.")
+    list[str] | None,
+    typer.Option(
+        metavar="[NAME=]VALUE",
+        help="In the indicator's unit, or with its own. Repeat it for others.",
+    ),
 ]
 RiseOption = Annotated[float, typer.Option(help="The least rise that counts as wear, in per cent.")]
+KelvinOption = Annotated[float, typer.Option(help="The same for a temperature, in kelvin.")]
+SinceOption = Annotated[str, typer.Option(metavar="TIME", help="When the bearing was renewed.")]
+VelocityOption = Annotated[
+    str, typer.Option(metavar="LOW-HIGH", help="Follow the RMS velocity in this band, in Hz.")
+]
+UnitOption = Annotated[str, typer.Option(help="Of numbers that have none, or are in volts.")]
+ScaleOption = Annotated[float, typer.Option(help="What turns those numbers into that unit.")]
+EveryOption = Annotated[
+    str,
+    typer.Option(
+        metavar="SECONDS", help="The time between a folder's recordings, or such as '6 h'."
+    ),
+]
 BandsOption = Annotated[
     str, typer.Option(metavar="LOW-HIGH,…", help="In Hz. By default the top octaves.")
 ]
@@ -39,13 +59,20 @@ BandsOption = Annotated[
 
 @app.command("assess")
 def assess_history(
+    context: typer.Context,
     history: HistoryArgument,
     indicator: IndicatorOption = None,
     limit: LimitOption = None,
     rise: RiseOption = 25,
+    rise_kelvin: KelvinOption = 3,
+    since: SinceOption = "",
     channel: ChannelOption = None,
     rate: RateOption = None,
     bands: BandsOption = "",
+    velocity: VelocityOption = "",
+    unit: UnitOption = "",
+    scale: ScaleOption = 1,
+    every: EveryOption = "",
     date_order: DateOrderOption = None,
     out: Annotated[Path | None, typer.Option(help="Also write the table of indicators.")] = None,
     as_json: JsonOption = False,
@@ -53,20 +80,22 @@ def assess_history(
     """Find the onset of wear, and the time to a limit."""
     from shaftwright.files.export import write_table
 
-    options = {"channel": channel, "rate_hz": rate, "date_order": date_order}
-    trend = _trend(history, indicator, limit, rise, bands, **options)
+    trend = _trend(history, context.params)
     if out:
-        write_table(trend.all_readings.to_frame(), out)
+        write_table(trend.history.to_frame(), out)
     show_result(as_json, trend)
 
 
 @app.command()
 def report(
+    context: typer.Context,
     history: HistoryArgument,
     out: OutOption,
     indicator: IndicatorOption = None,
     limit: LimitOption = None,
     rise: RiseOption = 25,
+    rise_kelvin: KelvinOption = 3,
+    since: SinceOption = "",
     recording: Annotated[
         Path | None, typer.Option(help="Also look for defects in this recording.")
     ] = None,
@@ -80,6 +109,10 @@ def report(
     channel: ChannelOption = None,
     rate: RateOption = None,
     bands: BandsOption = "",
+    velocity: VelocityOption = "",
+    unit: UnitOption = "",
+    scale: ScaleOption = 1,
+    every: EveryOption = "",
     date_order: DateOrderOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -93,8 +126,7 @@ def report(
         raise InputError(
             "To include a recording, give --recording, --rpm and the bearing's orders."
         )
-    options = {"channel": channel, "rate_hz": rate, "date_order": date_order}
-    trend = _trend(history, indicator, limit, rise, bands, **options)
+    trend = _trend(history, context.params)
     parts, synthetic = [survey.trend_part(trend)], trend.history.synthetic
     summary = trend.to_dict() | {"report": str(out)}
     if recording and rpm:
@@ -129,14 +161,19 @@ def example(
     show(as_json, {"manifest": str(manifest)}, f"Wrote {manifest} and its synthetic recordings")
 
 
-def _trend(
-    path: Path, indicator: str | None, limit: str | None, rise: float, bands: str, **options: Any
-) -> "Trend":
+def _trend(path: Path, given: dict[str, Any]) -> "Trend":
+    """`given` holds the options that `assess` and `report` share."""
     from shaftwright.forecasting.trend.assessment import assess
-    from shaftwright.forecasting.trend.indicators import parse_bands
-    from shaftwright.forecasting.trend.reading import read_history
+    from shaftwright.forecasting.trend.reading import read_history, typed_options
 
+    options = typed_options(given["bands"], given["velocity"], given["every"])
+    options |= {name: given[name] for name in ("channel", "unit", "scale", "date_order")}
     with progress_bar() as progress:
-        history = read_history(path, bands=parse_bands(bands), progress=progress, **options)
+        history = read_history(path, rate_hz=given["rate"], progress=progress, **options)
+    history = history.since(given["since"]) if given["since"] else history
     warn([*history.warnings, *["The readings are synthetic data."] * history.synthetic])
-    return assess(history, indicator, history.indicator(indicator).parse(limit or ""), rise / 100)
+    indicator, limits = given["indicator"], {}
+    for name, _, typed in (each.rpartition("=") for each in given["limit"] or ()):
+        limits[name] = history.indicator(name or indicator).parse(typed)
+    limit, rise = limits.pop("", None), given["rise"] / 100
+    return assess(history, indicator, limit, rise, limits=limits, least_rise_k=given["rise_kelvin"])

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from shaftwright.charts.condition import trend_chart
 from shaftwright.charts.defects import envelope_chart
 from shaftwright.diagnosis.batch import UNFAMILIAR_NOTE, Diagnoses
-from shaftwright.forecasting.trend.assessment import Trend
+from shaftwright.forecasting.trend.assessment import EARLY_END_NOTE, Trend
 from shaftwright.reports.document import Block, Facts, Figure, Report, Section, Signatures
 from shaftwright.results import WORST_FIRST, ResultTable, Verdict
 from shaftwright.signals.defect_check import EVIDENCE_NOTE, DefectCheck
@@ -42,30 +42,37 @@ def condition_survey(subject: str, parts: Sequence[SurveyPart], synthetic: bool 
 
 
 def trend_part(trend: Trend) -> SurveyPart:
-    indicator, history, limit = trend.indicator, trend.history, trend.limit
+    subject, history = trend.subject, trend.history
+    indicator, limit = subject.indicator, subject.limit
     first, last = map(history.written, history.hours[[0, -1]])
     facts = {
         "Readings": f"{len(history):,}, from {first} to {last}",
-        "Alarm": trend.alarm_text,
-        "Limit": "None set" if limit is None else f"{indicator.written(limit, 6)}, set by the user",
+        f"Alarm of {trend.worst.indicator.name}": trend.worst.alarm_text,
+        f"Limit of {indicator.name}": "None set",
     }
-    shown = (indicator, *(each for each in history.indicators if each is not indicator))[:4]
-    recent = replace(history, indicators=shown).rows(slice(-_LAST_READINGS, None))
+    if limit is not None:
+        facts[f"Limit of {indicator.name}"] = f"{indicator.written(limit, 6)}, set by the user"
+    if trend.measure_next_h:
+        facts["Measure again by"] = history.written(trend.worst.hours[-1] + trend.measure_next_h)
+    charted = list(dict.fromkeys([trend.worst, subject]))
+    columns = dict.fromkeys([*(at.indicator for at in charted), *history.duties, *history.columns])
+    recent = replace(history, columns=tuple(columns)[:4]).rows(slice(-_LAST_READINGS, None))
     blocks: list[Block] = [
         Facts(facts),
-        Figure(f"{indicator.header} over time", trend_chart(trend, height=230)),
+        *(
+            Figure(f"{at.indicator.header} over time", trend_chart(at, height=230))
+            for at in charted
+        ),
         *trend.tables(),
         ResultTable("The last readings", recent.to_frame()),
         *history.warnings,
     ]
     if trend.time_to_limit:
-        blocks.append(
-            "The time to the limit assumes the same duty as before. A worn bearing can fail "
-            "suddenly, so plan by the early end of the interval."
-        )
+        blocks.append(EARLY_END_NOTE)
     method = (
-        f"Wear is a lasting rise of at least {100 * trend.least_rise:g} % and three standard "
-        "deviations over the settled level, and is carried forward by a family of growth laws."
+        "Wear is a lasting rise over the settled level of three standard deviations, and of at "
+        f"least {100 * trend.least_rise:g} %, or {trend.least_rise_k:g} K for a temperature. The "
+        "early end lets the present pace quicken by a fixed factor."
     )
     return SurveyPart(f"Health trend: {history.name}", trend.conclusion, method, blocks)
 

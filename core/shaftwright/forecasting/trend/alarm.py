@@ -1,23 +1,26 @@
 """The onset of wear: a rise above the settled level that is both real and large enough to matter.
 
-Levels are logarithms, since wear and scatter both act in proportion. Each reading is judged from
-those before it alone, so that a replay gives what was shown at the time.
+An amplitude's level is its logarithm, since wear and scatter both act on it in proportion. Each
+reading is judged from those before it alone, so that a replay gives what was shown at the time.
 """
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
 LEAST_RISE = 0.25
+LEAST_RISE_K = 3.0
 BASELINE_READINGS = 8
 CONFIRMING_READINGS = 3
 _SIGMAS = 3.0
 _CALM_READINGS = 8
 _MOST_SAMPLED = 256
+_MOST_CHANGES = 2_048
 _MAD_TO_SIGMA = 1.4826
 
 
@@ -36,34 +39,48 @@ class WearAlarm:
         return int(np.flatnonzero(~self.raised)[-1]) + 1 if self.raised[-1] else None
 
 
-def wear_alarm(levels: Floats, least_rise: float = LEAST_RISE) -> WearAlarm:
+def wear_alarm(levels: Floats, least_margin: float) -> WearAlarm:
+    """`least_margin` is the least rise in level that counts."""
     raised = np.zeros(len(levels), bool)
-    first, settled, learnt = 0, None, 0
-    for now in range(BASELINE_READINGS + CONFIRMING_READINGS - 1, len(levels)):
-        if settled and raised[now - 1]:
-            # Wear can smooth itself for a while, so only a lasting return to normal clears.
-            calm = levels[now + 1 - _CALM_READINGS : now + 1]
-            raised[now] = calm.max() > settled[1] or np.median(calm) > sum(settled) / 2
-            if not raised[now]:
-                first, learnt = now + 1 - _CALM_READINGS, 0
-            continue
+    first, now, settled = 0, BASELINE_READINGS + CONFIRMING_READINGS - 1, None
+    while now < len(levels):
         past = levels[first : now + 1 - CONFIRMING_READINGS]
-        # One more reading changes little in a long past, so the work grows with its logarithm.
-        if len(past) >= max(BASELINE_READINGS, 1.02 * learnt):
+        if len(past) >= BASELINE_READINGS:
             baseline, _ = _settled(past)
-            margin = max(math.log1p(least_rise), _SIGMAS * scatter_of(past))
-            settled, learnt = (baseline, baseline + margin), len(past)
+            settled = baseline, baseline + max(least_margin, _SIGMAS * scatter_of(past))
         assert settled
+        # One more reading changes little in a long past, so the work grows with its logarithm.
+        end = min(len(levels), now + math.ceil(len(past) / 50))
         # The more readings there are, the more chances noise has of a short run.
-        run = max(CONFIRMING_READINGS, int(math.log2(max(len(past), 1))) - 2)
-        raised[now] = levels[now + 1 - run : now + 1].min() > settled[1]
+        run = max(CONFIRMING_READINGS, int(math.log2(len(past))) - 2)
+        is_high = sliding_window_view(levels[now + 1 - run : end], run).min(axis=1) > settled[1]
+        if is_high.any():
+            start = now + int(is_high.argmax())
+            calm = _first_calm(levels, start, *settled)
+            raised[start:calm], end = True, calm + 1
+            first = end - _CALM_READINGS if calm < len(levels) else first
+        now = end
     return WearAlarm(raised, settled[0], settled[1], first) if settled else WearAlarm(raised)
+
+
+def _first_calm(levels: Floats, start: int, baseline: float, threshold: float) -> int:
+    """Wear can smooth itself for a while, so only a lasting return to normal clears the alarm."""
+    for begin in range(start, len(levels), _MOST_SAMPLED):
+        stretch = levels[begin + 1 - _CALM_READINGS : begin + _MOST_SAMPLED]
+        if stretch.min() <= threshold:
+            recent = sliding_window_view(stretch, _CALM_READINGS)
+            is_calm = recent.max(axis=1) <= threshold
+            is_calm &= np.median(recent, axis=1) <= (baseline + threshold) / 2
+            if is_calm.any():
+                return begin + int(is_calm.argmax())
+    return len(levels)
 
 
 def scatter_of(levels: Floats) -> float:
     """A robust standard deviation, from changes over a few readings so that a trend adds none."""
     longest = min(4, max(1, len(levels) // 4))
-    changes = [levels[lag:] - levels[:-lag] for lag in range(1, longest + 1)]
+    step = math.ceil(len(levels) / _MOST_CHANGES)
+    changes = [levels[lag::step] - levels[:-lag:step] for lag in range(1, longest + 1)]
     spread = max(float(np.median(np.abs(each - np.median(each)))) for each in changes)
     # Few readings can look steady by chance.
     return _MAD_TO_SIGMA * spread / math.sqrt(2) * (1 + 4 / len(levels))
@@ -88,5 +105,5 @@ def _settled(levels: Floats) -> tuple[float, int]:
     step = math.ceil(len(levels) / _MOST_SAMPLED)
     sampled = levels[::step]
     length = min(len(sampled), max(BASELINE_READINGS, len(sampled) // 4))
-    medians = np.median(np.lib.stride_tricks.sliding_window_view(sampled, length), axis=1)
+    medians = np.median(sliding_window_view(sampled, length), axis=1)
     return float(medians.min()), step * int(medians.argmin())

@@ -1,199 +1,204 @@
-"""What a history says: whether wear has begun, and how long it is until the limit."""
+"""What a bearing's history says, by the worst of its indicators."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
 from shaftwright.errors import InputError
-from shaftwright.files.text import quoted
-from shaftwright.forecasting.trend.alarm import (
-    BASELINE_READINGS,
-    CONFIRMING_READINGS,
-    LEAST_RISE,
-    Floats,
-    WearAlarm,
-    onset_of,
-    wear_alarm,
+from shaftwright.files.text import listed
+from shaftwright.forecasting.trend.alarm import LEAST_RISE, LEAST_RISE_K
+from shaftwright.forecasting.trend.history import TrendHistory
+from shaftwright.forecasting.trend.indicator_trend import (
+    IndicatorTrend,
+    NoRunningReadings,
+    Stage,
+    TimeToLimit,
 )
-from shaftwright.forecasting.trend.growth import COVERAGE, GrowthPaths, growth_paths
-from shaftwright.forecasting.trend.history import Indicator, TrendHistory
-from shaftwright.results import ResultTable, State, Verdict
+from shaftwright.forecasting.trend.quantities import KELVIN_PER_LEVEL, Indicator
+from shaftwright.results import WORST_FIRST, ResultTable, Verdict
 
-Stage = Literal["no trend yet", "raised", "rising", "limit reached"]
-
-_HORIZON = 5
-"""No time is given that lies further ahead than this many times the history's length."""
-_NOT_CHECKED = ("whether speed and load stayed the same", "which part of the bearing wears")
-
-
-@dataclass(frozen=True)
-class TimeToLimit:
-    """From the last reading. None lies beyond what the history can tell."""
-
-    low_h: float | None
-    likely_h: float | None
-    high_h: float | None
+EARLY_END_NOTE = (
+    "Plan by the early end, and assess again with each reading. A worn bearing often leaves its "
+    "fitted growth suddenly, and now and then it reaches the limit even before the early end."
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Trend:
-    all_readings: TrendHistory
     history: TrendHistory
-    """The rows in which the indicator was read."""
-    indicator: Indicator
-    limit: float | None
-    least_rise: float
-    alarm: WearAlarm
-    onset: int | None
-    """The reading at which the rise began, counted from 0."""
+    named: str | None
+    """The indicator that the user asked for."""
+    limits: Mapping[str, float | None]
+    """By the indicator's name."""
+    least_rise: float = LEAST_RISE
+    least_rise_k: float = LEAST_RISE_K
 
-    @property
-    def latest(self) -> float:
-        return float(self.indicator.values[-1])
+    def __post_init__(self) -> None:
+        if not 0 < self.least_rise <= 100:
+            raise InputError(
+                f"The least rise is {self.least_rise:.0%}. Give more than 0 %, up to 10,000 %."
+            )
+        if not 0 < self.least_rise_k <= 100:
+            raise InputError(
+                f"The least rise is {self.least_rise_k:g} K. Give more than 0 K, up to 100 K."
+            )
+        _ = self.subject  # Bad input is refused here, and not at the first use.
 
-    @property
-    def baseline(self) -> float | None:
-        return self._value(self.alarm.baseline)
+    @cached_property
+    def each(self) -> list[IndicatorTrend]:
+        """The named or default indicator first. Of the others, those that can be trended."""
+        found = [self._first]
+        for indicator in self.history.indicators:
+            if indicator is not self._first.indicator and indicator.can_trend:
+                with suppress(NoRunningReadings):
+                    found.append(self._trend_of(indicator))
+        return found
 
-    @property
-    def threshold(self) -> float | None:
-        return self._value(self.alarm.threshold)
+    @cached_property
+    def subject(self) -> IndicatorTrend:
+        """The named indicator. Otherwise the worst that has a limit, or the worst of all."""
+        if self.named:
+            return self._first
+        return min([at for at in self.each if at.limit is not None] or self.each, key=_urgency)
+
+    @cached_property
+    def worst(self) -> IndicatorTrend:
+        return min(self.subject, *self.each, key=_urgency)
 
     @property
     def stage(self) -> Stage:
-        if self.limit is not None and self.latest >= self.limit:
-            return "limit reached"
-        if self.paths is None:
-            return "no trend yet"
-        return "rising" if self.paths.is_rising else "raised"
+        """The subject's. Unless that was named, any indicator's alarm makes it at least raised."""
+        is_other = not self.named and not self.subject.in_alarm and self.worst.in_alarm
+        return "raised" if is_other and self.subject.passed_at is None else self.subject.stage
 
-    @cached_property
-    def paths(self) -> GrowthPaths | None:
-        if self.onset is None:
-            return None
-        levels = self.indicator.to_levels(self.indicator.values)
-        return growth_paths(self.history.hours, levels, self.onset)
-
-    @cached_property
+    @property
     def time_to_limit(self) -> TimeToLimit | None:
-        if self.limit is None or self.paths is None or self.stage != "rising":
-            return None
-        hours = self.paths.hours_to(self.indicator.to_levels(self.limit))
-        horizon = _HORIZON * np.ptp(self.history.hours)
-        return TimeToLimit(*(float(each) if each <= horizon else None for each in hours))
+        return self.subject.time_to_limit
 
-    def forecast(self) -> tuple[Floats, Floats] | None:
-        """Times ahead, and the low, likely and high value at each."""
-        if self.paths is None or self.stage != "rising":
-            return None
-        span, left = float(np.ptp(self.history.hours)), self.time_to_limit
-        reach = 1.1 * (left.high_h or span) if left else span / 4
-        ahead = np.linspace(0, np.clip(reach, span / 50, span), 120)
-        values = self.indicator.from_levels(np.minimum(self.paths.levels_after(ahead), 200))
-        return self.history.hours[-1] + ahead, values
+    @property
+    def measure_next_h(self) -> float | None:
+        """The soonest that the subject or the worst indicator asks for."""
+        hours = self.worst.measure_next_h
+        return hours and min(hours, self.subject.measure_next_h or hours)
 
     def after_reading(self, number: int) -> "Trend":
         """The trend as it was then. Readings count from 1."""
-        earlier = self.all_readings.rows(self.all_readings.hours <= self.history.hours[number - 1])
-        return assess(earlier, self.indicator.header, self.limit, self.least_rise)
+        return replace(self, history=self.history.rows(slice(number)))
 
     @property
     def conclusion(self) -> Verdict:
-        words = {"raised": "Raised, but not rising", "rising": "Wear is growing"}
-        headline, left = words.get(self.stage, self.stage.capitalize()), self.time_to_limit
-        if left and left.likely_h is not None:
-            headline = f"About {self.history.duration(left.likely_h)} to the limit"
-        state: State = "bad" if self.stage == "limit reached" else "caution"
-        if self.stage == "no trend yet" and not self._is_above_threshold:
-            state = "neutral" if self.threshold is None else "good"
-        no_limit = ("the time to a limit, as none is set",) * (self.limit is None)
-        return Verdict(headline, state, self._reason(), no_limit + _NOT_CHECKED)
-
-    @property
-    def alarm_text(self) -> str:
-        since = self.alarm.raised_at
-        return "No" if since is None else f"Since {self.history.written(self.history.hours[since])}"
+        verdict, subject = self.worst.verdict, self.subject
+        headline, details = verdict.headline, [verdict.detail]
+        if self.worst is not self._first:
+            headline = f"{self.worst.indicator.name}: {headline[0].lower()}{headline[1:]}"
+        if self.worst is not subject:
+            details.append(f"{subject.indicator.name}: {subject.verdict.headline.lower()}.")
+        others = [at for at in self.each if at not in (self.worst, subject)]
+        if alarms := [at.indicator.name for at in others if at.in_alarm or at.state == "bad"]:
+            details.append(f"Also in alarm: {listed(alarms, 3)}.")
+        return Verdict(headline, verdict.state, " ".join(details), self._not_checked())
 
     def tables(self) -> list[ResultTable]:
         """Each indicator's own alarm. Peak and kurtosis often rise before the RMS does."""
-        trends = (
-            assess(self.all_readings, each.header, None, self.least_rise)
-            for each in self.all_readings.indicators
-            if each.can_trend and not np.isnan(each.values).all()
-        )
-        frame = pd.DataFrame(
-            [(t.indicator.header, t.baseline, t.threshold, t.latest, t.alarm_text) for t in trends],
-            columns=["Indicator", "Baseline", "Alarm level", "Latest", "Alarm"],
-        ).astype({"Baseline": float, "Alarm level": float})
-        return [ResultTable("Each indicator against its own baseline", frame)]
+        rows = [
+            {
+                "Indicator": at.indicator.header,
+                "Baseline": at.baseline,
+                "Alarm level": at.threshold,
+                "Latest": at.latest,
+                "At heavy duty": at.corrected,
+                "Limit": at.limit,
+                "Rise [K/h]": at.rise_k_h,
+                "Stage": at.stage,
+                "Alarm": at.alarm_text,
+            }
+            for at in self.each
+        ]
+        frame = pd.DataFrame(rows)
+        frame = frame.astype(dict.fromkeys(frame.columns[1:-2], float))
+        unused = [name for name in frame.columns[4:-2] if frame[name].isna().all()]
+        caption = "Each indicator against its own baseline"
+        return [ResultTable(caption, frame.drop(columns=unused))]
 
     def to_dict(self) -> dict[str, Any]:
+        subject, conclusion = self.subject, self.conclusion
+        onset, since = subject.onset, subject.alarm.raised_at
+        rows = np.flatnonzero(subject.rows)
         return {
             "stage": self.stage,
-            "reason": self._reason(),
-            "alarm": self.alarm.raised_at is not None,
-            "indicator": self.indicator.name,
-            "unit": self.indicator.unit or None,
-            "readings": len(self.history),
-            "latest": self.latest,
-            "baseline": self.baseline,
-            "alarm_level": self.threshold,
-            "limit": self.limit,
-            "onset": self._reading(self.onset),
-            "alarm_since": self._reading(self.alarm.raised_at),
+            "headline": conclusion.headline,
+            "reason": conclusion.detail,
+            "alarm": subject.in_alarm or (not self.named and self.worst.in_alarm),
+            "indicator": subject.indicator.name,
+            "unit": subject.indicator.unit or None,
+            "readings": len(rows),
+            "set_aside": int(subject.set_aside.sum()),
+            "latest": subject.latest,
+            "corrected": subject.corrected,
+            "corrected_for": [each.name for each in subject.corrected_for],
+            "rise_K_h": subject.rise_k_h,
+            "baseline": subject.baseline,
+            "alarm_level": subject.threshold,
+            "limit": subject.limit,
+            "limit_passed": self._reading(subject.passed_at),
+            "onset": self._reading(None if onset is None else rows[onset]),
+            "alarm_since": self._reading(None if since is None else rows[since]),
             "time_to_limit": self.time_to_limit and vars(self.time_to_limit),
+            "measure_next_h": self.measure_next_h,
+            "worst": {"indicator": self.worst.indicator.name, "stage": self.worst.stage},
             "synthetic": self.history.synthetic,
             "warnings": self.history.warnings,
             "indicators": self.tables()[0].frame.to_dict("records"),
         }
 
-    def _reading(self, index: int | None) -> dict[str, Any] | None:
-        if index is None:
+    @cached_property
+    def _first(self) -> IndicatorTrend:
+        return self._trend_of(self.history.indicator(self.named))
+
+    def _trend_of(self, indicator: Indicator) -> IndicatorTrend:
+        margin = math.log1p(self.least_rise)
+        if indicator.is_temperature:
+            margin = self.least_rise_k / KELVIN_PER_LEVEL
+        return IndicatorTrend.of(self.history, indicator, self._limit_of(indicator), margin)
+
+    def _limit_of(self, indicator: Indicator) -> float | None:
+        """A pad with no limit of its own takes the lowest of its fellow pads'."""
+        if (own := self.limits.get(indicator.name)) is not None or indicator.pads_of is None:
+            return own
+        pads = (at for at in self.history.indicators if at.pads_of == indicator.pads_of)
+        limits = (self.limits.get(at.name) for at in pads if at.unit == indicator.unit)
+        return min((limit for limit in limits if limit is not None), default=None)
+
+    def _not_checked(self) -> tuple[str, ...]:
+        worst, given = self.worst, {each.duty for each in self.history.duties}
+        duties = ["speed", "load", *["ambient"] * worst.indicator.is_temperature]
+        missing = [each for each in duties if each not in given]
+        found = ["the time to a limit, as none is set"] * (worst.limit is None)
+        if missing:
+            found.append(f"changes of {' or '.join(missing).replace('ambient', 'sea temperature')}")
+        if worst.indicator.is_temperature:
+            return (*found, "a sudden loss of the oil film, which gives no warning in a trend")
+        if worst.state == "good":
+            found.append("a failure that begins and ends between readings")
+        return (*found, "which part of the bearing wears")
+
+    def _reading(self, row: int | None) -> dict[str, Any] | None:
+        if row is None:
             return None
-        history, hours = self.history, self.history.hours[[index]]
+        history, hours = self.history, self.history.hours[[row]]
         date = history.dated and history.scale.column(hours * 3600)["Time"][0].replace(" ", "T")
-        return {"reading": index + 1, "time": date or float(hours[0])}
+        return {"reading": int(row) + 1, "time": date or float(hours[0])}
 
-    @property
-    def _is_above_threshold(self) -> bool:
-        return self.threshold is not None and self.latest > self.threshold
 
-    def _reason(self) -> str:
-        name, written, history = self.indicator.name, self.indicator.written, self.history
-        now = f"{name} is {written(self.latest)}"
-        if self.limit is not None:
-            now += f", against a limit of {written(self.limit, 6)}"
-        if self.baseline is None or self.threshold is None:
-            needed = BASELINE_READINGS + CONFIRMING_READINGS
-            return f"{now}. A trend needs {needed} readings, and there are {len(history)}."
-        if self.onset is None:
-            again = " This reading is above that, so measure again." * self._is_above_threshold
-            return f"{now}. A lasting rise above {written(self.threshold)} raises the alarm.{again}"
-        began = history.written(history.hours[self.onset])
-        rise = f"It left its baseline of {written(self.baseline)} at about {began}."
-        return f"{self._outlook()} {now}. {rise}".strip()
-
-    def _outlook(self) -> str:
-        if (left := self.time_to_limit) is None:
-            return ""
-        if left.low_h is None:
-            return "The limit lies further ahead than this history can tell."
-        if left.high_h is None:
-            least = self.history.duration(left.low_h)
-            return f"The limit is at least {least} away, with no upper bound yet."
-        last, duration = self.history.hours[-1], self.history.duration
-        early, late = (self.history.written(last + each) for each in (left.low_h, left.high_h))
-        return (
-            f"The {100 * COVERAGE:.0f} % interval is {duration(left.low_h)} to "
-            f"{duration(left.high_h)} from the last reading: {early} to {late}."
-        )
-
-    def _value(self, level: float | None) -> float | None:
-        return None if level is None else float(self.indicator.from_levels(level))
+def _urgency(trend: IndicatorTrend) -> tuple[int, float, int]:
+    """Least for the most urgent."""
+    return WORST_FIRST.index(trend.state), trend.early_end_h, -get_args(Stage).index(trend.stage)
 
 
 def assess(
@@ -201,6 +206,9 @@ def assess(
     indicator: str | None = None,
     limit: float | None = None,
     least_rise: float = LEAST_RISE,
+    *,
+    limits: Mapping[str, float | None] | None = None,
+    least_rise_k: float = LEAST_RISE_K,
 ) -> Trend:
     """Find whether wear has begun, and how long it is until a limit.
 
@@ -209,15 +217,21 @@ def assess(
     history
         The readings, from `read_trend_history`.
     indicator
-        The indicator's name. By default the RMS, or else the first.
+        The indicator that `stage` and `time_to_limit` are of. By default the worst that has a
+        limit, or the worst of all. The `conclusion` always follows the worst of all.
     limit
-        In the indicator's unit. Without it there is no time to the limit.
-    least_rise
-        The least rise above the baseline that counts as wear, as a share.
+        Of `indicator`, in its unit. With no indicator named, it is of the RMS or else the first,
+        and if that is a temperature, of every bearing temperature in its unit.
+    least_rise, least_rise_k
+        The least rise above the baseline that counts as wear: as a share, and for a temperature
+        in kelvin.
+    limits
+        Further limits, by the indicator's name.
 
     Returns
     -------
-    The trend, with `stage`, `time_to_limit`, `conclusion`, `tables()` and `to_dict()`.
+    The trend, with `stage`, `time_to_limit`, `measure_next_h`, `conclusion`, `tables()` and
+    `to_dict()`.
 
     Examples
     --------
@@ -226,21 +240,9 @@ def assess(
     >>> sw.assess_trend(sw.read_trend_history("pump.csv"), limit=7.1).stage
     'rising'
     """
-    chosen = history.indicator(indicator)
-    if not chosen.can_trend:
-        when = history.written(history.hours[np.argmax(chosen.values <= 0)])
-        raise InputError(
-            f"{history.name}: {quoted(chosen.name)} is zero or negative at {when}. Leave a "
-            "reading empty where the machine stood still, or choose another indicator."
-        )
-    if limit is not None and not (-2_000 if chosen.in_decibels else 0) < limit < math.inf:
-        raise InputError(f"{limit:g} is no limit for {quoted(chosen.name)}. Give a positive one.")
-    if not 0 < least_rise <= 100:
-        raise InputError(f"The least rise is {least_rise:.0%}. Give more than 0 %, up to 10,000 %.")
-    if np.isnan(chosen.values).all():
-        raise InputError(f"{history.name}: {quoted(chosen.name)} has no readings. Enter some.")
-    read = history.rows(~np.isnan(chosen.values))
-    chosen = read.indicator(chosen.header)
-    levels = chosen.to_levels(chosen.values)
-    alarm = wear_alarm(levels, least_rise)
-    return Trend(history, read, chosen, limit, least_rise, alarm, onset_of(levels, alarm))
+    limited = [chosen := history.indicator(indicator)]
+    if indicator is None and chosen.is_temperature:
+        limited += [at for at in history.indicators if at.unit == chosen.unit and not at.is_spread]
+    by_name = {at.name: limit for at in limited}
+    by_name |= {history.indicator(name).name: value for name, value in (limits or {}).items()}
+    return Trend(history, indicator, by_name, least_rise, least_rise_k)

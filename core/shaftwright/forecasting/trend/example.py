@@ -11,7 +11,7 @@ from shaftwright.errors import InputError
 from shaftwright.files.export import write_table
 from shaftwright.files.recordings import Channel, Recording, write_recording
 from shaftwright.forecasting.trend.history import TrendHistory
-from shaftwright.forecasting.trend.reading import measured
+from shaftwright.forecasting.trend.reading import Measuring, measured
 from shaftwright.signals.synthetic import BearingRig, bearing_vibration
 
 LIMIT_G = 0.5
@@ -25,7 +25,7 @@ _RIG = BearingRig(resonances_hz=(1_250, 2_200))
 def example_history(name: str) -> TrendHistory:
     """The run so far. It passes LIMIT_G some weeks later."""
     hours = _STEP_H * np.arange(1, _SO_FAR + 1, dtype=float)
-    indicators, sensor = measured(_snapshots(_SO_FAR))
+    indicators, sensor = measured(_snapshots(_SO_FAR), Measuring())
     return TrendHistory(name, hours, False, indicators, synthetic=True, sensor=sensor)
 
 

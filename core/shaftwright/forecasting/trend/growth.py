@@ -1,9 +1,11 @@
-"""How a worn bearing's level goes on growing, as a random sample of possible paths.
+"""How a worn bearing's level goes on growing: a sample of fitted paths, and the present pace.
 
 The level x grows at a rate proportional to x to a power, as a crack does under Paris's law. Power
 0 is a straight line, 1 is exponential, and more runs away. For each power one transform of x is
 linear in time, so its fit has a closed form. The paths are drawn from all powers, in
 proportion to their likelihood.
+
+Real bearings leave their fitted path suddenly, so the early end comes from the pace instead.
 """
 
 from dataclasses import dataclass
@@ -20,6 +22,12 @@ GROWTH_RATE_SCATTER = 0.45
 
 Wear does not keep to one law. This is set so that the interval holds on simulated runs.
 """
+VIBRATION_SPEED_UP = 10.0
+"""The early end lets the pace quicken by this factor. It is set on real runs to failure."""
+TEMPERATURE_SPEED_UP = 2.0
+"""The same for a temperature. It is set on simulated runs, for want of real ones."""
+_PEAK_READINGS = 5
+_RECENT_SHARE = 10
 _POWERS = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0)
 _WALK_VARIANCES = (0.3, 3.0, 30.0)  # the level's own random walk over the fit, in noise variances
 _PATHS = 4_000
@@ -55,8 +63,21 @@ class GrowthPaths:
         return np.quantile(levels, QUANTILES, axis=1, method="nearest")
 
 
+def hours_at_pace(hours: Floats, levels: Floats, baseline: float, limit: float) -> float:
+    """How long the newest peak needs to reach the limit. The readings are those since the onset.
+
+    The pace is the mean one since the onset, plus that at which the peak has left the median of
+    the last tenth. So scatter and a fresh jump both shorten the time.
+    """
+    peak = levels[-_PEAK_READINGS:].max()
+    recent = levels[-max(3, len(levels) // _RECENT_SHARE) :]
+    jump = max(0, peak - np.median(recent))
+    climb = max(peak - baseline, 0.1) + jump * len(levels) / len(recent)
+    return float(max(0, limit - peak) * (hours[-1] - hours[0]) / climb)
+
+
 def growth_paths(hours: Floats, levels: Floats, onset: int) -> GrowthPaths:
-    """From the logarithmic levels since the onset."""
+    """From the levels since the onset."""
     start = max(0, min(onset, len(levels) - _FEWEST_POINTS))
     hours, levels = hours[start:], _without_spikes(levels[start:])
     span = hours[-1] - hours[0]

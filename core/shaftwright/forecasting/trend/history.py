@@ -9,67 +9,16 @@ import numpy as np
 import pandas as pd
 
 from shaftwright.errors import InputError
+from shaftwright.files.dates import DateOrderError
 from shaftwright.files.numbers import parse_number
+from shaftwright.files.tables import Table
 from shaftwright.files.text import listed, name_key, quoted
-from shaftwright.files.times import TimeScale
-from shaftwright.files.units import convert, join_header
+from shaftwright.files.times import TimeColumn, TimeScale
 from shaftwright.forecasting.trend.alarm import Floats
-from shaftwright.forecasting.trend.indicators import Band
+from shaftwright.forecasting.trend.indicators import AS_STATED, Calibration, Sensor, in_unit
+from shaftwright.forecasting.trend.quantities import Indicator, pad_spreads
 
 MAX_READINGS = 200_000
-
-
-@dataclass(frozen=True, eq=False)
-class Indicator:
-    name: str
-    unit: str
-    values: Floats
-    """NaN where it was not read."""
-
-    @property
-    def header(self) -> str:
-        return join_header(self.name, self.unit)
-
-    @property
-    def in_decibels(self) -> bool:
-        return self.unit.casefold().startswith("db")
-
-    @property
-    def can_trend(self) -> bool:
-        """Growth in proportion needs an amount above zero."""
-        return self.in_decibels or not (self.values <= 0).any()
-
-    def to_levels(self, values: Any) -> Any:
-        """Natural logarithms of an amplitude."""
-        return values * math.log(10) / 20 if self.in_decibels else np.log(values)
-
-    def from_levels(self, levels: Any) -> Any:
-        return levels * 20 / math.log(10) if self.in_decibels else np.exp(levels)
-
-    def parse(self, typed: str) -> float | None:
-        """A typed limit, in this unit or with its own. None if nothing was typed."""
-        bare = typed.strip().removesuffix(self.unit if self.in_decibels else "")
-        return parse_number(bare, self.unit or None) if bare else None
-
-    def written(self, value: float, figures: int = 3) -> str:
-        return f"{float(f'{value:.{figures}g}'):g} {self.unit}".rstrip()
-
-
-@dataclass(frozen=True)
-class Sensor:
-    """How recordings became indicators, so that later ones are measured alike."""
-
-    channel: str
-    rate_hz: float
-    bands: tuple[Band, ...]
-
-    def check_rate(self, rate_hz: float, source: str) -> None:
-        """A wider spectrum holds more energy, which would pass for wear."""
-        if abs(rate_hz / self.rate_hz - 1) > 0.01:
-            raise InputError(
-                f"{source}: it is sampled at {rate_hz:g} Hz and the first recording at "
-                f"{self.rate_hz:g} Hz, so their levels do not compare. Trend each rate by itself."
-            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,12 +27,14 @@ class TrendHistory:
     hours: Floats
     """Rising. Running hours, or else hours since 1970 if `dated`."""
     dated: bool
-    indicators: tuple[Indicator, ...]
+    columns: tuple[Indicator, ...]
+    """The indicators that were read, and any speed, load and sea temperature."""
     warnings: tuple[str, ...] = ()
     synthetic: bool = False
     sensor: Sensor | None = None
     zones: tuple[tuple[float, int], ...] | None = ()
     """As in `TimeScale`. None in a trend of format 1, which did not keep its file's zone."""
+    calibration: Calibration = AS_STATED
 
     @property
     def scale(self) -> TimeScale:
@@ -92,20 +43,64 @@ class TrendHistory:
     def __len__(self) -> int:
         return len(self.hours)
 
+    @cached_property
+    def indicators(self) -> tuple[Indicator, ...]:
+        """What says how the bearing is. In a table of loads alone, those do."""
+        read = [each for each in self.columns if not each.duty]
+        read = read or [each for each in self.columns if each.duty == "load"]
+        names = {name_key(each.name) for each in read}
+        return *read, *(at for at in pad_spreads(read) if name_key(at.name) not in names)
+
+    @property
+    def duties(self) -> tuple[Indicator, ...]:
+        """What says how the machine was run."""
+        others = (each for each in self.columns if each not in self.indicators)
+        return tuple(each for each in others if np.isfinite(each.values).any())
+
     def indicator(self, name: str | None = None) -> Indicator:
-        """The one of that name, in any letter case. By default the RMS, or else the first."""
+        """The one of that name, or of those first words. By default the RMS, or else the first."""
         if name is None:
             usable = [each for each in self.indicators if each.can_trend] or [*self.indicators]
             return max(usable, key=lambda each: "rms" in name_key(each.name))
-        for each in self.indicators:
+        for each in (*self.indicators, *self.columns):
             if name_key(name) in (name_key(each.name), name_key(each.header)):
                 return each
+        begun = [at for at in self.indicators if name_key(at.name).startswith(f"{name_key(name)} ")]
+        if len(begun) == 1:
+            return begun[0]
         names = listed([each.name for each in self.indicators])
         raise InputError(f"{self.name}: there is no indicator {quoted(name)}. Choose {names}.")
 
     def rows(self, rows: slice | np.ndarray) -> Self:
-        indicators = tuple(Indicator(i.name, i.unit, i.values[rows]) for i in self.indicators)
-        return replace(self, hours=self.hours[rows], indicators=indicators)
+        columns = tuple(replace(each, values=each.values[rows]) for each in self.columns)
+        return replace(self, hours=self.hours[rows], columns=columns)
+
+    def since(self, time: str | float) -> Self:
+        """The readings of a bearing that was renewed at this time: as typed, or as in `hours`."""
+        hours = self.hours_of(time) if isinstance(time, str) else time
+        if not hours <= self.hours[-1]:
+            raise InputError(
+                f"{self.name}: there is no reading since {self.written(hours)}. Add one first, or "
+                "correct the time."
+            )
+        return self.rows(self.hours >= hours)
+
+    def hours_of(self, typed: str) -> float:
+        """A typed date, or typed running hours, on this history's clock."""
+        if not self.dated:
+            return parse_number(typed, "h")
+        table = Table.from_frame(pd.DataFrame({"Time": [typed]}), "The typed time")
+        try:
+            times = TimeColumn.find(table).read(table)
+        except DateOrderError:
+            raise InputError(
+                f"{quoted(typed)} can mean more than one date. Write the year first, as in "
+                "2026-02-03."
+            ) from None
+        if times.scale.kind != "dates":
+            raise InputError(f"{quoted(typed)} has no date. Write it as 2026-02-03 14:30.")
+        moment = replace(self, hours=times.seconds / 3600, zones=times.scale.zones)
+        return float(self._in_own_zone(moment).hours[0])
 
     def joined(self, more: "TrendHistory") -> "TrendHistory":
         """With further readings. One at a time that is already here must agree with it."""
@@ -119,12 +114,19 @@ class TrendHistory:
             raise InputError(
                 f"{self.name}: it would hold over {MAX_READINGS:,} readings. Split it."
             )
-        merged = {name_key(each.name): np.full(len(hours), np.nan) for each in self.indicators}
-        for each in self.indicators:
-            merged[name_key(each.name)][np.searchsorted(hours, self.hours)] = each.values
+        # A misspelt indicator is refused below, but a duty may first be logged later.
+        known = {name_key(each.name) for each in self.columns}
+        columns = [*self.columns, *(at for at in more.duties if name_key(at.name) not in known)]
+        merged = {name_key(each.name): np.full(len(hours), np.nan) for each in columns}
+        places = np.searchsorted(hours, self.hours)
+        for each in self.columns:
+            merged[name_key(each.name)][places] = each.values
         places = np.searchsorted(hours, more.hours)
-        for each in more.indicators:
-            own, values = self.indicator(each.name), merged[name_key(each.name)]
+        for each in more.columns:
+            if np.isnan(each.values).all():
+                continue
+            own = each if each in columns else self.indicator(each.name)
+            values = merged[name_key(own.name)]
             added, there = in_unit(each.values, each.unit, own.unit, more.name), values[places]
             if (differs := np.abs(added - there) > 1e-6 * np.abs(there)).any():
                 when = self.written(more.hours[differs.argmax()])
@@ -133,11 +135,10 @@ class TrendHistory:
                     "Correct the time, or start a new trend."
                 )
             values[places] = np.where(np.isnan(added), there, added)
-        indicators = [Indicator(i.name, i.unit, merged[name_key(i.name)]) for i in self.indicators]
         return replace(
             self,
             hours=hours,
-            indicators=tuple(indicators),
+            columns=tuple(replace(at, values=merged[name_key(at.name)]) for at in columns),
             warnings=tuple(dict.fromkeys(self.warnings + more.warnings)),
             synthetic=self.synthetic or more.synthetic,
             zones=self.scale.joined(more.scale).zones or self.zones,
@@ -161,34 +162,24 @@ class TrendHistory:
         form = "%Y-%m-%d" if self._span > 24 * 30 else "%Y-%m-%d %H:%M"
         return self.scale.text(hours * 3600, form)
 
+    def typed(self, hours: float) -> str:
+        """As `hours_of` reads it."""
+        return self.scale.text(hours * 3600) if self.dated else f"{hours:.10g}"
+
     def duration(self, hours: float) -> str:
         """To two significant figures. Running hours do not make days."""
         size, unit = (24.0, "days") if self.dated and hours >= 72 else (1.0, "h")
         if hours < 1.5:
-            size, unit = 1 / 60, "min"
+            size, unit = (1 / 60, "min") if hours >= 1.5 / 60 else (1 / 3600, "s")
         return f"{float(f'{hours / size:.2g}'):,g} {unit}"
 
     def to_frame(self) -> pd.DataFrame:
         time = {"Time" if self.dated else "Time [h]": self.times(self.hours)}
         if self.dated and self.zones:
             time = self.scale.column(self.hours * 3600)
-        frame = pd.DataFrame(time | {each.header: each.values for each in self.indicators})
+        frame = pd.DataFrame(time | {each.header: each.values for each in self.columns})
         return frame.assign(Synthetic="yes") if self.synthetic else frame
 
     @cached_property
     def _span(self) -> float:
         return float(self.hours[-1] - self.hours[0])
-
-
-def in_unit(values: Floats, unit: str, wanted: str, source: str) -> Floats:
-    if unit == wanted:
-        return values
-    if not (unit and wanted):
-        raise InputError(
-            f"{source}: some readings are in {unit or wanted} and some state no unit. "
-            "Export them all alike."
-        )
-    try:
-        return convert(values, unit, wanted)
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None

@@ -1,35 +1,49 @@
-"""A history from a table of indicators, or from a manifest of recordings and their times."""
+"""A history from tables of indicators, or from recordings with or without a manifest."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from shaftwright.errors import InputError
+from shaftwright.files.archive import files_in
 from shaftwright.files.dates import DAY, DateOrder, DateOrderError
 from shaftwright.files.folders import inside, located
-from shaftwright.files.recordings import Channel, read_recording
-from shaftwright.files.tables import Column, Table, read_table
-from shaftwright.files.text import name_key, quoted
-from shaftwright.files.times import TimeColumn
-from shaftwright.forecasting.trend.history import (
-    MAX_READINGS,
-    Indicator,
+from shaftwright.files.numbers import parse_number
+from shaftwright.files.recordings import Channel, is_text_or_workbook, read_recording
+from shaftwright.files.tables import Column, Table, read_table, table_chunks
+from shaftwright.files.text import listed, name_key, quoted
+from shaftwright.files.times import TimeColumn, has_time
+from shaftwright.files.units import symbol_of
+from shaftwright.forecasting.trend.history import MAX_READINGS, TrendHistory
+from shaftwright.forecasting.trend.indicators import (
+    AS_STATED,
+    Band,
+    Calibration,
     Sensor,
-    TrendHistory,
     in_unit,
+    indicators_of,
+    is_bare,
+    octave_bands,
+    parse_bands,
 )
-from shaftwright.forecasting.trend.indicators import Band, indicators_of, octave_bands
+from shaftwright.forecasting.trend.quantities import Indicator
+from shaftwright.forecasting.trend.recording_times import in_counting_order, times_of
 from shaftwright.progress import Progress, silent
 
 _NO_INDICATOR = re.compile(
     r"no\.?|nr\.?|#|index|row|id|snapshot|reading|column \d+|synthetic|.*\b(hours|date|time)\b.*"
 )
-_STEADY_SPEED = 1.1
+_SHORTEST_STEP_S = 0.09  # No logger writes indicators more than ten times a second.
+_MOST_WARNINGS = 20
 
 
 def read_history(
@@ -38,6 +52,10 @@ def read_history(
     channel: str | None = None,
     rate_hz: float | None = None,
     bands: Sequence[Band] = (),
+    velocity_band: Band | None = None,
+    unit: str = "",
+    scale: float = 1.0,
+    every_s: float | None = None,
     date_order: DateOrder | None = None,
     encoding: str | None = None,
     within: Path | None = None,
@@ -48,11 +66,19 @@ def read_history(
     Parameters
     ----------
     path
-        A table of times and indicators. With a column `file` it is a manifest of recordings.
+        A table of times and indicators, a manifest with the columns `file` and `time`, or a
+        folder of recordings or of such tables.
     channel, rate_hz
-        Of a manifest's recordings. By default the first channel, and each file's own rate.
+        Of the recordings. By default the first channel, and each file's own rate.
     bands
         The (low, high) bands in Hz whose energy is an indicator. By default the top octaves.
+    velocity_band
+        The (low, high) band in Hz whose RMS velocity becomes the first indicator.
+    unit, scale
+        Numbers that have no unit, or are in volts, are multiplied by `scale` to give `unit`.
+    every_s
+        The time between a folder's recordings, in the order of their names. By default their
+        times come from their names or contents.
     date_order
         "dmy", "mdy" or "ymd", for dates that can be read in more than one order.
     encoding
@@ -64,7 +90,8 @@ def read_history(
 
     Returns
     -------
-    The history, in order of time.
+    The history, in order of time. Its `since(time)` leaves out the readings before a renewal,
+    and `joined(other)` adds later ones.
 
     Examples
     --------
@@ -72,56 +99,110 @@ def read_history(
     >>> sw.read_trend_history("pump.csv").indicator("RMS").values.tolist()
     [2.1, 2.2]
     """
-    path = Path(path)
-    table = read_table(path, expect=("file",), encoding=encoding)
-    if len(table) > MAX_READINGS:
-        raise InputError(f"{table.name}: it has over {MAX_READINGS:,} readings. Thin it out.")
-    time = TimeColumn.find(table, date_order, prefer_elapsed=True)
-    history = _times(table, time)
-    warnings = [*table.notes, *_speed_warning(table)]
-    if table.has("file"):
-        files = [
-            within / inside(within, path, file) if within else located(path.parent, file)
-            for file in table.texts("file")
-        ]
-        channels = _channels(table, files, channel, rate_hz, warnings, progress)
-        indicators, sensor = measured(channels, bands)
-    else:
-        indicators, sensor = _tabulated(table, time.columns), None
-    marks = table.texts("synthetic", blanks=True) if table.has("synthetic") else []
-    synthetic = any(name_key(mark) in ("yes", "true", "1") for mark in marks)
-    history = replace(history, indicators=indicators, sensor=sensor, synthetic=synthetic)
-    return replace(history, warnings=tuple(warnings[:20])).rows(np.argsort(history.hours))
+    path, calibration = Path(path), Calibration(symbol_of(unit), scale)
+    measuring = Measuring(channel, rate_hz, tuple(bands), velocity_band, calibration)
+    reader = _Reader(measuring, date_order, encoding, within, progress)
+    if path.is_dir():
+        return reader.folder(path, every_s)
+    if is_recording(path, encoding):
+        raise InputError(
+            f"{path.name}: this is one recording, and a trend needs many. Give their folder, a "
+            "manifest of them, or a table of indicators such as 'RMS [mm/s]' over hours or days."
+        )
+    return reader.table(path)
+
+
+def typed_options(bands: str = "", velocity: str = "", every: str = "") -> dict[str, Any]:
+    """Those options of `read_history` that are typed as text, such as `10-1000` or `6 h`."""
+    if len(velocity_bands := parse_bands(velocity)) > 1:
+        raise InputError(f"{quoted(velocity)} is more than one band. Give one, as in 10-1000.")
+    return {
+        "bands": parse_bands(bands),
+        "velocity_band": next(iter(velocity_bands), None),
+        "every_s": parse_number(every, "s") if every.strip() else None,
+    }
+
+
+def manifest_in(folder: Path, encoding: str | None = None) -> Path | None:
+    """The table that is named so, or else a folder's odd file out, if that lists files."""
+    files = [folder / name for name in files_in(folder)]
+    named = [file for file in files if "manifest" in file.stem.casefold()]
+    if len(named) > 1:
+        raise InputError(
+            f"There are several manifests: {listed([at.name for at in named])}. Keep one."
+        )
+    kinds = Counter(file.suffix.lower() for file in files)
+    odd = (file for file in files if kinds[file.suffix.lower()] == 1)
+    lists = (at for at in odd if (start := _start_of(at, encoding)) and start.has("file"))
+    return named[0] if named else next(lists, None)
+
+
+def is_recording(path: Path, encoding: str | None = None) -> bool:
+    """Whether a file is surely a signal's samples: by its format, its rate or its swing."""
+    if not is_text_or_workbook(path):
+        return path.is_file()
+    if not (start := _start_of(path, encoding)) or start.has("file") or len(start) < 20:
+        return False
+    with suppress(InputError):
+        step = _step_s(start)
+        if step is not None and not _SHORTEST_STEP_S <= step <= 1:
+            return step < _SHORTEST_STEP_S
+        # An indicator does not swing about zero, as a signal does.
+        values = (each.values for each in _columns(start, ()))
+        return any(min(np.mean(each < 0), np.mean(each > 0)) > 0.2 for each in values)
+    return False
+
+
+def _step_s(table: Table) -> float | None:
+    """The mean time between rows, if the table shows it."""
+    with suppress(InputError):
+        try:
+            time = TimeColumn.find(table)
+        except DateOrderError as error:  # Any order shows how far apart the rows are.
+            time = TimeColumn.find(table, next(iter(error.choices)))
+        return float(np.mean(np.abs(np.diff(time.read(table).seconds))))
+    return None
+
+
+@dataclass(frozen=True)
+class Measuring:
+    """How recordings become indicators."""
+
+    channel: str | None = None
+    rate_hz: float | None = None
+    bands: tuple[Band, ...] = ()
+    velocity_band: Band | None = None
+    calibration: Calibration = AS_STATED
 
 
 def one_reading(like: TrendHistory, name: str, channel: Channel, time: str) -> TrendHistory:
     """A recording at a typed time, measured as those of `like` were."""
-    table = Table.from_frame(pd.DataFrame({"Time" if like.dated else "Time [h]": [time]}), name)
-    try:
-        history = _times(table, TimeColumn.find(table))
-    except DateOrderError:
-        raise InputError(
-            f"{quoted(time)} can mean more than one date. Write the year first, as in 2026-02-03."
-        ) from None
-    indicators, sensor = measured([(name, channel)], like.sensor.bands if like.sensor else ())
-    return replace(history, indicators=indicators, sensor=sensor)
+    hours, sensor = np.array([like.hours_of(time)]), like.sensor
+    how = (
+        Measuring(bands=sensor.bands, velocity_band=sensor.velocity_band) if sensor else Measuring()
+    )
+    columns, sensor = measured([(name, channel)], replace(how, calibration=like.calibration))
+    return replace(like, name=name, hours=hours, columns=columns, sensor=sensor, warnings=())
 
 
 def measured(
-    channels: Iterable[tuple[str, Channel]], bands: Sequence[Band] = ()
+    channels: Iterable[tuple[str, Channel]], how: Measuring
 ) -> tuple[tuple[Indicator, ...], Sensor]:
     """The indicators of named recordings, which are taken one at a time."""
     recordings = iter(channels)
     first_name, first = next(recordings)
-    sensor = Sensor(first.name, first.rate_hz, tuple(bands) or octave_bands(first.rate_hz))
-    rows = []
+    bands = how.bands or octave_bands(first.rate_hz)
+    sensor, rows = Sensor(first.name, first.rate_hz, bands, how.velocity_band), []
     for name, channel in chain([(first_name, first)], recordings):
         sensor.check_rate(channel.rate_hz, name)
         samples = in_unit(channel.samples, channel.unit, first.unit, name)
+        samples, unit = how.calibration.applied(samples, first.unit)
         try:
-            rows.append(indicators_of(replace(first, samples=samples), sensor.bands))
+            alike = replace(first, samples=samples, unit=unit)
+            rows.append(indicators_of(alike, bands, how.velocity_band))
         except InputError as error:
-            raise InputError(f"{name}: {error}") from None
+            option = "--velocity" if error.option == "--band" else error.option
+            raise InputError(f"{name}: {error}", option) from None
     indicators = tuple(
         Indicator(title, unit, np.array([row[title][0] for row in rows]))
         for title, (_, unit) in rows[0].items()
@@ -129,43 +210,122 @@ def measured(
     return indicators, sensor
 
 
-def _channels(
-    table: Table,
-    files: list[Path],
-    name: str | None,
-    rate_hz: float | None,
-    warnings: list[str],
-    progress: Progress,
-) -> Iterator[tuple[str, Channel]]:
-    rates = table.numbers("rate", "Hz", blanks=True) if table.has("rate") else [np.nan] * len(table)
-    usual = None
-    for number, (file, rate) in enumerate(zip(files, rates, strict=True)):
-        progress(number / len(files), f"Reading recording {number + 1} of {len(files)}")
-        recording = read_recording(file, rate_hz if rate_hz or np.isnan(rate) else float(rate))
-        # Files may list their channels in another order, and the sensor must stay the same.
-        is_there = any(each.name == usual for each in recording.channels)
-        channel = recording.channel(usual if is_there else name)
-        usual = usual or channel.name
-        flaws = (each for each in recording.warnings if each.startswith(quoted(channel.name)))
-        warnings += [f"{file.name}: {flaw}" for flaw in flaws]
-        yield file.name, channel
+@dataclass(frozen=True)
+class _Reader:
+    how: Measuring
+    date_order: DateOrder | None
+    encoding: str | None
+    within: Path | None
+    progress: Progress
+
+    def folder(self, folder: Path, every_s: float | None) -> TrendHistory:
+        if manifest := manifest_in(folder, self.encoding):
+            return self.table(manifest)
+        if not (files := in_counting_order([folder / name for name in files_in(folder)])):
+            raise InputError(f"{folder.name}: there are no recordings and no tables. Add some.")
+        if holds_indicators(files[0], self.encoding):
+            return reduce(TrendHistory.joined, map(self.table, files))
+        table = times_of(files, every_s, folder.name)
+        history = _times(table, TimeColumn.find(table, self.date_order))
+        return _finished(self._recordings(history, files, np.full(len(files), np.nan)))
+
+    def table(self, path: Path) -> TrendHistory:
+        table = read_table(path, expect=("file",), encoding=self.encoding)
+        if len(table) > MAX_READINGS:
+            raise InputError(f"{table.name}: it has over {MAX_READINGS:,} readings. Thin it out.")
+        time = TimeColumn.find(table, self.date_order, prefer_elapsed=True)
+        marks = table.texts("synthetic", blanks=True) if table.has("synthetic") else []
+        synthetic = any(name_key(mark) in ("yes", "true", "1") for mark in marks)
+        history = replace(_times(table, time), warnings=table.notes, synthetic=synthetic)
+        columns = _columns(table, time.columns)
+        if not table.has("file"):
+            return _finished(self._calibrated(history, columns))
+        files = [
+            self.within / inside(self.within, path, at) if self.within else located(path.parent, at)
+            for at in table.texts("file")
+        ]
+        rates = np.full(len(table), np.nan)
+        if table.has("rate"):
+            rates = table.numbers("rate", "Hz", blanks=True)
+        duties = tuple(each for each in columns if each.duty)
+        return _finished(self._recordings(replace(history, columns=duties), files, rates))
+
+    def _calibrated(self, history: TrendHistory, columns: Sequence[Indicator]) -> TrendHistory:
+        calibration, found = self.how.calibration, []
+        for each in columns:
+            if not (each.duty or each.is_shape):
+                values, unit = calibration.applied(each.values, each.unit)
+                each = replace(each, values=values, unit=unit)
+            found.append(each)
+        history = replace(history, columns=tuple(found), calibration=calibration)
+        if not any(is_bare(each.unit) and not (each.duty or each.is_shape) for each in columns):
+            history = replace(
+                history, warnings=(*calibration.unused(history.name), *history.warnings)
+            )
+        if not history.indicators:
+            raise InputError(
+                f"{history.name}: there is neither a column 'file' nor an indicator. Add one, as "
+                "in 'RMS [mm/s]'."
+            )
+        return history
+
+    def _recordings(
+        self, history: TrendHistory, files: list[Path], rates: np.ndarray
+    ) -> TrendHistory:
+        warnings = list(history.warnings)
+        indicators, sensor = measured(self._channels(files, rates, warnings), self.how)
+        history = replace(history, sensor=sensor, calibration=self.how.calibration)
+        return replace(history, columns=indicators + history.columns, warnings=tuple(warnings))
+
+    def _channels(
+        self, files: list[Path], rates: np.ndarray, warnings: list[str]
+    ) -> Iterator[tuple[str, Channel]]:
+        usual, given = None, self.how.rate_hz
+        for number, (file, rate) in enumerate(zip(files, rates, strict=True)):
+            self.progress(number / len(files), f"Reading recording {number + 1} of {len(files)}")
+            recording = read_recording(file, given if given or np.isnan(rate) else float(rate))
+            # Files may list their channels in another order, and the sensor must stay the same.
+            is_there = any(each.name == usual for each in recording.channels)
+            channel = recording.channel(usual if is_there else self.how.channel)
+            if not usual and not is_bare(channel.unit):
+                warnings += self.how.calibration.unused(file.name)
+            usual = usual or channel.name
+            flaws = (each for each in recording.warnings if each.startswith(quoted(channel.name)))
+            warnings += [f"{file.name}: {flaw}" for flaw in flaws]
+            yield file.name, channel
 
 
-def _tabulated(table: Table, clocks: Sequence[Column]) -> tuple[Indicator, ...]:
-    indicators = tuple(
-        Indicator(column.name, column.unit or "", table.numbers(column.name, blanks=True))
-        for column in table.columns
-        if column.holds_numbers
-        and column not in clocks
-        and column.kind not in ("time", "frequency")
-        and not _NO_INDICATOR.fullmatch(name_key(column.name).replace("_", " "))
-    )
-    if not indicators:
-        raise InputError(
-            f"{table.name}: there is neither a column 'file' nor an indicator. Add one, as in "
-            "'RMS [mm/s]'."
-        )
-    return indicators
+def holds_indicators(path: Path, encoding: str | None = None) -> bool:
+    """Whether a file is a table of readings over time, and no signal."""
+    if not (start := _start_of(path, encoding)) or not has_time(start):
+        return False
+    return not is_recording(path, encoding)
+
+
+def _start_of(path: Path, encoding: str | None) -> Table | None:
+    """The first rows, if the file is a table with a header."""
+    with suppress(InputError):
+        if is_text_or_workbook(path):
+            return next(table_chunks(path, expect=("file",), encoding=encoding)).head(200)
+    return None
+
+
+def _finished(history: TrendHistory) -> TrendHistory:
+    in_order = history.rows(np.argsort(history.hours))
+    return replace(in_order, warnings=history.warnings[:_MOST_WARNINGS])
+
+
+def _columns(table: Table, clocks: Sequence[Column]) -> list[Indicator]:
+    """The indicators and the duties. A manifest's rate, or a peak's frequency, is neither."""
+    found = []
+    for column in table.columns:
+        words = name_key(column.name).replace("_", " ")
+        is_counter = column in clocks or column.kind == "time" or _NO_INDICATOR.fullmatch(words)
+        each = Indicator(column.name, column.unit or "", np.empty(0))
+        is_wanted = each.duty or not (column.kind == "frequency" or table.has("file"))
+        if column.holds_numbers and is_wanted and not is_counter:
+            found.append(replace(each, values=table.numbers(column.name, blanks=True)))
+    return found
 
 
 def _times(table: Table, time: TimeColumn) -> TrendHistory:
@@ -182,15 +342,3 @@ def _times(table: Table, time: TimeColumn) -> TrendHistory:
             "Keep one reading for each time, and one bearing in a table."
         )
     return TrendHistory(table.name, hours, times.scale.kind == "dates", (), zones=times.scale.zones)
-
-
-def _speed_warning(table: Table) -> list[str]:
-    if not table.has("speed") or table.column("speed").kind != "frequency":
-        return []
-    speeds = pd.Series(table.numbers("speed", "rpm", blanks=True))
-    if not speeds.max() > _STEADY_SPEED * speeds.min():
-        return []
-    return [
-        f"The speed ranges from {speeds.min():g} to {speeds.max():g} rpm, and vibration changes "
-        "with it. Trend the readings of one speed."
-    ]

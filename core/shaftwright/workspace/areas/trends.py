@@ -1,32 +1,25 @@
-"""Stored health trends, and the uploads that their readings come from."""
+"""Stored health trends. Their readings come through `trend_uploads`."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from datetime import datetime
-from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from shaftwright.errors import InputError
-from shaftwright.files.archive import Upload, files_in, lay_out, pack, unpack
-from shaftwright.files.dates import DateOrder
-from shaftwright.files.tables import read_table
-from shaftwright.files.times import check_date_order
-from shaftwright.forecasting.trend.alarm import LEAST_RISE
-from shaftwright.forecasting.trend.assessment import Trend, assess
-from shaftwright.forecasting.trend.history import Indicator, Sensor, TrendHistory
-from shaftwright.forecasting.trend.indicators import parse_bands
-from shaftwright.forecasting.trend.reading import one_reading, read_history
-from shaftwright.progress import Progress
+from shaftwright.forecasting.trend.alarm import LEAST_RISE, LEAST_RISE_K
+from shaftwright.forecasting.trend.assessment import Trend
+from shaftwright.forecasting.trend.history import TrendHistory
+from shaftwright.forecasting.trend.indicators import AS_STATED, Calibration, Sensor
+from shaftwright.forecasting.trend.quantities import Indicator
+from shaftwright.forecasting.trend.reading import one_reading
 from shaftwright.workspace.areas import signals
 from shaftwright.workspace.kinds import Kind
-from shaftwright.workspace.project import Conflict, Item, Project
+from shaftwright.workspace.project import Item, Project
 from shaftwright.workspace.provenance import Input
 from shaftwright.workspace.status import Topic
 
 EXAMPLE_TREND = "Drive-end bearing"
+_KEPT_AS_THEY_ARE = ("dated", "warnings", "sensor", "zones", "calibration")
 
 
 @dataclass(frozen=True)
@@ -43,6 +36,7 @@ class StoredTrend:
     hours: list[float]
     dated: bool
     indicators: list[StoredIndicator]
+    """With any speed, load and sea temperature."""
     warnings: tuple[str, ...]
     sensor: Sensor | None
     zones: tuple[tuple[float, int], ...] | None = None
@@ -51,37 +45,36 @@ class StoredTrend:
     least_rise: float = LEAST_RISE
     sources: tuple[tuple[float, Input], ...] = ()
     """The time and the input of each reading that was taken from a stored recording."""
-
-
-@dataclass(frozen=True)
-class TrendUpload:
-    """Its file is a zip of the files as they came."""
-
-    table: str
-    files: int
-    date_order: DateOrder | None = None
+    calibration: Calibration = AS_STATED
+    least_rise_k: float = LEAST_RISE_K
+    renewed_h: float | None = None
+    """The readings before it are those of an earlier bearing."""
 
 
 TRENDS = Kind("health trend", StoredTrend)
-UPLOADS = Kind("trend upload", TrendUpload)
-TRENDED = Topic("Bearing health", "health_trend", TRENDS, lambda _, at: load_trend(at).conclusion)
-TOPICS = (TRENDED,)
 
 
 def load_history(item: Item) -> TrendHistory:
     at = TRENDS.load(item)
+    columns = tuple(Indicator(i.name, i.unit, np.array(i.values, float)) for i in at.indicators)
+    kept = {name: getattr(at, name) for name in _KEPT_AS_THEY_ARE}
     hours = np.array(at.hours)
-    indicators = tuple(Indicator(i.name, i.unit, np.array(i.values, float)) for i in at.indicators)
-    return TrendHistory(
-        item.name, hours, at.dated, indicators, at.warnings, item.synthetic, at.sensor, at.zones
-    )
+    return TrendHistory(item.name, hours, columns=columns, synthetic=item.synthetic, **kept)
 
 
+@lru_cache(maxsize=16)
 def load_trend(item: Item) -> Trend:
-    """By the stored choice of indicator and its limit."""
-    stored, history = TRENDS.load(item), load_history(item)
-    name = history.indicator(stored.indicator).name
-    return assess(history, name, stored.limits.get(name), stored.least_rise)
+    """By the stored settings."""
+    return _assessed(load_history(item), TRENDS.load(item))
+
+
+def _assessed(history: TrendHistory, at: StoredTrend) -> Trend:
+    history = history if at.renewed_h is None else history.since(at.renewed_h)
+    return Trend(history, at.indicator, at.limits, at.least_rise, at.least_rise_k)
+
+
+TRENDED = Topic("Bearing health", "health_trend", TRENDS, lambda _, at: load_trend(at).conclusion)
+TOPICS = (TRENDED,)
 
 
 def save_history(
@@ -90,9 +83,9 @@ def save_history(
     """A new trend, or new readings for the one in `over`. Its settings stay, but for `changes`."""
     indicators = [
         StoredIndicator(each.name, each.unit, [None if v != v else v for v in each.values.tolist()])
-        for each in history.indicators
+        for each in history.columns
     ]
-    changes |= {name: getattr(history, name) for name in ("dated", "warnings", "sensor", "zones")}
+    changes |= {name: getattr(history, name) for name in _KEPT_AS_THEY_ARE}
     changes |= {"hours": history.hours.tolist(), "indicators": indicators}
     if over is None:
         stored = StoredTrend(**changes)
@@ -109,13 +102,11 @@ def save_history(
     )
 
 
-def save_settings(
-    project: Project, item: Item, indicator: str, limit: float | None, least_rise: float
-) -> Item:
-    assess(load_history(item), indicator, limit, least_rise)
-    stored = TRENDS.load(item)
-    stored = replace(stored, indicator=indicator, limits=stored.limits | {indicator: limit})
-    return TRENDS.update(project, item, replace(stored, least_rise=least_rise))
+def save_settings(project: Project, item: Item, **settings: Any) -> Item:
+    """`settings` are fields of `StoredTrend`. Those that cannot be assessed are refused."""
+    stored = replace(TRENDS.load(item), **settings)
+    _assessed(load_history(item), stored)
+    return TRENDS.update(project, item, stored)
 
 
 def add_reading(project: Project, item: Item, recording: Item, channel: str, time: str) -> Item:
@@ -135,73 +126,6 @@ def current_sources(project: Project, item: Item) -> tuple[tuple[float, Input], 
         if signals.CHANNEL.named(used.name, now, **used.arguments).digest == used.digest:
             current.append((hours, used))
     return tuple(current)
-
-
-def store_upload(
-    project: Project,
-    uploads: Iterable[Upload],
-    date_order: DateOrder | None = None,
-    encoding: str | None = None,
-) -> Item:
-    """Keep a table, or a manifest with its recordings, loose or in a zip."""
-    with TemporaryDirectory() as temporary:
-        folder, packed = Path(temporary, "files"), Path(temporary, "upload.zip")
-        folder.mkdir()
-        lay_out(uploads, folder, encoding)
-        files = files_in(folder)
-        tables = [name for name in files if "manifest" in PurePosixPath(name).stem.casefold()]
-        if len(tables := tables or files) != 1:
-            raise InputError(
-                "Upload one table of indicators, or recordings together with one table that is "
-                "named 'manifest' and has the columns 'file' and 'time'."
-            )
-        table = read_table(folder / tables[0], expect=("file",), encoding=encoding)
-        check_date_order(table, date_order)
-        pack(folder, files, packed)
-        # Dated, so that a job that is run again never takes a later upload for its own.
-        name = f"{PurePosixPath(tables[0]).name[:200]}, {datetime.now():%Y-%m-%d %H:%M:%S}"
-        return UPLOADS.add(
-            project, name, TrendUpload(tables[0], len(files), date_order), file=packed
-        )
-
-
-def read_upload(
-    project: Project,
-    progress: Progress,
-    *,
-    upload: str,
-    name: str,
-    extend: bool = False,
-    channel: str | None = None,
-    bands: str = "",
-    **options: Any,
-) -> None:
-    """Turn an upload into the trend `name`, or `extend` that trend. A refused one is not kept.
-
-    `options` are those of `read_history`.
-    """
-    if (source := UPLOADS.get(project, upload)) is None:
-        raise InputError("These files are no longer stored. Correct them and upload them again.")
-    try:
-        sensor = TRENDS.load(TRENDS.require(project, name)).sensor if extend else None
-        with TemporaryDirectory() as temporary:
-            unpack(source.file, source.name, folder := Path(temporary))
-            history = read_history(
-                folder / UPLOADS.load(source).table,
-                channel=channel or (sensor.channel if sensor else None),
-                bands=sensor.bands if sensor else parse_bands(bands),
-                date_order=UPLOADS.load(source).date_order,
-                within=folder,
-                progress=progress,
-                **options,
-            )
-        over = TRENDS.require(project, name) if extend else None
-        history = load_history(over).joined(history) if over else replace(history, name=name)
-        save_history(project, history, over)
-    except InputError as error:
-        if not isinstance(error, Conflict):
-            project.delete(source)
-        raise
 
 
 def add_example(project: Project) -> None:
