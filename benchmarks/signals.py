@@ -14,6 +14,8 @@ from shaftwright.files.export import write_table
 from shaftwright.files.recordings import Channel, Recording, read_recording
 from shaftwright.files.tables import read_table
 from shaftwright.signals.denoising import compare_denoising
+from shaftwright.signals.levels import band_levels
+from shaftwright.signals.sea_trial.run_up import track_run_up
 from shaftwright.signals.spectra import amplitude_spectrum, spectrogram
 from shaftwright.workspace.areas.signals import save_recording
 from shaftwright.workspace.store import Workspace
@@ -81,9 +83,14 @@ def _signals(samples: np.ndarray, folder: Path) -> Iterator[Row]:
     open_page("signals", project)
 
     def first_view(size: int) -> float:
-        channel = Channel("Drive end", samples[:size], RATE_HZ, "g")
-        save_recording(project, str(size), Recording("", (channel,)))
+        save_recording(project, str(size), Recording("", (in_g(size),)))
         return best_of(lambda: open_page("signals", project), repeats=1)
+
+    def in_g(size: int) -> Channel:
+        return Channel("Drive end", samples[:size], RATE_HZ, "g")
+
+    def rising(size: int) -> Channel:
+        return Channel("Speed", np.linspace(600, 1_800, size), RATE_HZ, "rpm")
 
     def timed(work: Callable[[np.ndarray, float], object]) -> Callable[[int], float]:
         return lambda size: best_of(lambda: work(samples[:size], RATE_HZ))
@@ -93,6 +100,9 @@ def _signals(samples: np.ndarray, folder: Path) -> Iterator[Row]:
         ("Spectrum", "API"): timed(amplitude_spectrum),
         ("Spectrogram", "API"): timed(spectrogram),
         ("Denoise", "API"): timed(compare_denoising),
+        ("Band levels", "API"): lambda n: best_of(lambda: band_levels(in_g(n))),
+        ("Track a run-up", "API"): lambda n: best_of(lambda: track_run_up(in_g(n), rising(n))),
+        ("signal levels", "command line"): lambda n: command_seconds("signal", "levels", paths[n]),
         ("signal info", "command line"): lambda n: command_seconds("signal", "info", paths[n]),
         ("signal denoise", "command line"): lambda n: command_seconds(
             "signal", "denoise", paths[n], "--out", folder / "denoised.csv"

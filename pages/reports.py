@@ -1,4 +1,4 @@
-"""The project's four reports, in one place."""
+"""The project's reports, in one place."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,7 +11,15 @@ from pages.widgets.reports import report_downloads
 from pages.widgets.session import current_project
 from pages.widgets.text import answer, page_header, plain, shown_errors, synthetic_mark
 from shaftwright.reports.document import Report
-from shaftwright.workspace.areas import alignment, loads, raft, raft_report, shaft, survey
+from shaftwright.workspace.areas import (
+    alignment,
+    loads,
+    raft,
+    raft_report,
+    sea_trial,
+    shaft,
+    survey,
+)
 from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
 
@@ -40,6 +48,13 @@ REPORTS: tuple[tuple[str, str, Build, str, Sequence[Kind[Any]]], ...] = (
         raft_report.report,
         "pressure_advice",
         [loads.MODELS, raft.RAFTS],
+    ),
+    (
+        "Sea trial vibration",
+        "For acceptance: each point's level against its limit, the run-ups, and lines to sign.",
+        sea_trial.report,
+        "sea_trial",
+        [sea_trial.TRIALS],
     ),
     (
         "Condition survey",

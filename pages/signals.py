@@ -9,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets.charts import show_chart
+from pages.widgets.excitation import excitation_texts, typed_excitation, typed_number
 from pages.widgets.session import current_project
 from pages.widgets.tables import show_result_table, show_table
 from pages.widgets.tabs import show_views
@@ -19,6 +20,7 @@ from shaftwright.files.recordings import Channel, Recording, recording_bytes
 from shaftwright.files.text import counted
 from shaftwright.files.units import join_header
 from shaftwright.signals.denoising import WAVELETS, Rule, compare_denoising, most_levels
+from shaftwright.signals.sea_trial.excitation import Excitation
 from shaftwright.signals.spectra import amplitude_spectrum, spectrogram
 from shaftwright.signals.statistics import statistics_of
 from shaftwright.workspace.areas.signals import RECORDINGS, save_recording
@@ -70,11 +72,23 @@ def show_waveform(channel: Channel, key: str) -> tuple[Channel, float]:
 
 
 def show_spectrum(stretch: Channel, start_s: float) -> None:
-    with st.popover("Options", icon=":material/tune:"):
-        window = st.select_slider("Samples in a window", [2**n for n in range(8, 21)], 16_384)
+    with st.popover("Options and orders", icon=":material/tune:"):
+        lengths = [None, *(2**n for n in range(8, 22))]
+        window = st.selectbox(
+            "Samples in a window", lengths, format_func=lambda n: f"{n:,}" if n else "Automatic"
+        )
+        up_to = st.text_input("Up to [Hz]")
         logarithmic = st.toggle("Logarithmic amplitude")
+        speed = st.text_input("Shaft speed [rpm], to mark orders")
+        texts = {
+            label: st.text_input(label, text)
+            for label, text in excitation_texts(Excitation()).items()
+        }
+    highest, rpm = typed_number("Up to", up_to, "Hz"), typed_number("Shaft speed", speed, "rpm")
+    marks = typed_excitation(texts).marks(abs(rpm)) if rpm else {}
     spectrum = amplitude_spectrum(stretch.samples, stretch.rate_hz, window)
-    show_chart(charts.spectrum_chart(spectrum, stretch.unit, logarithmic=logarithmic))
+    spectrum = spectrum.up_to(highest or 4 * max(marks, default=stretch.rate_hz))
+    show_chart(charts.spectrum_chart(spectrum, stretch.unit, logarithmic=logarithmic, marks=marks))
     st.caption(
         f"Lines {spectrum.resolution_hz:.3g} Hz apart, averaged over "
         f"{counted(spectrum.averages, 'Hann window')}. The highest peaks:"

@@ -49,6 +49,8 @@ _PUBLIC = {
     "Manifest": "diagnosis.manifest:Manifest",
     "find_defects": "signals.defects:find_defects",
     "DefectOrders": "signals.orders:DefectOrders",
+    "band_levels": "signals.levels:band_levels",
+    "track_run_up": "signals.sea_trial.run_up:track_run_up",
     "denoise": "signals.denoising:denoise",
     "amplitude_spectrum": "signals.spectra:amplitude_spectrum",
     "statistics_of": "signals.statistics:statistics_of",

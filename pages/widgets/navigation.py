@@ -30,6 +30,7 @@ PAGES = {
         ("raft_model", "Raft model", "grid_on"),
     ),
     "Monitor": (
+        ("sea_trial", "Sea trial", "directions_boat"),
         ("signals", "Signals", "graphic_eq"),
         ("forecast", "Forecast", "show_chart"),
         ("health_trend", "Health trend", "trending_up"),

@@ -3,6 +3,7 @@
 import re
 import shutil
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ import scipy.io
 
 import shaftwright as sw
 from shaftwright.cli import main
+from shaftwright.files.recordings import write_recording
+from shaftwright.signals.sea_trial.example import example_recordings
 from shaftwright.signals.synthetic import BearingRig, bearing_vibration
 
 ROOT = Path(__file__).parents[2]
@@ -64,6 +67,9 @@ def users_files(tmp_path_factory, test_data):
         (samples,) = bearing_vibration(rig, "outer race", seconds=4.25, seed=0)
         for name in ("run.mat", "135.mat"):
             scipy.io.savemat(name, {"drive_end": np.asarray(samples, float)[:, None]})
+        run_up = example_recordings()[0]
+        aft = replace(run_up.channels[0], name="Aft")
+        write_recording(replace(run_up, channels=(aft, run_up.channels[1])), "run-up.tdms")
         shutil.copy("known/worn.wav", "bearing.wav")
         sw.Workspace("yard").create_project("Hull 12").save("table", "Loads")
     return folder

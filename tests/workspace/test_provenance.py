@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from shaftwright.alignment.advice import network
 from shaftwright.progress import silent
+from shaftwright.signals.sea_trial.example import FULL_SPEED, RUN_UP
 from shaftwright.workspace.areas import (
     alignment,
     defects,
@@ -23,6 +24,7 @@ from shaftwright.workspace.areas import (
     pressure_advice,
     raft,
     raft_report,
+    sea_trial,
     shaft,
     signals,
     survey,
@@ -45,6 +47,7 @@ OF_DESIGN = of(alignment.SESSIONS, alignment.STUDIES, alignment.NETWORKS, offset
 OF_WORN = of(defects.CHECKS, forecasts.MODELS, forecasts.TESTS, named=WORN) | of(trends.TRENDS)
 OF_CAMPAIGN = of(loads.MODELS, loads.COMPARISONS, load_logs.WATCHED_LOGS)
 OF_LOG = of(load_logs.WATCHED_LOGS, pressure_advice.PRESENT)
+OF_ENGINE_TOP = of(sea_trial.LEVELS, named="Engine top")
 OF_LABELS = of(diagnosis.MODELS, diagnosis.EVALUATIONS, diagnosis.INSPECTIONS, diagnosis.DIAGNOSES)
 
 
@@ -92,6 +95,10 @@ def first_entry(kind, **fields):
     return edit
 
 
+def track_other_orders(project, item):
+    sea_trial.save_plan(project, item, replace(sea_trial.TRIALS.load(item), orders=(4.0,)))
+
+
 def lock_a_bearing(project, item):
     locked = shaft.BOUNDS.content(freedoms=[{"bearing": "Intermediate", "locked": True}])
     shaft.BOUNDS.save(project, item.name, locked)
@@ -121,6 +128,10 @@ EDITS = [
     (signals.RECORDINGS, WORN, correct_channel("Drive end", scale=2.0), OF_WORN),
     (signals.RECORDINGS, WORN, correct(rate_hz=20_000.0), OF_WORN),
     (signals.RECORDINGS, WORN, delete, OF_WORN),
+    (signals.RECORDINGS, FULL_SPEED, correct_channel("Engine top", scale=2.0), OF_ENGINE_TOP),
+    (signals.RECORDINGS, FULL_SPEED, correct_channel("Speed", scale=1.1), of(sea_trial.LEVELS)),
+    (signals.RECORDINGS, RUN_UP, delete, of(sea_trial.RUN_UPS)),
+    (sea_trial.TRIALS, sea_trial.EXAMPLE_NAME, track_other_orders, of(sea_trial.RUN_UPS)),
     (forecasts.MODELS, f"Auto, {WORN}, Drive end", delete, of(forecasts.TESTS, named="Auto")),
     (sets.TRAINING_SETS, "Sister bearing", first_entry(sets.TRAINING_SETS, label="x"), OF_LABELS),
     (sets.TRAINING_SETS, "Sister bearing", delete, OF_LABELS),
@@ -210,7 +221,7 @@ def test_a_result_is_out_of_date_exactly_when_an_input_has_changed(vessel, edits
         *("shaft_measurements", "engine_alignment", "alignment_study"),
         *("bearing_loads", "load_methods", "load_monitor", "pressure_advice"),
         *("forecast", "forecast_methods", "health_trend", "bearing_defects"),
-        *("diagnosis", "diagnosis_methods", "reports", "overview"),
+        *("sea_trial", "diagnosis", "diagnosis_methods", "reports", "overview"),
     ],
 )
 def test_each_page_says_so(name, vessel, tmp_path, open_page):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import NDArray
@@ -40,9 +42,22 @@ def denoising_chart(result: Denoising, rate_hz: float, start_s: float = 0) -> go
     return figure.update_layout(showlegend=True, legend={"orientation": "h", "y": 1.1})
 
 
-def spectrum_chart(spectrum: Spectrum, unit: str, *, logarithmic: bool = False) -> go.Figure:
+def spectrum_chart(
+    spectrum: Spectrum,
+    unit: str,
+    *,
+    logarithmic: bool = False,
+    marks: Mapping[float, str] | None = None,
+) -> go.Figure:
+    """`marks` are labels by frequency."""
     line = _line(spectrum.amplitudes, spectrum.resolution_hz, 0, "Spectrum", PRIMARY, 20_000)
     figure = _figure([line], "Frequency [Hz]", join_header("Peak amplitude", unit))
+    for hz, label in (marks or {}).items():
+        if hz <= spectrum.frequencies_hz[-1]:
+            text = {"text": label, "textangle": -90, "font": {"color": NEUTRAL}}
+            figure.add_vline(
+                hz, line={"color": NEUTRAL, "width": 1, "dash": "dot"}, annotation=text
+            )
     return figure.update_yaxes(type="log" if logarithmic else "linear", exponentformat="power")
 
 

@@ -1,4 +1,4 @@
-"""`shaftwright signal`: what a recording holds, and which bearing defect it shows."""
+"""`shaftwright signal`: what a recording holds, its levels and orders, and bearing defects."""
 
 from dataclasses import replace
 from typing import Annotated, Literal
@@ -13,6 +13,7 @@ from shaftwright.cli.read_options import (
     read_with_warnings,
 )
 from shaftwright.cli.signal_defects import defects
+from shaftwright.cli.signal_trial import levels, orders, report
 
 app = typer.Typer(help="Look into recordings.", no_args_is_help=True)
 
@@ -56,4 +57,5 @@ def denoise(
     show_result(as_json, result)
 
 
-app.command()(defects)
+for command in (levels, orders, report, defects):
+    app.command()(command)

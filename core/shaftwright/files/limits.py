@@ -45,10 +45,10 @@ def check_archive(archive: zipfile.ZipFile, name: str, limit: int) -> None:
     _check_bytes(name, "the file unpacks to", sum(e.file_size for e in archive.infolist()), limit)
 
 
-def check_samples(name: str, samples: int) -> None:
-    if samples > SAMPLES:
+def check_samples(name: str, samples: int, *, single_precision: bool = False) -> None:
+    if samples > (limit := 2 * SAMPLES if single_precision else SAMPLES):
         raise InputError(
-            f"{name}: it holds more than the limit of {SAMPLES:,} values. "
+            f"{name}: it holds more than the limit of {limit:,} values. "
             "Split it into shorter files."
         )
 

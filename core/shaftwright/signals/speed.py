@@ -18,6 +18,7 @@ Floats = NDArray[np.float64]
 _KNOTS_HZ = 100
 _KNOTS_A_TURN = 16
 _FEWEST_PULSES = 8
+_SMOOTHED_PULSES = 31
 _SLOWEST_RPM = 5  # a channel without a unit that stays below this is volts, or a WAV's fractions
 _MOST_IRREGULAR = 0.1  # the share of the pulses that may be missed or doubled
 
@@ -70,7 +71,7 @@ def shaft_speed(channel: Channel, pulses_per_turn: float = 1) -> ShaftSpeed:
     is_named = re.search("rpm", channel.name, re.IGNORECASE) and not _is_two_level(channel)
     if not channel.unit and largest > _SLOWEST_RPM and (is_named or not swings):
         return _from_speeds(channel, "rpm")
-    return _from_pulses(channel.name, pulses, pulses_per_turn)
+    return _from_pulses(channel, pulses, pulses_per_turn)
 
 
 def _from_speeds(channel: Channel, unit: str) -> ShaftSpeed:
@@ -115,7 +116,8 @@ def _pulse_times(channel: Channel) -> Floats:
     return np.asarray((rises - (after - upper) / (after - before)) / channel.rate_hz)
 
 
-def _from_pulses(name: str, times: Floats, per_turn: float) -> ShaftSpeed:
+def _from_pulses(channel: Channel, times: Floats, per_turn: float) -> ShaftSpeed:
+    name = channel.name
     unusable = InputError(
         f"{quoted(name)} holds neither a speed nor regular tacho pulses. Choose another channel "
         "or, if it is a speed, give it the unit rpm and its scale."
@@ -137,13 +139,24 @@ def _from_pulses(name: str, times: Floats, per_turn: float) -> ShaftSpeed:
     same_tooth = numbers % math.ceil(per_turn) == 0
     if np.count_nonzero(same_tooth) < 3:
         raise unusable
-    kept, turns = kept[same_tooth], numbers[same_tooth] / per_turn
+    kept, turns = _without_jitter(kept[same_tooth], channel.rate_hz), numbers[same_tooth] / per_turn
     places = np.arange((len(kept) - 1) * _KNOTS_A_TURN + 1) / _KNOTS_A_TURN
     knots = np.interp(places, np.arange(len(kept)), kept)
     warning = f"{quoted(name)} has {counted(mended, 'missed or extra pulse')}, now allowed for."
     source = f"{quoted(name)}, {per_turn:g} pulse{'s' * (per_turn != 1)} a turn"
     angles = _smooth_turns(kept, turns, knots)
     return ShaftSpeed(knots, angles, source, True, (warning,) if mended else ())
+
+
+def _without_jitter(times: Floats, rate_hz: float) -> Floats:
+    """A sharp edge is known only to half a sample. Within that, take the smoothest times."""
+    from scipy.signal import savgol_filter
+
+    if len(times) < _SMOOTHED_PULSES:
+        return times
+    moves = savgol_filter(times - times[0], _SMOOTHED_PULSES, 5) + times[0] - times
+    # A larger move would hide a true change of speed.
+    return np.where(np.abs(moves) < 0.75 / rate_hz, times + moves, times)
 
 
 def _smooth_turns(times: Floats, turns: Floats, knots: Floats) -> Floats:

@@ -32,7 +32,7 @@ def read_wav(path: Path) -> FileContents:
         stated, found = map(int, sizes.groups()) if sizes else (0, 0)
         if found < stated and (stated < _STREAMED or sound.format in ("RF64", "W64")):
             raise limits.truncated(path.name, f"It has {found:,} of {stated:,} bytes.")
-        limits.check_samples(path.name, sound.frames * sound.channels)
+        limits.check_samples(path.name, sound.frames * sound.channels, single_precision=True)
         buffers = [SampleBuffer() for _ in range(sound.channels)]
         while len(block := sound.read(BLOCK_SAMPLES // sound.channels, always_2d=True)):
             for buffer, piece in zip(buffers, block.T, strict=True):
@@ -51,7 +51,7 @@ def read_tdms(path: Path) -> FileContents:
         if any(each.read_length < each.expected_length for each in last) or _has_stray_end(path):
             raise limits.truncated(path.name, "Its last segment is incomplete.")
         channels = [c for group in file.groups() for c in group.channels() if len(c) > 1]
-        limits.check_samples(path.name, total := sum(map(len, channels)))
+        limits.check_samples(path.name, total := sum(map(len, channels)), single_precision=True)
         uses = Counter(channel.name for channel in channels)
         traces = [
             _tdms_trace(c, c.name if uses[c.name] == 1 else f"{c.group_name}/{c.name}", total)

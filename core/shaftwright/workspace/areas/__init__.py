@@ -13,6 +13,7 @@ NAMES = (
     "load_limits",
     "load_logs",
     "pressure_advice",
+    "sea_trial",
     "signals",
     "forecasts",
     "trends",

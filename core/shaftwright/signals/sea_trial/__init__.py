@@ -1,0 +1,1 @@
+"""A sea trial's vibration: levels against limits at steady speed, and orders in run-ups."""
