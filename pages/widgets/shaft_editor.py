@@ -10,13 +10,17 @@ from shaftwright.workspace.areas.shaft import LINES
 TABS = {
     "Segments": {
         "Segments": "From the aft end. To put a new one between 2 and 3, give it the order 2.5. "
-        "An end diameter makes a taper. Blank: solid, in air, and of the line's material.",
+        "An end diameter makes a taper. Blank: solid, in air, and of the line's material. "
+        "A liner lies outside the outer diameter.",
     },
     "Bearings": {
         "Bearings": "Up is positive. No stiffness: rigid. No clearance: the shaft lifts freely. "
         "A length with several contact points makes a long bearing, centred on x and bored to "
         "its slope. Tick Engine for each main bearing. No lubricant: water in a segment in water, "
-        "and else oil. No lining: white metal in oil.",
+        "and else oil. No lining: white metal in oil. The columns from Oil grade on are "
+        "for the film, which also needs a length and a clearance.",
+        "Bore slopes": "From aft: two rows for one bearing make a double slope. They add to the "
+        "bearing's own slope. The last may leave out its length.",
     },
     "Loads": {
         "Loads": "A positive moment lifts the shaft forward of it. For a propeller, give its mass "
@@ -27,8 +31,16 @@ TABS = {
         "end, with semicolons. No second moment: the bedplate is rigid.",
         "Jacking bolts": "y is positive to port. With none, there is one at each corner.",
     },
+    "Drive": {
+        "Drive": "The propeller shaft at its rating. Rotation: clockwise or anticlockwise, seen "
+        "from aft when going ahead. Once it is saved, Results offers the usual running conditions.",
+        "Gear": "Leave all blank for a direct drive. Angles count from the bottom towards port, so "
+        "a pinion on top is at 180.",
+    },
     "Conditions": {
-        "Conditions": "Each is a change from the line as drawn, which is the line as aligned.",
+        "Conditions": "Each is a change from the line as drawn, which is the line as aligned, or "
+        "from the condition that it is based on. With an rpm, the shaft runs on its films. A "
+        "positive propeller moment, in % of torque, bends the propeller down.",
         "Bearings in a condition": "A temperature needs the bearing's foundation height.",
         "Hull deflection": "Up is positive. The curve must reach every bearing.",
         "Loads in a condition": "Such as the moment of an eccentric thrust.",

@@ -95,13 +95,14 @@ def _update(table: MutableMapping[str, Any], old: dict[str, Any], new: dict[str,
     for key in {**old, **new}:
         # A list may also be spelt as in Python, in the plural.
         spelt, value = f"{key}s" if f"{key}s" in table else key, new.get(key)
-        if value == old.get(key):
+        # A key of `old` that the table lacks was derived from others, which may have changed.
+        if value == old.get(key) and spelt in table:
             continue
         if value is None:
-            del table[spelt]
+            table.pop(spelt, None)
         elif key in old and isinstance(value, dict):
             _update(table[spelt], old[key], value)
-        elif key in old and isinstance(value, list) and isinstance(value[0], dict):
+        elif key in old and isinstance(value, list) and value and isinstance(value[0], dict):
             _update_rows(table[spelt], old[key], value)
         else:
             table[spelt] = value

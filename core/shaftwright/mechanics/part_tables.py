@@ -19,6 +19,8 @@ Kind = TypeVar("Kind", bound=BaseModel)
 
 # By the end of a key. A longer ending comes before one that it contains.
 _UNITS = {
+    "Pa_s": "Pa s",
+    "deg": "°",
     "kN_mm": "kN/mm",
     "N_mm": "N/mm",
     "kg_m3": "kg/m³",
@@ -28,7 +30,7 @@ _UNITS = {
     "m2": "m²",
     "m4": "m⁴",
     "C": "°C",
-    **{unit: unit for unit in ("mm", "kg", "kN", "kNm", "MPa", "GPa", "mrad")},
+    **{unit: unit for unit in ("mm", "kg", "kN", "kNm", "MPa", "GPa", "mrad", "kW", "m")},
 }
 _YES_NO = {"yes": True, "true": True, "no": False, "false": False}
 

@@ -3,7 +3,9 @@
 x runs forward from the aft end. Up and port are positive, and so is a slope that rises forward.
 """
 
+import re
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -14,15 +16,20 @@ from pydantic import (
     Field,
     Strict,
     StringConstraints,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 
 from shaftwright.files.text import name_key, tidy
 from shaftwright.files.units import GRAVITY
+from shaftwright.mechanics.lubricants import OIL_GRADES
 
 KN_PER_KG = GRAVITY / 1000
 # Places closer than this are one place: it covers round-off in a sum of lengths.
 SAME_PLACE_MM = 1e-6
+_POINTS_IN_A_BORE = 10
+USUAL_GROOVE_DEG = 30.0
 
 
 def no_such(kind: str, name: str, known: Iterable[str]) -> str:
@@ -38,6 +45,12 @@ def _in_kg_m3(density: float) -> float:
     if 1.5 < density < 25:
         raise ValueError(f"{density:g} looks like t/m³. Give it in kg/m³: steel has 7850")
     return density
+
+
+def _as_oil_grade(grade: object) -> object:
+    """`100`, `vg100` and `ISO VG 100` are all `VG 100`."""
+    found = re.fullmatch(r"(?:ISO)?\W*(VG|SAE)?\W*(\d+)", str(grade).strip().upper())
+    return f"{found[1] or 'VG'} {found[2]}" if found else grade
 
 
 # Strict, because a quoted "6.000" could mean two numbers.
@@ -57,7 +70,14 @@ Modulus = Annotated[Number, Field(ge=1e-3, le=50_000)]
 Density = Annotated[Number, Field(ge=0, le=1e5), AfterValidator(_in_kg_m3)]
 Percent = Annotated[Number, Field(ge=0, le=100)]
 Temperature = Annotated[Number, Field(ge=-60, le=200)]
+LubricantTemperature = Annotated[Number, Field(ge=-5, le=150)]
+Angles = tuple[Annotated[Number, Field(ge=-360, le=360)], ...]
+"""Around the shaft, in degrees from the bottom towards port."""
 Medium = Literal["air", "water", "oil"]
+Role = Literal["aft stern", "forward stern", "bracket", "intermediate", "gear", "main"]
+Lining = Literal["white metal", "synthetic", "rubber"]
+Lubricant = Literal["oil", "water", "grease"]
+OilGrade = Literal[tuple(OIL_GRADES)]  # type: ignore[valid-type]
 
 
 class Part(BaseModel):
@@ -74,7 +94,10 @@ def tables(key: str, most: int) -> Any:
 
 
 class Segment(Part):
-    """A cylinder or a cone. What it leaves out of its material comes from the line's."""
+    """A cylinder or a cone. What it leaves out of its material comes from the line's.
+
+    A liner lies outside the outer diameter. It adds stiffness only if it has a modulus.
+    """
 
     name: Name | None = None
     length_mm: Size
@@ -86,6 +109,9 @@ class Segment(Part):
     youngs_modulus_GPa: Modulus | None = None
     shear_modulus_GPa: Modulus | None = None
     density_kg_m3: Density | None = None
+    liner_thickness_mm: Number = Field(default=0.0, ge=0, le=1e3)
+    liner_density_kg_m3: Density = 8800.0  # bronze
+    liner_modulus_GPa: Modulus | None = None
     note: Note = ""
 
     @property
@@ -191,14 +217,23 @@ class Load(Part):
         return self
 
 
+class BoreSlope(Part):
+    """One stretch of a bearing's bore. Without a length, it runs to the forward end."""
+
+    length_mm: Size | None = None
+    slope_mrad: Offset
+
+
 class Bearing(Part):
     """A support. Without a stiffness it is rigid, and without a clearance the shaft lifts freely.
 
     With several contact points it is a long bearing: `x_mm` and `offset_mm` are those of its
     middle, `slope_mrad` is that of its bore, and the points share the length and the stiffness.
+    The slopes in `bore` run from aft, and add to `slope_mrad`.
     """
 
     name: Name
+    role: Annotated[Role | None, AnyCase] = None
     x_mm: Position
     offset_mm: Offset = 0.0
     offset_port_mm: Offset = 0.0
@@ -207,12 +242,43 @@ class Bearing(Part):
     length_mm: Size | None = None
     contact_points: int = Field(default=1, ge=1, le=50)
     slope_mrad: Offset = 0.0
-    lining: Annotated[Literal["white metal", "synthetic", "rubber"] | None, AnyCase] = None
-    lubricant: Annotated[Literal["oil", "water"] | None, AnyCase] = None
+    lining: Annotated[Lining | None, AnyCase] = None
+    lubricant: Annotated[Lubricant | None, AnyCase] = None
     engine: bool = False
     foundation_height_mm: Annotated[Position, Field(ge=0)] | None = None
     jack_x_mm: Position | None = None
+    oil_grade: Annotated[OilGrade | None, BeforeValidator(_as_oil_grade)] = None
+    lubricant_temperature_C: LubricantTemperature | None = None
+    viscosity_Pa_s: Annotated[Number, Field(ge=1e-4, le=5)] | None = None
+    groove_deg: Annotated[Number, Field(ge=0, le=150)] | None = None
+    groove_angles_deg: Angles = Field(default=(90.0, 270.0), min_length=1, max_length=24)
+    lining_thickness_mm: Annotated[Number, Field(ge=0, le=500)] | None = None
+    lining_modulus_GPa: Modulus | None = None
+    full_film_mm: Annotated[Number, Field(ge=1e-4, le=0.2)] | None = None
     note: Note = ""
+    bore: tuple[BoreSlope, ...] = Field(default=(), max_length=10)
+
+    @property
+    def bore_pieces(self) -> list[tuple[float, float, float]]:
+        """Each stretch's distances from the aft end, and its slope with `slope_mrad` added."""
+        length, start, pieces = self.length_mm or 0.0, 0.0, []
+        for piece in self.bore:
+            end = min(start + (piece.length_mm or length), length)
+            pieces.append((start, end, self.slope_mrad + piece.slope_mrad))
+            start = end
+        if not pieces or length - start > SAME_PLACE_MM:
+            pieces.append((start, length, self.slope_mrad))
+        return pieces
+
+    def bore_rise_mm(self, from_middle_mm: float) -> float:
+        """What the slopes in `bore` add to the height of the bore's middle."""
+        middle = (self.length_mm or 0.0) / 2
+        return sum(
+            (min(max(middle + from_middle_mm, start), end) - min(max(middle, start), end))
+            * (slope - self.slope_mrad)
+            / 1000
+            for start, end, slope in (self.bore_pieces if self.bore else ())
+        )
 
     @property
     def points_mm(self) -> list[float]:
@@ -223,6 +289,51 @@ class Bearing(Part):
         return [
             self.x_mm + self.length_mm * ((strip + 0.5) / count - 0.5) for strip in range(count)
         ]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _takes_its_length_from_its_bore(cls, data: Any) -> Any:
+        """A bore of slopes makes a long bearing, whatever else is stated."""
+        bore = data.get("bore") if isinstance(data, dict) else None
+        if not bore or not isinstance(bore, list | tuple):
+            return data
+        lengths = [dict(at).get("length_mm") for at in bore if isinstance(at, dict | BoreSlope)]
+        numbers = [length for length in lengths if isinstance(length, int | float)]
+        data = dict(data)
+        if data.get("length_mm") is None and len(numbers) == len(bore):
+            data["length_mm"] = sum(numbers)
+        if data.get("contact_points", 1) == 1 and data.get("length_mm"):
+            data["contact_points"] = _POINTS_IN_A_BORE
+        return data
+
+    @model_validator(mode="after")
+    def _has_room_for_its_bore(self) -> Self:
+        if not self.bore:
+            return self
+        lengths = [piece.length_mm for piece in self.bore]
+        if None in lengths[:-1] or self.length_mm is None:
+            raise ValueError(
+                "only the last slope of a bore may leave out its length_mm, and only if the "
+                "bearing has one. Add it."
+            )
+        bored = sum(length or 2 * SAME_PLACE_MM for length in lengths)
+        if bored > self.length_mm + SAME_PLACE_MM:
+            raise ValueError(
+                f"the bore's slopes need more than the bearing's length of {self.length_mm:g} mm. "
+                "Correct one of the lengths."
+            )
+        return self
+
+    @field_validator("groove_angles_deg")
+    @classmethod
+    def _grooves_lie_apart(cls, stated: Angles, info: ValidationInfo) -> Angles:
+        angles, width = sorted(angle % 360 for angle in stated), info.data.get("groove_deg")
+        pitch = min(second - first for first, second in pairwise([*angles, angles[0] + 360]))
+        if width is None and len(angles) > 2:
+            raise ValueError("more than two grooves need their width. Add groove_deg.")
+        if pitch < (USUAL_GROOVE_DEG if width is None else width) + 1:
+            raise ValueError("the grooves overlap. Correct groove_deg or groove_angles_deg.")
+        return stated
 
     @model_validator(mode="after")
     def _has_room_for_its_points(self) -> Self:

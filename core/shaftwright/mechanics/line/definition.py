@@ -7,16 +7,17 @@ from typing import Self
 import numpy as np
 from pydantic import field_validator
 
-from shaftwright.errors import InputError
 from shaftwright.files.text import tidy
 from shaftwright.mechanics.file_part import example_file
 from shaftwright.mechanics.line.conditions import AS_DRAWN, Condition
 from shaftwright.mechanics.line.data import LineData
+from shaftwright.mechanics.line.mirror import mirror_image, other_side
 from shaftwright.mechanics.line.model import LineModel
 from shaftwright.mechanics.line.rules import complaints
+from shaftwright.mechanics.line.running_conditions import usual_running_conditions
 from shaftwright.mechanics.line.sections import SHEAR_FACTORS
 from shaftwright.mechanics.line.solution import Solution
-from shaftwright.mechanics.parts import SAME_PLACE_MM, no_such
+from shaftwright.mechanics.parts import SAME_PLACE_MM
 
 EXAMPLES = {
     "6s60mc": "6S60MC with a single stern bearing",
@@ -39,7 +40,9 @@ class ShaftLine(LineData):
         "timoshenko" or "euler-bernoulli"; "cowper", "hutchinson" or a number.
     start_mm : float
         The x of the aft end.
-    material, surroundings, engine : dict
+    material, surroundings, engine, drive, gear : dict
+    state : dict
+        Set by `under`: the condition that the line is in.
     segments, loads, bearings, conditions, limits : list of dict
         In a file: `[[segment]]`, `[[load]]`, `[[bearing]]`, `[[condition]]` and `[[limit]]`.
     flanges, temporary_supports, temporary_loads : list of dict
@@ -75,10 +78,10 @@ class ShaftLine(LineData):
     def under(self, name: str | None) -> Self:
         """The line in a named condition, with the limits that apply there."""
         name = name and tidy(name)
-        condition = next((known for known in self.conditions if known.name == name), None)
-        if condition is None and name not in (None, AS_DRAWN):
-            raise InputError(f"{self.name}: {no_such('condition', name, self.condition_names)}")
-        condition = condition or Condition(name=AS_DRAWN)
+        if name is None or (name == AS_DRAWN and name not in self.condition_names):
+            condition, state = Condition(name=AS_DRAWN), self.state
+        else:
+            condition = state = self.condition(name)
         limits = [limit for limit in self.limits if limit.condition is None] + [
             limit.model_copy(update={"condition": None})
             for limit in self.limits
@@ -86,15 +89,17 @@ class ShaftLine(LineData):
         ]
         return self.changed(
             bearings=condition.moved(self.bearings, self.engine, self.surroundings),
-            loads=condition.applied_to(self.loads),
+            loads=(*condition.applied_to(self.loads), *self.running_loads(condition)),
             limits=limits,
             conditions=(),
+            state=state,
         )
 
     def in_each_condition(self) -> dict[str, Self]:
         """The line in every condition, led by the line as drawn unless one of them is that."""
         lines = {name: self.under(name) for name in self.condition_names}
-        if any((at.bearings, at.loads) == (self.bearings, self.loads) for at in lines.values()):
+        drawn = self.bearings, self.loads, self.running_rpm
+        if any((at.bearings, at.loads, at.running_rpm) == drawn for at in lines.values()):
             return lines
         return {AS_DRAWN: self.under(None), **lines}
 
@@ -105,6 +110,21 @@ class ShaftLine(LineData):
             for name, offset in offsets_mm.items()
         }
         return self.changed(bearings=[moved.get(at.name, at) for at in self.bearings])
+
+    def with_bore(self, name: str, slopes: Iterable[tuple[float | None, float]]) -> Self:
+        """The line with a bearing bored to these lengths in mm and slopes in mrad, from aft."""
+        bore = [{"length_mm": length, "slope_mrad": slope} for length, slope in slopes]
+        bored = {**dict(self.bearing(name)), "bore": bore}
+        return self.changed(bearings=[bored if at.name == name else at for at in self.bearings])
+
+    def with_running_conditions(self, base: str | None = None) -> Self:
+        """The line with the usual running conditions added, on top of its condition `base`."""
+        added = usual_running_conditions(self, base and tidy(base))
+        return self.changed(conditions=(*self.conditions, *added))
+
+    def mirrored(self, name: str | None = None) -> Self:
+        """A twin-screw ship's other line: port and starboard swap, and it turns the other way."""
+        return self.from_dict(mirror_image(self) | {"name": name or other_side(self.name)})
 
     def with_bearings_moved(
         self, raised_mm: Mapping[str, float], tilted_mrad: Mapping[str, float] | None = None
@@ -180,6 +200,8 @@ class ShaftLine(LineData):
                     if on_it(at.x_mm)
                 ],
                 "engine": self.engine if any(on_it(at.x_mm) for at in self.main_bearings) else None,
+                "gear": None,
+                "state": None,
                 **dict.fromkeys(
                     ("flanges", "temporary_supports", "temporary_loads", "conditions", "limits"), ()
                 ),

@@ -1,6 +1,8 @@
 """A shaft line's equations, in kN and mm: the beam, its contacts and the bedplate."""
 
+from collections.abc import Iterable, Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,26 +12,40 @@ from shaftwright.mechanics.contact import ContactSystem
 from shaftwright.mechanics.line.data import LineData
 from shaftwright.mechanics.line.engine import Bedplate
 from shaftwright.mechanics.line.sections import Sections
-from shaftwright.mechanics.parts import KN_PER_KG
+from shaftwright.mechanics.parts import KN_PER_KG, Bearing
+
+
+class Strips(NamedTuple):
+    """Where a film acts, from its bearing's middle, and each strip's share of the length."""
+
+    from_middle_mm: Array
+    shares: Array
 
 
 class LineEquations:
-    """Arrays over contact points run from aft. Arrays over bearings are in the file's order."""
+    """Arrays over contact points run from aft. Arrays over bearings are in the file's order.
 
-    def __init__(self, line: LineData) -> None:
-        self.line, self.sections = line, Sections(line)
+    A bearing that is listed in `strips`, by its index, has those in place of its contact points.
+    """
+
+    def __init__(self, line: LineData, strips: Mapping[int, Strips] | None = None) -> None:
+        self.line, self.sections, strips = line, Sections(line), strips or {}
         points = sorted(
             (
                 x,
                 index,
                 x - bearing.x_mm,
-                bearing.contact_points / (bearing.stiffness_kN_mm or np.inf),
+                share,
+                bearing.bore_rise_mm(x - bearing.x_mm) if bearing.bore else 0.0,
+                1 / (share * (bearing.stiffness_kN_mm or np.inf)),
                 np.inf if bearing.clearance_mm is None else bearing.clearance_mm,
             )
             for index, bearing in enumerate(line.bearings)
-            for x in bearing.points_mm
+            for x, share in _points(bearing, strips.get(index))
         )
-        self.points_mm, owner, self.from_middle_mm, self.give_mm_kN, clearance = np.array(points).T
+        table = np.array(points).T
+        self.points_mm, owner, self.from_middle_mm, self.shares, self._bore_mm = table[:5]
+        give, clearance = table[5:]
         self.owner = owner.astype(int)
         self.membership = (self.owner[:, None] == np.arange(len(line.bearings))).astype(float)
         self.offsets_mm, self.offsets_port_mm, self.slopes_mrad = np.array(
@@ -52,7 +68,14 @@ class LineEquations:
         self.horizontal = Loading(x, to_port, horizontal_couple, own_weight=False)
 
         self.beam = Beam(merged(self.sections.cuts, x, self.points_mm), self.sections)
-        self.supported = Supported(self.beam, self.points_mm, np.diag(self.give_mm_kN))
+        compliance = np.diag(give)
+        for index in strips:
+            # Under a film the housing sinks and tilts as one body, as stiffly as on its springs.
+            bearing, own = line.bearings[index], np.flatnonzero(self.owner == index)
+            arms = self.from_middle_mm[own] / (bearing.length_mm or 1.0)
+            stiffness = bearing.stiffness_kN_mm or np.inf
+            compliance[np.ix_(own, own)] = (1 + 12 * np.outer(arms, arms)) / stiffness
+        self.supported = Supported(self.beam, self.points_mm, compliance)
         self.bedplate: Bedplate | None = None
         matrix = self.supported.matrix
         if line.engine:
@@ -65,6 +88,23 @@ class LineEquations:
     def on_engine(self) -> NDArray[np.intp]:
         """The contact points of the main bearings."""
         return np.flatnonzero([self.line.bearings[index].engine for index in self.owner])
+
+    @cached_property
+    def journals_mm(self) -> Array:
+        """The diameter in each bearing. In the engine it is not the equivalent crankshaft's."""
+        line, places = self.line, np.array([bearing.x_mm for bearing in self.line.bearings])
+        # On a step the smaller diameter is the safe one.
+        shaft = np.minimum(*(self.sections.at(places, at).journal_mm for at in ("aft", "forward")))
+        if line.engine is None:
+            return shaft
+        return np.where([at.engine for at in line.bearings], line.engine.journal_diameter_mm, shaft)
+
+    @cached_property
+    def bore_end_slopes_mrad(self) -> Array:
+        """What each bearing's `bore` adds to its slope, at its aft end and at its forward end."""
+        bearings = self.line.bearings
+        ends = [(at.bore_pieces[0][2], at.bore_pieces[-1][2]) for at in bearings]
+        return np.array(ends) - self.slopes_mrad[:, None]
 
     @cached_property
     def beam_with_ends(self) -> tuple[Beam, NDArray[np.intp]]:
@@ -82,7 +122,7 @@ class LineEquations:
     def seats_mm(self, offsets_mm: Array, slopes_mrad: Array) -> Array:
         """The heights of the contact points before the shaft presses on them."""
         seats = offsets_mm[..., self.owner]
-        seats += slopes_mrad[..., self.owner] * (self.from_middle_mm / 1000)
+        seats += slopes_mrad[..., self.owner] * (self.from_middle_mm / 1000) + self._bore_mm
         if self.bedplate:
             seats[..., self.on_engine] -= self.bedplate.descent_mm
         return seats
@@ -117,3 +157,10 @@ class LineEquations:
         fence = np.concatenate([[-np.inf], np.sort(places), [np.inf]])
         rank = places.argsort().argsort()
         return ((fence[rank, None] < x) & (x < fence[rank + 2, None])) @ weights
+
+
+def _points(bearing: Bearing, strips: Strips | None) -> Iterable[tuple[float, float]]:
+    """Each point's place, and its share of the bearing's length."""
+    if strips is None:
+        return [(x, 1 / bearing.contact_points) for x in bearing.points_mm]
+    return zip(bearing.x_mm + strips.from_middle_mm, strips.shares, strict=True)

@@ -82,7 +82,8 @@ class Response:
         """
         beam, at = self.model.beam_with_ends
         vertical, *sideways = (1000 * plane.rotation[..., at] for plane in self._planes(beam))
-        return vertical - self.slopes_mrad[..., None], sideways[0] if sideways else 0 * vertical
+        bore = self.slopes_mrad[..., None] + self.model.bore_end_slopes_mrad
+        return vertical - bore, sideways[0] if sideways else 0 * vertical
 
     @cached_property
     def relative_slopes_mrad(self) -> Array:
@@ -98,20 +99,20 @@ class Response:
     @cached_property
     def areas_mm2(self) -> Array:
         """Each bearing's projected area; NaN without a length."""
-        return self._lengths_mm * self._journals_mm
+        return self._lengths_mm * self.model.journals_mm
 
     @cached_property
     def length_diameters(self) -> Array:
         """Each bearing's length over its journal's diameter."""
-        return np.broadcast_to(self._lengths_mm / self._journals_mm, self.loads_kN.shape)
+        return np.broadcast_to(self._lengths_mm / self.model.journals_mm, self.loads_kN.shape)
 
     @cached_property
     def point_pressures_MPa(self) -> Array:
         """Each contact point's resultant load on its strip's projected area."""
         model = self.model
-        strips = self.areas_mm2 / model.membership.sum(axis=0)
+        strips = self.areas_mm2[model.owner] * model.shares
         sideways = self._horizontal[..., : len(model.owner)]
-        return 1000 * np.hypot(self.contacts.forces, sideways) / strips[model.owner]
+        return 1000 * np.hypot(self.contacts.forces, sideways) / strips
 
     @cached_property
     def pressure_MPa(self) -> Array:
@@ -236,19 +237,6 @@ class Response:
     @property
     def _lengths_mm(self) -> Array:
         return np.array([at.length_mm or np.nan for at in self.model.line.bearings])
-
-    @cached_property
-    def _journals_mm(self) -> Array:
-        """The diameter in each bearing. In the engine it is not the equivalent crankshaft's."""
-        line = self.model.line
-        places = np.array([bearing.x_mm for bearing in line.bearings])
-        # On a step the smaller diameter is the safe one.
-        shaft = np.minimum(
-            *(self.model.sections.diameters(places, at)[0] for at in ("aft", "forward"))
-        )
-        if line.engine is None:
-            return shaft
-        return np.where([at.engine for at in line.bearings], line.engine.journal_diameter_mm, shaft)
 
     def _over_points(self, combine: np.ufunc, values: Array) -> Array:
         """Combine the values of each bearing's contact points."""

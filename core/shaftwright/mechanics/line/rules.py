@@ -8,12 +8,13 @@ from shaftwright.mechanics.line.data import LineData
 from shaftwright.mechanics.parts import SAME_PLACE_MM, no_such
 
 MAX_CONTACT_POINTS = 300
+_MOST_OVERSPEED = 3
 
 
 def complaints(line: LineData) -> Iterator[str]:
     if not line.segments:
         yield "the shaft has no segments. Add a [[segment]]."
-    for rule in (_names, _places, _supports, _materials, _engine, _conditions, _limits):
+    for rule in (_names, _places, _supports, _materials, _engine, _conditions, _running, _limits):
         yield from rule(line)
 
 
@@ -129,6 +130,30 @@ def _conditions(line: LineData) -> Iterator[str]:
         for bearing in line.bearings if places else ():
             if not min(places) <= bearing.x_mm <= max(places):
                 yield f"{place} the hull curve does not reach bearing '{bearing.name}'. Extend it."
+
+
+def _running(line: LineData) -> Iterator[str]:
+    if line.gear and not line.start_mm <= line.gear.x_mm <= line.end_mm:
+        yield f"the gear wheel at x = {line.gear.x_mm:g} mm is beyond the shaft. Correct its x_mm."
+    for number, own in enumerate(line.conditions):
+        place = f"condition '{own.name}':"
+        if own.based_on is not None and own.based_on not in line.condition_names[:number]:
+            yield f"{place} based_on must name a condition that is listed before it."
+        condition = line.condition(own.name)
+        moments = condition.propeller_moment_percent or condition.propeller_side_moment_percent
+        if condition.rpm is None and (moments or condition.torque_percent or condition.astern):
+            yield f"{place} torque, propeller moments and astern need an rpm. Add it."
+        if not condition.rpm:
+            continue
+        if line.drive is None and (moments or condition.torque_percent or line.gear):
+            yield f"{place} its loads follow from the torque. Add a [drive] with power_kW and rpm."
+        if moments and line.propeller is None:
+            yield f"{place} a propeller moment needs the propeller: a mass aft of all bearings."
+        if line.drive and condition.rpm > _MOST_OVERSPEED * line.drive.rpm:
+            yield (
+                f"{place} {condition.rpm:g} rpm is far above the drive's {line.drive.rpm:g} rpm. "
+                "Give both as speeds of the propeller shaft."
+            )
 
 
 def _limits(line: LineData) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """The round sections of a shaft line along its length, in kN and mm."""
 
 import math
-from typing import TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,15 +32,72 @@ def hutchinson(poisson: Value, bore_ratio: Value | float = 0.0) -> Value:
 SHEAR_FACTORS = {"cowper": cowper, "hutchinson": hutchinson}
 
 
+class Section(NamedTuple, Generic[Value]):
+    """A round section and its materials, at one place or at many."""
+
+    outer_mm: Value
+    inner_mm: Value
+    youngs_modulus_GPa: Value
+    shear_modulus_GPa: Value
+    density_kg_m3: Value
+    fluid_density_kg_m3: Value
+    liner_mm: Value
+    liner_density_kg_m3: Value
+    liner_modulus_GPa: Value
+
+    @property
+    def area_mm2(self) -> Value:
+        return np.pi / 4 * (self.outer_mm**2 - self.inner_mm**2)
+
+    @property
+    def second_moment_mm4(self) -> Value:
+        """About a diameter. The polar moment is twice this."""
+        return np.pi / 64 * (self.outer_mm**4 - self.inner_mm**4)
+
+    @property
+    def journal_mm(self) -> Value:
+        """The diameter over the liner."""
+        return self.outer_mm + 2 * self.liner_mm
+
+    @property
+    def mass_kg_mm(self) -> Value:
+        liner_area = np.pi * self.liner_mm * (self.outer_mm + self.liner_mm)
+        return 1e-9 * (self.density_kg_m3 * self.area_mm2 + self.liner_density_kg_m3 * liner_area)
+
+    def properties(self, shear_factor: str | float | None) -> tuple[Value, Value, Value]:
+        """1/EI, 1/κGA (0 without a shear factor) and the weight per length."""
+        youngs, shear, journal = self.youngs_modulus_GPa, self.shear_modulus_GPa, self.journal_mm
+        of_liner = self.liner_modulus_GPa * np.pi / 64 * (journal**4 - self.outer_mm**4)
+        bending = 1 / (youngs * self.second_moment_mm4 + of_liner)
+        # A bore is sealed, so the whole outer diameter displaces the fluid.
+        displaced = 1e-9 * self.fluid_density_kg_m3 * np.pi / 4 * journal**2
+        weight = (self.mass_kg_mm - displaced) * KN_PER_KG
+        if shear_factor is None:
+            return bending, 0 * bending, weight
+        factor = (
+            SHEAR_FACTORS[shear_factor](youngs / (2 * shear) - 1, self.inner_mm / self.outer_mm)
+            if isinstance(shear_factor, str)
+            else shear_factor
+        )
+        return bending, 1 / (factor * shear * self.area_mm2), weight
+
+
 class Sections:
-    """Diameters, rigidities and weight at any place on a line."""
+    """The section at any place on a line."""
 
     def __init__(self, line: LineData) -> None:
-        self._shear_factor = line.shear_factor if line.theory == "timoshenko" else None
+        self._shear_factor = factor = line.shear_factor if line.theory == "timoshenko" else None
         self.edges = np.array(line.edges_mm)
         fluid, afloat = line.surroundings.density_of, line.afloat
         rows = [
-            (*at.diameters_mm, *line.material.of(at), fluid(at.medium, afloat))
+            (
+                *at.diameters_mm,
+                *line.material.of(at),
+                fluid(at.medium, afloat),
+                at.liner_thickness_mm,
+                at.liner_density_kg_m3,
+                at.liner_modulus_GPa or 0.0,
+            )
             for at in line.segments
         ]
         table = np.array(rows)
@@ -48,7 +105,13 @@ class Sections:
         self._tapered = [at for at, row in enumerate(rows) if row[0:2] != row[2:4]]
         self.cuts = np.concatenate([self.edges, *map(self._taper_cuts, self._tapered)])
         # For a line's few segments, plain floats are quicker than arrays.
-        self._cylinders = np.array([self._properties(*row[2:]) for row in rows]).T[..., None]
+        cylinders = [Section(*row[2:]).properties(factor) for row in rows]
+        self._cylinders = np.array(cylinders).T[..., None]
+
+    def at(self, x_mm: Array, side: str = "forward") -> Section[Array]:
+        """The section on that side of each place."""
+        materials = self._materials[self.segment_at(x_mm, side)].T
+        return Section(*self.diameters(x_mm, side), *materials)
 
     def segment_at(self, x_mm: Array, side: str = "forward") -> NDArray[np.intp]:
         """The index of the segment on that side of each place."""
@@ -60,8 +123,8 @@ class Sections:
         return outer[:, 0], inner[:, 0]
 
     def section_modulus_mm3(self, x_mm: Array, side: str = "forward") -> Array:
-        outer, inner = self.diameters(x_mm, side)
-        return np.pi / 32 * (outer**4 - inner**4) / outer
+        section = self.at(x_mm, side)
+        return 2 * section.second_moment_mm4 / section.outer_mm
 
     def youngs_modulus_GPa(self, x_mm: Array, side: str = "forward") -> Array:
         return self._materials[self.segment_at(x_mm, side), 0]
@@ -71,31 +134,8 @@ class Sections:
         segment = self.segment_at(x_mm[:, x_mm.shape[1] // 2])
         if self._tapered:
             figures = *self._diameters(x_mm, segment), *self._materials[segment].T[..., None]
-            return Properties(*self._properties(*figures))
+            return Properties(*Section(*figures).properties(self._shear_factor))
         return Properties(*self._cylinders.take(segment, 1).repeat(x_mm.shape[1], axis=2))
-
-    def _properties(
-        self,
-        outer: Value,
-        inner: Value,
-        youngs: Value,
-        rigidity: Value,
-        density: Value,
-        fluid: Value,
-    ) -> tuple[Value, Value, Value]:
-        outer_squared, inner_squared = outer * outer, inner * inner
-        area = np.pi / 4 * (outer_squared - inner_squared)
-        bending = 16 / (youngs * area * (outer_squared + inner_squared))
-        # A bore is sealed, so the whole outer diameter displaces the fluid.
-        weight = (density * area - fluid * (np.pi / 4) * outer_squared) * (1e-9 * KN_PER_KG)
-        if self._shear_factor is None:
-            return bending, 0 * bending, weight
-        factor = (
-            SHEAR_FACTORS[self._shear_factor](youngs / (2 * rigidity) - 1, inner / outer)
-            if isinstance(self._shear_factor, str)
-            else self._shear_factor
-        )
-        return bending, 1 / (factor * rigidity * area), weight
 
     def _diameters(self, x_mm: Array, segment: NDArray[np.intp]) -> Array:
         aft = self._aft.take(segment, 0).T[..., None]

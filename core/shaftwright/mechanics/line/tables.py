@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 from pydantic import BaseModel
@@ -14,14 +14,30 @@ from shaftwright.mechanics.limits import QUANTITIES, Limit
 from shaftwright.mechanics.line.checks import limits_of
 from shaftwright.mechanics.line.conditions import BearingChange, Condition, HullPoint
 from shaftwright.mechanics.line.definition import ShaftLine
+from shaftwright.mechanics.line.drive import Drive, Gear
 from shaftwright.mechanics.line.engine import Bolt, Engine
+from shaftwright.mechanics.lubricants import OIL_GRADES
 from shaftwright.mechanics.part_tables import parts_from, rows_table, settings_from, settings_table
-from shaftwright.mechanics.parts import Bearing, Flange, Load, Material, Segment, Surroundings
+from shaftwright.mechanics.parts import (
+    Bearing,
+    BoreSlope,
+    Flange,
+    Lining,
+    Load,
+    Lubricant,
+    Material,
+    Medium,
+    Role,
+    Segment,
+    Surroundings,
+)
 
 CHOICES = {
-    "Medium": ("air", "water", "oil"),
-    "Lining": ("white metal", "synthetic", "rubber"),
-    "Lubricant": ("oil", "water"),
+    "Medium": get_args(Medium),
+    "Lining": get_args(Lining),
+    "Lubricant": get_args(Lubricant),
+    "Role": get_args(Role),
+    "Oil grade": tuple(OIL_GRADES),
     "Quantity": tuple(QUANTITIES),
 }
 
@@ -31,6 +47,8 @@ _SETTINGS: Sheets = {
     "Material": ("material", Material),
     "Surroundings": ("surroundings", Surroundings),
     "Engine": ("engine", Engine),
+    "Drive": ("drive", Drive),
+    "Gear": ("gear", Gear),
 }
 _LISTS: Sheets = {
     "Segments": ("segments", Segment),
@@ -46,6 +64,11 @@ _IN_A_CONDITION: Sheets = {
     "Hull deflection": ("hull", HullPoint),
     "Loads in a condition": ("loads", Load),
 }
+# Tables whose rows belong to a row of another, by that table and the column that names the row.
+_OWNED: dict[tuple[str, str], Sheets] = {
+    ("Conditions", "Condition"): _IN_A_CONDITION,
+    ("Bearings", "Bearing"): {"Bore slopes": ("bore", BoreSlope)},
+}
 
 
 def line_tables(line: ShaftLine) -> dict[str, pd.DataFrame]:
@@ -58,10 +81,12 @@ def line_tables(line: ShaftLine) -> dict[str, pd.DataFrame]:
         tables[title] = rows_table(kind, getattr(line, field))
     # A table editor adds rows only at the end, so a number says where a new segment belongs.
     tables["Segments"].insert(0, "Order", [str(at + 1) for at in range(len(line.segments))])
-    for title, (field, kind) in _IN_A_CONDITION.items():
-        owned = [(at.name, part) for at in line.conditions for part in getattr(at, field)]
-        tables[title] = rows_table(kind, [part for _, part in owned])
-        tables[title].insert(0, "Condition", pd.Series([name for name, _ in owned], dtype="str"))
+    for (owners, column), sheets in _OWNED.items():
+        for title, (field, kind) in sheets.items():
+            parents = getattr(line, _LISTS[owners][0])
+            owned = [(at.name, part) for at in parents for part in getattr(at, field)]
+            tables[title] = rows_table(kind, [part for _, part in owned])
+            tables[title].insert(0, column, pd.Series([name for name, _ in owned], dtype="str"))
     tables["Limits"] = rows_table(Limit, limits_of(line))
     return tables
 
@@ -78,7 +103,10 @@ def line_from_tables(tables: Mapping[str, pd.DataFrame], before: ShaftLine) -> S
         parts = parts_from(kind, tables[title], title)
         order = partial(_order, tables[title]) if kind is Segment else None
         fields[field] = [parts[row] for row in sorted(parts, key=order)]
-    fields["conditions"] = _filled(fields["conditions"], tables)
+    for (owners, column), sheets in _OWNED.items():
+        field = _LISTS[owners][0]
+        fields[field] = _filled(fields[field], column, sheets, tables)
+    fields["state"] = before.state
     limits = parts_from(Limit, tables["Limits"], "Limits")
     fields["limits"] = list(_own_limits(list(limits.values()), before))
     return ShaftLine.from_dict(fields, "The tables")
@@ -94,17 +122,17 @@ def _order(segments: pd.DataFrame, row: int) -> float:
 
 
 def _filled(
-    conditions: list[Condition], tables: Mapping[str, pd.DataFrame]
+    owners: list[BaseModel], column: str, sheets: Sheets, tables: Mapping[str, pd.DataFrame]
 ) -> list[dict[str, Any]]:
-    """The conditions, with the rows of the tables that name them."""
-    filled = [dict(condition) for condition in conditions]
-    by_name = {condition["name"]: condition for condition in filled}
-    for title, (field, kind) in _IN_A_CONDITION.items():
+    """The conditions or bearings, with the rows of the tables that name them."""
+    filled = [dict(owner) for owner in owners]
+    by_name = {owner["name"]: owner for owner in filled}
+    for title, (field, kind) in sheets.items():
         for row, part in parts_from(kind, tables[title], title).items():
-            name = tidy(tables[title]["Condition"].iloc[row])
+            name = tidy(tables[title][column].iloc[row])
             if name not in by_name:
                 raise InputError(
-                    f"{title}, row {row + 1}: '{name}' is not in the table of conditions. "
+                    f"{title}, row {row + 1}: '{name}' is not in the table of {column.lower()}s. "
                     "Name one that is."
                 )
             by_name[name][field] += (part,)

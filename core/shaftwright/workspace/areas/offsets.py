@@ -7,6 +7,7 @@ from shaftwright.alignment.fitting.conflicts import CheckKey
 from shaftwright.alignment.fitting.freedoms import OptimiseSetup
 from shaftwright.alignment.fitting.optimise import Optimum, optimise_offsets
 from shaftwright.mechanics.line import ShaftLine
+from shaftwright.mechanics.line.format_1 import format_1_json
 from shaftwright.progress import Progress
 from shaftwright.workspace.areas.shaft import BOUNDS, LINES, add_line_beside
 from shaftwright.workspace.kinds import Kind
@@ -83,10 +84,8 @@ def _inputs(project: Project, best: Item) -> list[Input]:
     item, bounds = LINES.get(project, best.name), BOUNDS.get(project, best.name)
     digest = None
     if item:
-        line, added = LINES.load(item), {"__all__": {"lining", "lubricant"}}
-        text = line.model_dump_json(
-            exclude={"as_measured": True, "bearings": added, "temporary_supports": added}
-        )
+        line = LINES.load(item)
+        text = format_1_json(line)
         digest = sha256((text + load_freedoms(bounds, line).model_dump_json()).encode()).hexdigest()
     used = since_changed(LINES.values.named(best.name, item), digest != BEST.load(best).inputs)
     return [used, _bounds.named(best.name, bounds)]

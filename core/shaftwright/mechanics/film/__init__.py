@@ -1,0 +1,1 @@
+"""The lubricating film of a journal bearing."""
