@@ -125,6 +125,7 @@ class Peer:
             else:
                 # The offset is part of the spring's law, since a seat may be a bedplate's node.
                 bottom = bearing.offset_mm + bearing.slope_mrad * (x - bearing.x_mm) / 1000
+                bottom += bearing.bore_rise_mm(x - bearing.x_mm)
                 top = bottom + (bearing.clearance_mm or 100)
                 law = (
                     "-strain",
@@ -243,8 +244,11 @@ def _sweep() -> dict[str, float]:
         )
 
     forces, lifted, *_ = ours()
+    # The peer has one plane, so it cannot follow a shaft that climbs the side of a bearing.
+    contacts = line.model().respond(heights_mm=heights).contacts
+    seated = ~((contacts.lifts > 0) & contacts.closed).any(axis=1)
     return {
-        "load_kN": float(abs(forces - peer.sweep(heights)).max()),
+        "load_kN": float(abs(forces - peer.sweep(heights))[seated].max()),
         "share_lifting": float(lifted.any(axis=1).mean()),
         **_interleaved(ours, lambda: peer.sweep(heights), 2, 2),
     }

@@ -86,6 +86,10 @@ class ContactSystem:
         """
         return _solved(_opened(self.matrix, ~closed), rhs)
 
+    def hold_each(self, closed: NDArray[np.bool_], rhs: Array) -> tuple[Array, Array]:
+        """As `hold`, with a row of `closed` for each case, no applied forces, and the lifts too."""
+        return self._solve(np.where(closed, BOTTOM, OPEN).astype(np.int8), rhs)
+
     def _of(self, cases: NDArray[np.intp] | int) -> "ContactSystem":
         return self if self.matrix.ndim == 2 else replace(self, matrix=self.matrix[cases])
 

@@ -3,9 +3,9 @@
     ∂/∂x (h³ ∂p/∂x) + ∂/∂z (h³ ∂p/∂z) = 6μU ∂h/∂x + 12μ ∂h/∂t,    h = c − e(z)·n + λp
 
 x runs around the journal and z along it. c is the radial clearance, e the journal's offset from
-the bore's centre, n the outward direction and λ the lining's compliance. The pressure is ambient at
-the ends and in the grooves. Cavitation is Reynolds' condition: a cell has either a positive pressure
-and balanced flow, or no pressure and more outflow than inflow.
+the bore's centre, n the outward direction and λ the lining's compliance. The pressure is ambient
+at the ends and in the grooves. Cavitation is Reynolds' condition: a cell has either a positive
+pressure and balanced flow, or no pressure and more outflow than inflow.
 """
 
 import math

@@ -10,6 +10,7 @@ from shaftwright.errors import InputError, validated
 from shaftwright.mechanics.film.journal import FULL_FILM_MM, Journal
 from shaftwright.mechanics.film.result import BearingFilm
 from shaftwright.mechanics.film.state import THINNEST, Film
+from shaftwright.mechanics.line.film_tables import coefficient_rows
 from shaftwright.mechanics.line.result_tables import result_table
 from shaftwright.mechanics.parts import Offset, Part, Size
 from shaftwright.results import ResultTable, Verdict
@@ -59,17 +60,10 @@ class SingleFilm(BearingFilm):
             "Peak pressure [MPa]": self.peak_pressure_MPa,
             "Moment [kNm]": self.moment_kNm,
         }
-        coefficients = [
-            {"Force": force}
-            | {"Stiffness, up [kN/mm]": stiffness[0], "Stiffness, port [kN/mm]": stiffness[1]}
-            | {"Damping, up [kN·s/mm]": damping[0], "Damping, port [kN·s/mm]": damping[1]}
-            for force, stiffness, damping in zip(
-                ("Up", "Port"), self.stiffness_kN_mm or (), self.damping_kN_s_mm or (), strict=True
-            )
-        ]
+        coefficients = coefficient_rows({"Turning clockwise from aft": self})
         return [
             result_table("The film", [figures], {"Least film [mm]": 4}),
-            result_table("Stiffness and damping, turning clockwise from aft", coefficients),
+            result_table("Stiffness and damping", coefficients),
         ]
 
 

@@ -1,6 +1,7 @@
 """A shaft line: what its file says, and the variants that follow from it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Self
 
@@ -73,7 +74,8 @@ class ShaftLine(LineData):
         return LineModel(self)
 
     def solve(self) -> Solution:
-        return Solution(self.model().respond())
+        """At rest, or on its films if `under` has put it in a condition with an rpm."""
+        return Solution(self.model().respond()) if self.running_rpm is None else _running(self)
 
     def under(self, name: str | None) -> Self:
         """The line in a named condition, with the limits that apply there."""
@@ -208,6 +210,12 @@ class ShaftLine(LineData):
             },
             f"{self.name}, from {from_mm:g} to {to_mm:g} mm",
         )
+
+
+@lru_cache(maxsize=64)
+def _running(line: ShaftLine) -> Solution:
+    """Kept, because a page shows the same running condition in several views."""
+    return Solution(line.model().run())
 
 
 def example_text(name: str) -> str:

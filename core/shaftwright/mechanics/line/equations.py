@@ -13,6 +13,7 @@ from shaftwright.mechanics.line.data import LineData
 from shaftwright.mechanics.line.engine import Bedplate
 from shaftwright.mechanics.line.sections import Sections
 from shaftwright.mechanics.parts import KN_PER_KG, Bearing
+from shaftwright.mechanics.supports import Planes
 
 
 class Strips(NamedTuple):
@@ -66,6 +67,7 @@ class LineEquations:
         x, up, couple, to_port, horizontal_couple = np.array(loads).reshape(-1, 5).T
         self.vertical = Loading(x, up, couple, own_weight=True)
         self.horizontal = Loading(x, to_port, horizontal_couple, own_weight=False)
+        self.loaded_sideways = any(row[3] or row[4] for row in loads)
 
         self.beam = Beam(merged(self.sections.cuts, x, self.points_mm), self.sections)
         compliance = np.diag(give)
@@ -127,12 +129,11 @@ class LineEquations:
             seats[..., self.on_engine] -= self.bedplate.descent_mm
         return seats
 
-    def horizontal_unknowns(self, offsets_port_mm: Array) -> Array:
-        """Sideways, every bearing holds both ways, and the bedplate is rigid."""
-        rhs = self.supported.rhs(self.horizontal, offsets_port_mm[..., self.owner])
-        flat = rhs.reshape(-1, rhs.shape[-1])
-        held = ContactSystem(self.supported.matrix, np.zeros(len(self.owner)))
-        return held.hold(np.ones(len(self.owner), dtype=bool), flat).reshape(rhs.shape)
+    def planes(self, offsets_mm: Array, offsets_port_mm: Array, slopes_mrad: Array) -> Planes:
+        """Both planes' equations, for a row of each a case. Sideways, the bedplate is rigid."""
+        vertical = self.supported.rhs(self.vertical, self.seats_mm(offsets_mm, slopes_mrad))
+        horizontal = self.supported.rhs(self.horizontal, offsets_port_mm[:, self.owner])
+        return Planes([self.contacts.matrix, self.supported.matrix], [vertical, horizontal])
 
     def influence_kN_per_mm(self, touching: NDArray[np.bool_] | None = None) -> Array:
         """The change of load at bearing i when bearing j rises 1 mm, as [i, j].

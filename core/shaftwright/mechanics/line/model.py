@@ -1,13 +1,18 @@
 """A shaft line's equations, built once and solved for any number of offsets."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from shaftwright.errors import InputError
 from shaftwright.mechanics.beam import Array
-from shaftwright.mechanics.contact import ContactState, TipsOver
+from shaftwright.mechanics.contact import ContactState, ContactSystem, TipsOver
 from shaftwright.mechanics.line.equations import LineEquations
 from shaftwright.mechanics.line.response import Response
+from shaftwright.mechanics.supports import SETTLED_MM, CircleContact, NotSettled, contact_state
+
+# A shaft at rest is taken as seated in a bearing while the side force is at most this share of the
+# load. That is out by less than the radial clearance sideways, and keeps sweeps of offsets quick.
+_SEATED = 1.0
 
 
 class LineModel(LineEquations):
@@ -42,7 +47,31 @@ class LineModel(LineEquations):
                 "because its bearings do not lie on both sides of its centre of load. Add a "
                 "bearing, or give this one a clearance_mm so that its cap holds the shaft down."
             ) from None
-        return Response(self, offsets, offsets_port, slopes, settled)
+        if not (self.loaded_sideways or offsets_port.any()):
+            return Response(self, offsets, offsets_port, slopes, settled)
+        both = self._in_both_planes((offsets, offsets_port, slopes), settled)
+        return Response(self, offsets, offsets_port, slopes, *both)
+
+    def run(
+        self,
+        *,
+        raised_mm: ArrayLike | None = None,
+        tilted_mrad: ArrayLike | None = None,
+        coarse: bool = False,
+    ) -> Response:
+        """As `respond`, for one case, with the shaft on its films if the line's state is running.
+
+        The `coarse` mesh is for searches. Its least film is good to a few per cent.
+        """
+        at_rest, rpm = (
+            self.respond(raised_mm=raised_mm, tilted_mrad=tilted_mrad),
+            self.line.running_rpm,
+        )
+        if rpm is None:
+            return at_rest
+        from shaftwright.mechanics.line.running import RunningShaft  # SciPy is slow to import
+
+        return RunningShaft(at_rest, 0.6 if coarse else 1.0).response(rpm)
 
     def respond_held(
         self, raised_mm: Array, tilted_mrad: Array, lifts_mm: Array | float = 0.0
@@ -55,7 +84,10 @@ class LineModel(LineEquations):
         unknowns = self.contacts.hold(closed, np.atleast_2d(rhs)).reshape(rhs.shape)
         held = ContactState(unknowns, unknowns[..., : len(closed)], 0 * seats + lifts_mm, closed)
         offsets_port = np.broadcast_to(self.offsets_port_mm, offsets.shape)
-        return Response(self, offsets, offsets_port, slopes, held)
+        sideways = None
+        if self.loaded_sideways or offsets_port.any():
+            sideways = self._held_sideways(offsets_port, closed)[0].reshape(rhs.shape)
+        return Response(self, offsets, offsets_port, slopes, held, sideways)
 
     def engine_move(self, heights_mm: ArrayLike) -> tuple[Array, Array, Array]:
         """How far each bearing rises, goes to port and tilts when h1, h2 and h3 change."""
@@ -67,6 +99,55 @@ class LineModel(LineEquations):
         plane = engine.plane([bearing.x_mm for bearing in self.line.bearings])
         slope, shift = engine.move(heights)
         return heights @ plane.T * moves, shift[..., None] * moves, slope[..., None] * moves
+
+    def _held_sideways(self, offsets_port: Array, closed: NDArray[np.bool_]) -> tuple[Array, Array]:
+        """The horizontal unknowns and lifts, a row for each case, with the `closed` points held."""
+        count = len(self.owner)
+        rhs = self.supported.rhs(self.horizontal, offsets_port[..., self.owner])
+        rhs = rhs.reshape(-1, 3 * count)
+        held = np.broadcast_to(closed.reshape(-1, count), (len(rhs), count))
+        return ContactSystem(self.supported.matrix, np.zeros(count)).hold_each(held, rhs)
+
+    def _in_both_planes(
+        self, places: tuple[Array, Array, Array], vertical: ContactState
+    ) -> tuple[ContactState, Array]:
+        """The vertical state and the horizontal unknowns, with each point in its clearance circle.
+
+        Where only offsets push a shaft at rest sideways, it stays in the bottom of each bearing,
+        and the planes stay apart. Under side loads, or if that does not hold, it slides until each
+        force is normal to its bore.
+        """
+        count, clearance, shape = len(self.owner), self.contacts.clearance, vertical.unknowns.shape
+        closed, lifts = vertical.closed.reshape(-1, count), vertical.lifts.reshape(-1, count)
+        sideways, side_lifts = self._held_sideways(places[1], closed)
+        unknowns, circles = vertical.unknowns.reshape(sideways.shape), np.isfinite(clearance)
+        circles &= clearance > 0
+        radius, in_bearing = clearance[circles] / 2, self.membership[circles]
+        outside = np.hypot(lifts[:, circles] - radius, side_lifts[:, circles]) > radius + SETTLED_MM
+        pressed = np.abs(unknowns[:, :count][:, circles]) @ in_bearing
+        pushed = np.abs(sideways[:, :count][:, circles] @ in_bearing)
+        turning = self.loaded_sideways or self.line.running_rpm is not None
+        slips = pushed > (0.0 if turning else _SEATED) * pressed + 1e-9
+        sliding = np.flatnonzero(outside.any(axis=1) | slips.any(axis=1))
+        if len(sliding):
+            forces = np.stack([unknowns[sliding, :count], sideways[sliding, :count]], axis=1)
+            contact = CircleContact(np.arange(count), clearance, forces, np.abs(forces).max())
+            planes = self.planes(*(at.reshape(len(closed), -1)[sliding] for at in places))
+            try:
+                found = planes.settle([contact])
+            except NotSettled:
+                raise InputError(
+                    f"{self.line.name}: the shaft finds no rest within its bearings' clearances. "
+                    "Check the side loads and the sideways offsets."
+                ) from None
+            state = contact_state(*found, contact.closed)
+            unknowns[sliding], sideways[sliding] = found[0]
+            lifts[sliding], closed[sliding] = state.lifts, state.closed
+        unknowns, of_points = unknowns.reshape(shape), vertical.lifts.shape
+        state = ContactState(
+            unknowns, unknowns[..., :count], lifts.reshape(of_points), closed.reshape(of_points)
+        )
+        return state, sideways.reshape(shape)
 
 
 def _moves(values: ArrayLike, count: int, each: str) -> Array:

@@ -1,6 +1,7 @@
 """What a shaft line does at one set of offsets or at many, each quantity on demand."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from shaftwright.errors import InputError
 from shaftwright.mechanics.beam import Array, Beam, BeamState, merged
 from shaftwright.mechanics.contact import ContactState
+from shaftwright.mechanics.film.result import BearingFilm
 from shaftwright.mechanics.line.equations import LineEquations
 from shaftwright.mechanics.parts import SAME_PLACE_MM
 
@@ -46,6 +48,10 @@ class Response:
     offsets_port_mm: Array
     slopes_mrad: Array
     contacts: ContactState
+    sideways: Array | None = None
+    """The horizontal plane's unknowns, unless nothing happens in it."""
+    films: Mapping[str, BearingFilm] = field(default_factory=dict)
+    """By bearing, if the shaft was solved running."""
 
     @cached_property
     def loads_kN(self) -> Array:
@@ -63,6 +69,22 @@ class Response:
     def horizontal_loads_kN(self) -> Array:
         """Positive where the bearing pushes the shaft to port."""
         return self._horizontal[..., : len(self.model.owner)] @ self.model.membership
+
+    @cached_property
+    def reaction_angles_deg(self) -> Array:
+        """Where the shaft presses on each bearing, from the bottom towards port."""
+        return np.degrees(np.arctan2(-self.horizontal_loads_kN, self.loads_kN)) + 0.0
+
+    @cached_property
+    def min_film_mm(self) -> Array:
+        """0 where the film breaks down, and NaN where none was calculated."""
+        broken = [at.state == "broken down" for at in self.films.values()]
+        return np.where(broken or False, 0.0, self._of_films("min_film_mm"))
+
+    @cached_property
+    def film_pressure_MPa(self) -> Array:
+        """The peak, and NaN without a full film."""
+        return self._of_films("peak_pressure_MPa")
 
     @cached_property
     def lifted(self) -> NDArray[np.bool_]:
@@ -105,6 +127,12 @@ class Response:
     def length_diameters(self) -> Array:
         """Each bearing's length over its journal's diameter."""
         return np.broadcast_to(self._lengths_mm / self.model.journals_mm, self.loads_kN.shape)
+
+    @property
+    def point_forces_kN(self) -> Array:
+        """Up and to port at each contact point, as [..., plane, point]."""
+        sideways = self._horizontal[..., : len(self.model.owner)]
+        return np.stack([self.contacts.forces, sideways], axis=-2)
 
     @cached_property
     def point_pressures_MPa(self) -> Array:
@@ -192,6 +220,11 @@ class Response:
         shape = beam.shape(model.vertical, model.points_mm, self.contacts.unknowns)
         return shape.deflection.take(beam.index(x), -1)
 
+    def _of_films(self, figure: str) -> Array:
+        if not self.films:
+            return np.full(self.loads_kN.shape, np.nan)
+        return np.array([getattr(film, figure) for film in self.films.values()], dtype=float)
+
     def _on_shaft(self, x_mm: ArrayLike) -> Array:
         x, stations = np.array(x_mm, dtype=float, ndmin=1), self.model.beam.stations
         if not ((x >= stations[0] - SAME_PLACE_MM) & (x <= stations[-1] + SAME_PLACE_MM)).all():
@@ -205,7 +238,7 @@ class Response:
         """The vertical plane, and the horizontal one if anything happens in it."""
         model = self.model
         planes = [beam.shape(model.vertical, model.points_mm, self.contacts.unknowns)]
-        if not self._straight_sideways:
+        if self.sideways is not None:
             planes.append(beam.shape(model.horizontal, model.points_mm, self._horizontal))
         return planes
 
@@ -223,16 +256,9 @@ class Response:
         stress = 1e6 * np.hypot(values[0, 3], values[1, 3]) / modulus
         return Curves(*[x_mm, *values[0], stress, *values[1]])
 
-    @cached_property
-    def _straight_sideways(self) -> bool:
-        loading = self.model.horizontal
-        return not (self.offsets_port_mm.any() or loading.forces.any() or loading.couples.any())
-
-    @cached_property
+    @property
     def _horizontal(self) -> Array:
-        if self._straight_sideways:
-            return np.zeros(self.contacts.unknowns.shape)
-        return self.model.horizontal_unknowns(self.offsets_port_mm)
+        return np.zeros(self.contacts.unknowns.shape) if self.sideways is None else self.sideways
 
     @property
     def _lengths_mm(self) -> Array:

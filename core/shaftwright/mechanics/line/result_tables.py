@@ -29,8 +29,16 @@ CURVES = {
     "horizontal_shear_kN": "Horizontal shear [kN]",
     "horizontal_moment_kNm": "Horizontal moment [kNm]",
 }
-_WHOLE = ("x [mm]", "Jack at x [mm]", "Diameter [mm]")
+_WHOLE = (
+    "x [mm]",
+    "Jack at x [mm]",
+    "Diameter [mm]",
+    "From aft [mm]",
+    "Length [mm]",
+    "Support from aft [mm]",
+)
 _DECIMALS = {"[kN]": 1, "[kN/mm]": 1, "[kNm]": 1, "[MPa]": 2, "[%]": 1}
+_DECIMALS |= {"[µm]": 0, "[rpm]": 1, "[°]": 1, "[°C]": 0, "[mPa·s]": 1}
 
 
 def decimals(header: str) -> int:
@@ -61,6 +69,7 @@ def bearing_rows(solution: Solution) -> list[Row]:
             "State": at.state,
             "Lift [mm]": at.lift_mm,
             "Horizontal load [kN]": at.horizontal_load_kN,
+            "Load angle [°]": at.reaction_angle_deg,
             "Pressure [MPa]": np.nan if at.pressure_MPa is None else at.pressure_MPa,
             "Relative slope [mrad]": at.relative_slope_mrad,
         }
@@ -125,7 +134,7 @@ def contact_rows(solutions: Solutions) -> list[Row]:
         | {"Load [kN]": at.load_kN, "Pressure [MPa]": at.pressure_MPa, "Lift [mm]": at.lift_mm}
         for condition, solution in solutions.items()
         for bearing in solution.bearings.values()
-        if len(bearing.points) > 1
+        if len(bearing.points) > 1 and bearing.state != "on its film"
         for at in bearing.points
     ]
 

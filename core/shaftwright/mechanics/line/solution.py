@@ -1,17 +1,19 @@
 """One solved state of a shaft line, by the names of its parts."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from shaftwright.mechanics.beam import Array
+from shaftwright.mechanics.film.result import BearingFilm
 from shaftwright.mechanics.limits import Check, Limit
 from shaftwright.mechanics.line.checks import check_limits
 from shaftwright.mechanics.line.data import LineData
+from shaftwright.mechanics.line.model import LineModel
 from shaftwright.mechanics.line.response import Curves, Response
 
 
@@ -41,6 +43,10 @@ class BearingResult:
     horizontal_end_slopes_mrad: tuple[float, float]
     pressure_MPa: float | None
     points: tuple[ContactPoint, ...]
+    reaction_angle_deg: float
+    """Where the shaft presses on the bearing, from the bottom towards port."""
+    film: BearingFilm | None
+    """In a running condition."""
 
     @property
     def load(self) -> float:
@@ -51,6 +57,8 @@ class BearingResult:
     def state(self) -> str:
         if self.lifted:
             return "lifted"
+        if self.film and self.film.state == "full film":
+            return "on its film"
         return "against the cap" if self.load_kN < 0 else "loaded" if self.load_kN else "unloaded"
 
 
@@ -85,14 +93,41 @@ class Solution:
                 tuple(response.end_slopes_mrad[1][at].tolist()),
                 _known(response.pressure_MPa[at]),
                 tuple(points[at]),
+                float(response.reaction_angles_deg[at]),
+                response.films.get(bearing.name),
             )
             for at, bearing in enumerate(self.line.bearings)
         }
 
+    @property
+    def films(self) -> Mapping[str, BearingFilm]:
+        """By bearing, in a running condition."""
+        return self.response.films
+
+    @cached_property
+    def lowest_rpm(self) -> dict[str, float]:
+        """The lowest speed at which each full film stays full, under this condition's loads."""
+        rpm = self.line.running_rpm
+        if rpm is None or not self.films:
+            return {}
+        from shaftwright.mechanics.line.running import RunningShaft  # SciPy is slow to import
+
+        return RunningShaft(self._at_rest).lowest_speeds(rpm)
+
+    @cached_property
+    def _at_rest(self) -> Response:
+        if not self.films:
+            return self.response
+        model, response = LineModel(self.line), self.response
+        return model.respond(
+            raised_mm=response.offsets_mm - model.offsets_mm,
+            tilted_mrad=response.slopes_mrad - model.slopes_mrad,
+        )
+
     @cached_property
     def influence_kN_per_mm(self) -> Array:
-        """With every bearing in contact, and a long bearing on the points that touch."""
-        response = self.response
+        """At rest, with every bearing in contact, and a long bearing on the points that touch."""
+        response = self._at_rest
         touching = response.contacts.closed | response.lifted[response.model.owner]
         return response.model.influence_kN_per_mm(touching)
 
@@ -108,7 +143,15 @@ class Solution:
     def to_dict(self) -> dict[str, Any]:
         response = self.response
         return {
-            "bearings": [asdict(bearing) for bearing in self.bearings.values()],
+            "rpm": self.line.state and self.line.state.rpm,
+            "bearings": [
+                asdict(replace(at, film=None))
+                | {
+                    "film": at.film
+                    and at.film.to_dict() | {"lowest_rpm": self.lowest_rpm.get(name)}
+                }
+                for name, at in self.bearings.items()
+            ],
             "crank_vertical_mm": response.crank_vertical_mm.tolist(),
             "crank_horizontal_mm": response.crank_horizontal_mm.tolist(),
             "bedplate_sag_mm": float(response.bedplate_sag_mm) if self.line.engine else None,
