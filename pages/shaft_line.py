@@ -13,7 +13,8 @@ from shaftwright.workspace.areas.shaft import BOUNDS, LINES
 
 project = current_project()
 page_header(
-    "Shaft line", "Bearing loads, bending and crank deflections, checked in each condition."
+    "Shaft line",
+    "Bearing loads, bending, oil films and crank deflections, checked in each condition.",
 )
 item = open_item(project, LINES, "Shaft line", STARTING_POINTS, example_text, (BOUNDS, BEST))
 

@@ -17,6 +17,7 @@ __version__ = "0.2.0"
 _PUBLIC = {
     "ShaftLine": "mechanics.line:ShaftLine",
     "example_line": "mechanics.line:example_line",
+    "oil_film": "mechanics.film.single:oil_film",
     "Limit": "mechanics.limits:Limit",
     "optimise_offsets": "alignment.fitting.optimise:optimise_offsets",
     "OptimiseSetup": "alignment.fitting.freedoms:OptimiseSetup",

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import streamlit as st
 
 from pages.widgets import text
 from pages.widgets.charts import show_chart
 from pages.widgets.reports import report_downloads
-from pages.widgets.tables import show_result_table
+from pages.widgets.shaft_films import offer_mirrored_copy, show_films, show_rows
 from pages.widgets.text import plain, plain_label, show_input_error
 from pages.widgets.toml_editor import save_button
 from shaftwright.charts import shaft_line as charts
@@ -18,9 +18,12 @@ from shaftwright.errors import InputError
 from shaftwright.mechanics.line import ShaftLine
 from shaftwright.mechanics.line import result_tables as results
 from shaftwright.mechanics.line.calculation import Calculation
+from shaftwright.mechanics.line.film_tables import bore_rows
 from shaftwright.mechanics.line.solution import Solution
 from shaftwright.workspace.areas.shaft import LINES, report
 from shaftwright.workspace.project import Item, Project
+
+View = Callable[[Calculation], None]
 
 _TRAVEL_MM = 3.0
 _TILT_MRAD = 1.0
@@ -43,12 +46,13 @@ def show_results(project: Project, item: Item) -> None:
             show_input_error(error)
             return
         show_verdict(calculation, "" if line is stored else "With the sliders' offsets: ")
-    views = _views(line)
+    views = _views(line, partial(show_films, project, item))
     chosen = st.segmented_control(
         "Show", list(views), default="Loads", required=True, label_visibility="collapsed"
     )
     views[chosen or "Loads"](calculation)
     report_downloads(lambda: report(project, item, line), item.name)
+    offer_mirrored_copy(project, item)
 
 
 @lru_cache(maxsize=8)
@@ -85,11 +89,6 @@ def _tried(project: Project, item: Item, line: ShaftLine) -> ShaftLine:
     return line
 
 
-def _table(rows: list[results.Row], caption: str) -> None:
-    if rows:
-        show_result_table(results.result_table(caption, rows))
-
-
 def _one_condition(calculation: Calculation) -> Solution:
     names = list(calculation.solutions)
     name = st.selectbox("Condition", names, width=320) if len(names) > 1 else names[0]
@@ -98,13 +97,13 @@ def _one_condition(calculation: Calculation) -> Solution:
 
 def _loads(calculation: Calculation) -> None:
     show_chart(charts.load_chart(calculation), key="loads")
-    _table(results.load_rows(calculation.solutions), "Bearing loads")
+    show_rows(results.load_rows(calculation.solutions), "Bearing loads")
 
 
 def _bearings(calculation: Calculation) -> None:
-    _table(results.bearing_rows(_one_condition(calculation)), "Bearings")
-    _table(results.slope_rows(calculation.solutions), "Relative slopes at the ends")
-    _table(results.offset_rows(calculation.solutions), "Offsets, with heat and hull deflection")
+    show_rows(results.bearing_rows(_one_condition(calculation)), "Bearings")
+    show_rows(results.slope_rows(calculation.solutions), "Relative slopes at the ends")
+    show_rows(results.offset_rows(calculation.solutions), "Offsets, with heat and hull deflection")
 
 
 def _curves(calculation: Calculation) -> None:
@@ -113,23 +112,24 @@ def _curves(calculation: Calculation) -> None:
     for title in shown:
         show_chart(charts.curve_chart(calculation, titles[title]), key=title)
     st.caption("The dashed rules are the bearings. A sagging moment is positive.")
-    _table(results.station_rows(_one_condition(calculation)), "Stations")
+    show_rows(results.station_rows(_one_condition(calculation)), "Stations")
 
 
 def _pressure(calculation: Calculation) -> None:
     for bearing in calculation.line.bearings:
         if bearing.contact_points > 1:
-            st.caption(f"Pressure along {plain(bearing.name)}, at rest")
+            st.caption(f"Pressure along {plain(bearing.name)}, in contact")
             show_chart(
                 charts.pressure_chart(calculation, bearing.name), key=f"along {bearing.name}"
             )
-    _table(results.contact_rows(calculation.solutions), "Contact points")
+    show_rows(results.contact_rows(calculation.solutions), "Contact points")
+    show_rows(bore_rows(calculation.line), "Slope boring")
 
 
 def _engine(calculation: Calculation) -> None:
     show_chart(charts.crank_chart(calculation), key="cranks")
     st.caption("Webs that open with the crankpin at the top, or to port, are positive.")
-    _table(results.engine_rows(calculation.solutions), "Crank deflections")
+    show_rows(results.engine_rows(calculation.solutions), "Crank deflections")
 
 
 def _influence(calculation: Calculation) -> None:
@@ -138,19 +138,25 @@ def _influence(calculation: Calculation) -> None:
         "The change of each row's load when a column's bearing is raised by 1 mm, as long as "
         "every bearing stays in contact."
     )
-    _table(results.influence_rows(solution), "Influence numbers")
+    show_rows(results.influence_rows(solution), "Influence numbers")
 
 
 def _checks(calculation: Calculation) -> None:
     every = st.toggle("Every condition, not only each limit's worst")
-    _table(results.check_rows(calculation.ranked, worst_only=not every), "Checks")
+    show_rows(results.check_rows(calculation.ranked, worst_only=not every), "Checks")
     st.caption("Change the limits and their sources under Edit in tables, Limits.")
 
 
-def _views(line: ShaftLine) -> dict[str, Callable[[Calculation], None]]:
-    views = {"Loads": _loads, "Checks": _checks, "Bearings": _bearings, "Curves": _curves}
+def _views(line: ShaftLine, films: View) -> dict[str, View]:
+    views: dict[str, View] = {
+        "Loads": _loads,
+        "Checks": _checks,
+        "Bearings": _bearings,
+        "Curves": _curves,
+    }
     if any(bearing.contact_points > 1 for bearing in line.bearings):
         views["Pressure"] = _pressure
+    views["Oil film"] = films
     if line.engine:
         views["Engine"] = _engine
     return {**views, "Influence numbers": _influence}

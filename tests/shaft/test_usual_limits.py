@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 from pytest import approx
 
@@ -26,7 +27,11 @@ def test_the_slope_is_judged_at_the_aft_end():
 def test_a_sideways_slope_fails():
     turn = fault("sideways_slope").under("turn")
     stern = turn.solve().bearings["Aft stern tube"]
-    assert sum(stern.horizontal_end_slopes_mrad) / 2 == approx(0.99, abs=0.06)
+    # Held in the bottom of each bearing it is 0.99 mrad. The clearances let it swing further.
+    level = np.zeros(len(turn.bearings))
+    held = turn.model().respond_held(level, level).end_slopes_mrad[1][0]
+    assert held.mean() == approx(0.99, abs=0.06)
+    assert sum(stern.horizontal_end_slopes_mrad) / 2 > held.mean()
     assert failures(turn)["relative_slope_mrad", "Aft stern tube"] > 0.99
 
 

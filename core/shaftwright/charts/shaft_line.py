@@ -13,10 +13,13 @@ from shaftwright.mechanics.line.result_tables import CURVES, station_rows
 _DASHES = ([1, 0], [7, 3], [2, 2], [8, 3, 2, 3], [12, 4])
 
 
-def _by_condition(calculation: Calculation, *, dashed: bool) -> dict[str, Any]:
+def by_condition(names: list[str], *, dashed: bool) -> dict[str, Any]:
     """A colour for each condition and, for lines, a dash, so that colour is not the only cue."""
-    names = list(calculation.solutions)
-    legend = {"title": None, "orient": "top", "columns": 4} if len(names) > 1 else None
+    legend = (
+        {"title": None, "orient": "top", "columns": 4, "labelLimit": 220}
+        if len(names) > 1
+        else None
+    )
     scale = {"domain": names, "range": list(style.SERIES)}
     channels: dict[str, Any] = {"color": alt.Color("Condition:N", scale=scale, legend=legend)}
     if dashed:
@@ -52,7 +55,7 @@ def curve_chart(calculation: Calculation, quantity: str) -> alt.LayerChart:
                     alt.Tooltip("x:Q", title="x [m]", format=".3f"),
                     alt.Tooltip("value:Q", title=title, format=".3f"),
                 ],
-                **_by_condition(calculation, dashed=True),
+                **by_condition(list(calculation.solutions), dashed=True),
             ),
         ],
         height=300,
@@ -71,7 +74,7 @@ def _bars(calculation: Calculation, rows: list[tuple[str, str, float]], title: s
             xOffset=alt.XOffset("Condition:N", sort=None),
             y=alt.Y("value:Q", title=title),
             tooltip=["Place:N", "Condition:N", alt.Tooltip("value:Q", title=title, format=".4~g")],
-            **_by_condition(calculation, dashed=False),
+            **by_condition(list(calculation.solutions), dashed=False),
         )
     )
 
@@ -100,6 +103,7 @@ def pressure_chart(calculation: Calculation, bearing: str) -> alt.Chart:
     rows = [
         (name, point.x_mm, point.pressure_MPa)
         for name, solution in calculation.solutions.items()
+        if solution.bearings[bearing].state != "on its film"
         for point in solution.bearings[bearing].points
     ]
     return (
@@ -109,6 +113,6 @@ def pressure_chart(calculation: Calculation, bearing: str) -> alt.Chart:
             x=alt.X("x:Q", title="Distance from the aft end [mm]", scale={"zero": False}),
             y=alt.Y("value:Q", title="Pressure [MPa]"),
             tooltip=["Condition:N", alt.Tooltip("value:Q", title="Pressure [MPa]", format=".3f")],
-            **_by_condition(calculation, dashed=False),
+            **by_condition(list(dict.fromkeys(row[0] for row in rows)), dashed=False),
         )
     )

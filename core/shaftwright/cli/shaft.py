@@ -1,14 +1,19 @@
 """`shaftwright shaft`: calculate a shaft line from its file, and fit it."""
 
-from typing import Annotated
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from shaftwright.cli import shaft_fitting
-from shaftwright.cli.measure import ConditionOption
+from shaftwright.cli.measure import ConditionOption, option
 from shaftwright.cli.output import JsonOption, OutOption, Rows, show, show_result
 from shaftwright.cli.shaft_fitting import LineArgument
 from shaftwright.errors import InputError
+
+if TYPE_CHECKING:
+    from shaftwright.mechanics.line import ShaftLine
 
 app = typer.Typer(no_args_is_help=True, help="Calculate a shaft line.")
 
@@ -17,7 +22,7 @@ app = typer.Typer(no_args_is_help=True, help="Calculate a shaft line.")
 def solve(
     path: LineArgument, condition: ConditionOption = None, as_json: JsonOption = False
 ) -> None:
-    """Bearing loads, influence numbers, curves and checks."""
+    """Bearing loads, influence numbers, curves, films and checks."""
     from shaftwright.mechanics.line import ShaftLine
     from shaftwright.mechanics.line.calculation import Calculation
     from shaftwright.mechanics.line.result_tables import decimals
@@ -42,6 +47,56 @@ def solve(
     ]
     name = calculation.line.name + (" (synthetic data)" if calculation.line.synthetic else "")
     show(False, None, f"{name}\n", *tables, calculation.conclusion.text)
+
+
+@app.command()
+def film(
+    diameter: Annotated[float, option("Of the journal.", "MM")],
+    length: Annotated[float, option("Of the bearing.", "MM")],
+    clearance: Annotated[float, option("Diametral.", "MM")],
+    viscosity: Annotated[float, option("Dynamic, at the film's temperature.", "PA_S")],
+    rpm: Annotated[float, option("The shaft's speed.", "N")],
+    load: Annotated[float, option("Downward.", "KN")],
+    slope: Annotated[float, option("Of the journal in the bore, vertical.", "MRAD")] = 0.0,
+    groove: Annotated[float, option("The width of grooves at 3 and 9 o'clock.", "DEG")] = 0.0,
+    as_json: JsonOption = False,
+) -> None:
+    """The oil film of one rigid bearing."""
+    from shaftwright.mechanics.film.single import oil_film
+
+    sizes = {"diameter_mm": diameter, "length_mm": length, "clearance_mm": clearance}
+    duty = {"viscosity_Pa_s": viscosity, "rpm": rpm, "load_kN": load}
+    show_result(as_json, oil_film(**sizes, **duty, slope_mrad=slope, groove_deg=groove))
+
+
+@app.command()
+def running(
+    path: LineArgument,
+    out: OutOption,
+    base: Annotated[str | None, option("The condition at rest that they add to.", "NAME")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write the line with the usual running conditions, which follow from its drive."""
+    _write_changed(path, out, lambda line: line.with_running_conditions(base), as_json)
+
+
+@app.command()
+def mirror(path: LineArgument, out: OutOption, as_json: JsonOption = False) -> None:
+    """Write a twin-screw ship's other line."""
+    _write_changed(path, out, lambda line: line.mirrored(), as_json)
+
+
+def _write_changed(
+    path: Path, out: Path, change: Callable[["ShaftLine"], "ShaftLine"], as_json: bool
+) -> None:
+    from shaftwright.files.atomic import write_atomically
+    from shaftwright.files.text import read_text
+    from shaftwright.mechanics.line import ShaftLine
+
+    line = change(ShaftLine.read(path))
+    write_atomically(out, line.to_toml(read_text(path)).encode())
+    written = {"line": str(out), "name": line.name, "conditions": line.condition_names}
+    show(as_json, written, f"Wrote {out}.")
 
 
 @app.command()

@@ -47,10 +47,15 @@ def _in_kg_m3(density: float) -> float:
     return density
 
 
-def _as_oil_grade(grade: object) -> object:
+def _as_oil_grade(grade: object) -> str | None:
     """`100`, `vg100` and `ISO VG 100` are all `VG 100`."""
+    if grade is None:
+        return None
     found = re.fullmatch(r"(?:ISO)?\W*(VG|SAE)?\W*(\d+)", str(grade).strip().upper())
-    return f"{found[1] or 'VG'} {found[2]}" if found else grade
+    name = f"{found[1] or 'VG'} {found[2]}" if found else ""
+    if name not in OIL_GRADES:
+        raise ValueError(f"use one of {', '.join(OIL_GRADES)}, or give viscosity_Pa_s instead")
+    return name
 
 
 # Strict, because a quoted "6.000" could mean two numbers.
@@ -77,7 +82,6 @@ Medium = Literal["air", "water", "oil"]
 Role = Literal["aft stern", "forward stern", "bracket", "intermediate", "gear", "main"]
 Lining = Literal["white metal", "synthetic", "rubber"]
 Lubricant = Literal["oil", "water", "grease"]
-OilGrade = Literal[tuple(OIL_GRADES)]  # type: ignore[valid-type]
 
 
 class Part(BaseModel):
@@ -247,7 +251,7 @@ class Bearing(Part):
     engine: bool = False
     foundation_height_mm: Annotated[Position, Field(ge=0)] | None = None
     jack_x_mm: Position | None = None
-    oil_grade: Annotated[OilGrade | None, BeforeValidator(_as_oil_grade)] = None
+    oil_grade: Annotated[str | None, BeforeValidator(_as_oil_grade)] = None
     lubricant_temperature_C: LubricantTemperature | None = None
     viscosity_Pa_s: Annotated[Number, Field(ge=1e-4, le=5)] | None = None
     groove_deg: Annotated[Number, Field(ge=0, le=150)] | None = None

@@ -46,5 +46,15 @@ class BearingFilm:
     damping_kN_s_mm: Matrix | None = None
     map: PressureMap | None = field(default=None, repr=False, compare=False)
 
+    def sentence(self, bearing: str) -> str:
+        if self.min_film_mm is None:
+            carried = "" if self.state == "not calculated" else " Contact carries the shaft."
+            return f"The film in '{bearing}' is {self.state}: {self.message}.{carried}"
+        return (
+            f"The least film in '{bearing}' is {1000 * self.min_film_mm:.0f} µm, at "
+            f"{self.min_film_from_aft_mm:.0f} mm from its aft end. The peak pressure is "
+            f"{self.peak_pressure_MPa:.2f} MPa."
+        )
+
     def to_dict(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "map"}

@@ -6,10 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
+from shaftwright.files.text import listed
 from shaftwright.mechanics.contact import TipsOver
+from shaftwright.mechanics.film.result import BearingFilm
 from shaftwright.mechanics.limits import Check
 from shaftwright.mechanics.line.checks import not_checked
 from shaftwright.mechanics.line.definition import ShaftLine
+from shaftwright.mechanics.line.film_tables import film_rows, lubricant_rows, running_rows
 from shaftwright.mechanics.line.result_tables import (
     Row,
     bearing_rows,
@@ -20,7 +23,7 @@ from shaftwright.mechanics.line.result_tables import (
     result_table,
 )
 from shaftwright.mechanics.line.solution import Solution
-from shaftwright.results import ResultTable, Verdict
+from shaftwright.results import ResultTable, State, Verdict
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,8 @@ class Calculation:
 
     @property
     def passed(self) -> bool:
-        return all(check.passed for checks in self.checks.values() for check in checks)
+        checks_pass = all(check.passed for checks in self.checks.values() for check in checks)
+        return checks_pass and not self._films_that("not converged")
 
     @property
     def conclusion(self) -> Verdict:
@@ -73,7 +77,40 @@ class Calculation:
             f"{check.subject}{several * f' ({condition})'} is {check.value:z.4g} {check.unit}; "
             f"allowed: {check.allowed} {check.unit}{unconfirmed}."
         )
-        return Verdict(headline, "bad" if failed else "good", detail, not_checked(self.line))
+        film_faults = self._film_faults()
+        state: State = "bad" if failed else "caution" if film_faults else "good"
+        left = (*self._films_left_out(), *not_checked(self.line))
+        return Verdict(headline, state, " ".join([detail, *film_faults]), left)
+
+    def _films_that(self, state: str) -> list[tuple[str, str, BearingFilm]]:
+        """Each with its condition and its bearing."""
+        return [
+            (condition, bearing, film)
+            for condition, solution in self.solutions.items()
+            for bearing, film in solution.films.items()
+            if film.state == state
+        ]
+
+    def _film_faults(self) -> list[str]:
+        faults = []
+        for state, what in (("broken down", "breaks down"), ("not converged", "did not converge")):
+            if found := self._films_that(state):
+                conditions = list(dict.fromkeys(condition for condition, _, _ in found))
+                bearings = list(dict.fromkeys(bearing for _, bearing, _ in found))
+                faults.append(
+                    f"The film {what} in {listed(bearings, 3)} ({listed(conditions, 2)}), so "
+                    "the loads there are those of contact."
+                )
+        return faults
+
+    def _films_left_out(self) -> list[str]:
+        by_reason: dict[str, dict[str, None]] = {}
+        for _, bearing, film in self._films_that("not calculated"):
+            by_reason.setdefault(film.message, {})[bearing] = None
+        left = [f"the film in {listed(list(names), 2)} ({why})" for why, names in by_reason.items()]
+        if any(row["Assumed"] != "nothing" for row in lubricant_rows(self.solutions)):
+            left.append("the lubricant, groove and lining data that were assumed")
+        return left
 
     def rows(self) -> dict[str, list[Row]]:
         """The main tables, by their captions."""
@@ -82,8 +119,12 @@ class Calculation:
             found["Loads in each condition"] = load_rows(self.solutions)
         if self.line.engine:
             found["Engine"] = engine_rows(self.solutions)
+        found["Running conditions"] = running_rows(self.line)
+        found["Films"] = film_rows(self.solutions)
+        found["Lubricants and linings"] = lubricant_rows(self.solutions)
         found["Influence numbers (a column's bearing raised)"] = influence_rows(self.shown)
-        return found | {"Checks (worst condition)": check_rows(self.ranked)}
+        found["Checks (worst condition)"] = check_rows(self.ranked)
+        return {caption: rows for caption, rows in found.items() if rows}
 
     def tables(self) -> list[ResultTable]:
         return [result_table(*table) for table in self.rows().items()]

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from itertools import accumulate
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
@@ -130,7 +130,7 @@ class LineData(FilePart):
         vertical = torque * (condition.propeller_moment_percent or 0) / 100
         sideways = torque * (condition.propeller_side_moment_percent or 0) / 100
         if (vertical or sideways) and (propeller := self.propeller):
-            couples = {"moment_kNm": vertical, "horizontal_moment_kNm": sideways}
+            couples: dict[str, Any] = {"moment_kNm": vertical, "horizontal_moment_kNm": sideways}
             loads.append(Load(name="Propeller moment", x_mm=propeller.x_mm, **couples))
         if self.gear:
             sense = self.drive.sense(bool(condition.astern))

@@ -49,7 +49,7 @@ class Lubrication:
             return bearing.viscosity_Pa_s
         if bearing.lubricant == "water":
             return water_viscosity_Pa_s(temperature)
-        return oil_viscosity_Pa_s(bearing.oil_grade, temperature)
+        return oil_viscosity_Pa_s(bearing.oil_grade or _OIL_GRADE, temperature)
 
     def journal(self) -> Journal:
         bearing, length = self.bearing, self.bearing.length_mm or 0.0

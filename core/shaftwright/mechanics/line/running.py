@@ -136,7 +136,7 @@ class RunningShaft:
             except _BrokenDown as broken:
                 thinnest = broken.bearing
             except NotSettled:
-                unknown = BearingFilm("not converged", "the films did not converge")
+                unknown = BearingFilm("not converged", "the search for equilibrium did not end")
                 self._without |= dict.fromkeys(self._films, unknown)
                 self._films.clear()
                 break

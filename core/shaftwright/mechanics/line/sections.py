@@ -1,7 +1,8 @@
 """The round sections of a shaft line along its length, in kN and mm."""
 
 import math
-from typing import Generic, NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +33,8 @@ def hutchinson(poisson: Value, bore_ratio: Value | float = 0.0) -> Value:
 SHEAR_FACTORS = {"cowper": cowper, "hutchinson": hutchinson}
 
 
-class Section(NamedTuple, Generic[Value]):
+@dataclass(slots=True)
+class Section(Generic[Value]):
     """A round section and its materials, at one place or at many."""
 
     outer_mm: Value
