@@ -103,12 +103,21 @@ class CircleContact:
 
     With w the journal's offset from the centre, against the force and over the radial clearance,
     the law is max(ε, |f|)·w = f. It is solved by Hintermüller and Stadler's primal-dual Newton
-    method. A bearing without a clearance holds the shaft sideways only while it carries it.
+    method. A bearing without a clearance holds the shaft sideways only while it carries it,
+    unless it is one of the `guides`.
     """
 
-    def __init__(self, points: Indices, clearance_mm: Array, forces: Array, load_kN: float) -> None:
+    def __init__(
+        self,
+        points: Indices,
+        clearance_mm: Array,
+        forces: Array,
+        load_kN: float,
+        guides: NDArray[np.bool_] | bool = False,
+    ) -> None:
         self.points, self._slack = points, _SLACK * (load_kN or 1.0)
         self._no_cap = np.isinf(clearance_mm)
+        self._lets_go = self._no_cap & ~np.asarray(guides)
         self._radius = np.where(self._no_cap, _NO_CAP_MM, clearance_mm / 2)
         self._round = np.array([np.ones(len(points)), ~self._no_cap])
         """1 in each plane where the circle acts."""
@@ -130,7 +139,7 @@ class CircleContact:
         compliance = tangent * (self._radius / sizes)[:, None] * self._round * self._round[:, None]
         constant = (compliance * self._forces[:, None]).sum(axis=2) - self._radius * normals
         constant[:, 0] += self._radius
-        compliance[:, 1, 1] += (self._no_cap & ~self._held) * self._radius / self._slack
+        compliance[:, 1, 1] += (self._lets_go & ~self._held) * self._radius / self._slack
         by_force = compliance[:, :, :, None].transpose(0, 1, 4, 2, 3) * np.eye(count)[:, None]
         flat = by_force.reshape(cases, 2 * count, 2 * count)
         return flat, np.eye(2 * count), constant.reshape(cases, -1)
@@ -147,7 +156,7 @@ class CircleContact:
         self._offsets = self._offsets + share * (offsets - self._offsets)
         left = float((self._radius * np.abs(offsets - self._forces / self._sizes())).max())
         self._steps += 1
-        if self._steps < _FREE_STEPS and (self._no_cap & (self._held != self.closed)).any():
+        if self._steps < _FREE_STEPS and (self._lets_go & (self._held != self.closed)).any():
             self._held, left = self.closed, np.inf
         return left
 

@@ -119,19 +119,26 @@ class LineModel(LineEquations):
         """
         count, clearance, shape = len(self.owner), self.contacts.clearance, vertical.unknowns.shape
         closed, lifts = vertical.closed.reshape(-1, count), vertical.lifts.reshape(-1, count)
-        sideways, side_lifts = self._held_sideways(places[1], closed)
+        turning = self.loaded_sideways or self.line.running_rpm is not None
+        # A crankshaft lifts by micrometres. With no clearance to limit its play, letting it go
+        # there would put a false step into the crank deflections that an engine is aligned by.
+        guides = np.zeros(count, dtype=bool)
+        if self.bedplate and not turning:
+            guides[self.on_engine] = np.isinf(clearance[self.on_engine])
+        sideways, side_lifts = self._held_sideways(places[1], closed | guides)
         unknowns, circles = vertical.unknowns.reshape(sideways.shape), np.isfinite(clearance)
         circles &= clearance > 0
         radius, in_bearing = clearance[circles] / 2, self.membership[circles]
         outside = np.hypot(lifts[:, circles] - radius, side_lifts[:, circles]) > radius + SETTLED_MM
         pressed = np.abs(unknowns[:, :count][:, circles]) @ in_bearing
         pushed = np.abs(sideways[:, :count][:, circles] @ in_bearing)
-        turning = self.loaded_sideways or self.line.running_rpm is not None
         slips = pushed > (0.0 if turning else _SEATED) * pressed + 1e-9
         sliding = np.flatnonzero(outside.any(axis=1) | slips.any(axis=1))
         if len(sliding):
             forces = np.stack([unknowns[sliding, :count], sideways[sliding, :count]], axis=1)
-            contact = CircleContact(np.arange(count), clearance, forces, np.abs(forces).max())
+            contact = CircleContact(
+                np.arange(count), clearance, forces, np.abs(forces).max(), guides
+            )
             planes = self.planes(*(at.reshape(len(closed), -1)[sliding] for at in places))
             try:
                 found = planes.settle([contact])

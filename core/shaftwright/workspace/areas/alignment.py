@@ -190,7 +190,11 @@ def _old_session_inputs(project: Project, item: Item) -> list[Input]:
         values = design_from(present, session.readings).values if present else own.values[:0]
     except InputError:
         return [since_changed(used)]
-    same = values.shape == own.values.shape and np.allclose(values, own.values, atol=1e-5)
+    if values.shape != own.values.shape:
+        return [since_changed(used)]
+    # Format 1 held a lifted bearing sideways, which shows in a few of a line's attitudes.
+    within, share = (1e-3, 0.98) if from_line and not table else (1e-5, 1.0)
+    same = np.isclose(values, own.values, atol=within).all(axis=1).mean() >= share
     return [since_changed(used, not same)]
 
 
