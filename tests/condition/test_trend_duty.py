@@ -161,3 +161,13 @@ def test_a_fast_rise_does_not_wait_for_three_readings():
     trend = assess(history_of({"Aft [°C]": celsius}, 1 / 6), limit=65)
     assert (trend.conclusion.state, trend.stage) == ("bad", "rising")
     assert trend.subject.rise_k_h == pytest.approx(12, abs=1)
+
+
+def test_a_broken_sensor_raises_an_alarm_and_no_error():
+    celsius = 45 + noise(0.2)
+    celsius[-20:] = 9_999
+    assert assess(history_of({"Aft [°C]": celsius})).to_dict()["alarm"]
+
+
+def test_a_table_of_loads_alone_trends_them():
+    assert assess(history_of({"Aft load [kN]": 200 * (1 + WEAR)})).stage == "rising"

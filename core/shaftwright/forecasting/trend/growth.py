@@ -33,6 +33,7 @@ _WALK_VARIANCES = (0.3, 3.0, 30.0)  # the level's own random walk over the fit, 
 _PATHS = 4_000
 _MOST_POINTS = 60
 _FEWEST_POINTS = 6
+_WIDEST = 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +84,8 @@ def growth_paths(hours: Floats, levels: Floats, onset: int) -> GrowthPaths:
     span = hours[-1] - hours[0]
     ages, levels = _thinned((hours[-1] - hours) / span), _thinned(levels)
     latest, freedom = levels[-1], len(levels) - 2
+    # A broken sensor's 9,999 °C would overflow the transforms.
+    levels = np.clip(levels, latest - _WIDEST, latest + _WIDEST)
     laws = list(product(_POWERS, _WALK_VARIANCES))
     fits = [_fit(ages, levels - latest, *law) for law in laws]
     likelihood, means, roots = (np.array(part) for part in zip(*fits, strict=True))

@@ -45,9 +45,9 @@ class TrendHistory:
 
     @cached_property
     def indicators(self) -> tuple[Indicator, ...]:
-        """What says how the bearing is. In a table of loads alone, those do."""
+        """What says how the bearing is. In a table of loads or sea temperatures only, those."""
         read = [each for each in self.columns if not each.duty]
-        read = read or [each for each in self.columns if each.duty == "load"]
+        read = read or [each for each in self.columns if each.duty != "speed"]
         names = {name_key(each.name) for each in read}
         return *read, *(at for at in pad_spreads(read) if name_key(at.name) not in names)
 
@@ -60,7 +60,7 @@ class TrendHistory:
     def indicator(self, name: str | None = None) -> Indicator:
         """The one of that name, or of those first words. By default the RMS, or else the first."""
         if name is None:
-            usable = [each for each in self.indicators if each.can_trend] or [*self.indicators]
+            usable = [each for each in self.indicators if each.can_trend] or [*self.columns]
             return max(usable, key=lambda each: "rms" in name_key(each.name))
         for each in (*self.indicators, *self.columns):
             if name_key(name) in (name_key(each.name), name_key(each.header)):
