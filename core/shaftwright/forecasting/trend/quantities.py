@@ -19,7 +19,7 @@ Duty = Literal["speed", "load", "ambient"]
 KELVIN_PER_LEVEL = 20.0
 """About a sound bearing's rise over its cooling water. It puts kelvin on a logarithm's scale."""
 
-_SPEED = re.compile(r"\b(speed|rpm|revs|revolutions|drehzahl)\b|转速")
+_SPEED = re.compile(r"\b(speed|rpm|drehzahl)\b|转速")
 _NOT_OF_SHAFT = re.compile(r"\b(ship|vessel|log|wind|kts?|knots)\b")
 _LOAD = re.compile(r"\b(load|power|torque|thrust|mcr|draught|draft|pitch|leistung)\b|负荷|功率")
 _AMBIENT = re.compile(r"\b(sea|seawater|s\.?w|c\.?w|water|coolant|ambient|air|room)\b|海水")

@@ -1,9 +1,6 @@
 """A history from tables of indicators, or from recordings with or without a manifest."""
 
-import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import chain
@@ -15,14 +12,20 @@ import pandas as pd
 
 from shaftwright.errors import InputError
 from shaftwright.files.archive import files_in
-from shaftwright.files.dates import DAY, DateOrder, DateOrderError
+from shaftwright.files.dates import DAY, DateOrder
 from shaftwright.files.folders import inside, located
 from shaftwright.files.numbers import parse_number
-from shaftwright.files.recordings import Channel, is_text_or_workbook, read_recording
-from shaftwright.files.tables import Column, Table, read_table, table_chunks
-from shaftwright.files.text import listed, name_key, quoted
-from shaftwright.files.times import TimeColumn, has_time
+from shaftwright.files.recordings import Channel, read_recording
+from shaftwright.files.tables import Table, read_table
+from shaftwright.files.text import name_key, quoted
+from shaftwright.files.times import TimeColumn
 from shaftwright.files.units import symbol_of
+from shaftwright.forecasting.trend.file_kinds import (
+    holds_indicators,
+    is_recording,
+    manifest_in,
+    readings_in,
+)
 from shaftwright.forecasting.trend.history import MAX_READINGS, TrendHistory
 from shaftwright.forecasting.trend.indicators import (
     AS_STATED,
@@ -39,10 +42,6 @@ from shaftwright.forecasting.trend.quantities import Indicator
 from shaftwright.forecasting.trend.recording_times import in_counting_order, times_of
 from shaftwright.progress import Progress, silent
 
-_NO_INDICATOR = re.compile(
-    r"no\.?|nr\.?|#|index|row|id|snapshot|reading|column \d+|synthetic|.*\b(hours|date|time)\b.*"
-)
-_SHORTEST_STEP_S = 0.09  # No logger writes indicators more than ten times a second.
 _MOST_WARNINGS = 20
 
 
@@ -123,47 +122,6 @@ def typed_options(bands: str = "", velocity: str = "", every: str = "") -> dict[
     }
 
 
-def manifest_in(folder: Path, encoding: str | None = None) -> Path | None:
-    """The table that is named so, or else a folder's odd file out, if that lists files."""
-    files = [folder / name for name in files_in(folder)]
-    named = [file for file in files if "manifest" in file.stem.casefold()]
-    if len(named) > 1:
-        raise InputError(
-            f"There are several manifests: {listed([at.name for at in named])}. Keep one."
-        )
-    kinds = Counter(file.suffix.lower() for file in files)
-    odd = (file for file in files if kinds[file.suffix.lower()] == 1)
-    lists = (at for at in odd if (start := _start_of(at, encoding)) and start.has("file"))
-    return named[0] if named else next(lists, None)
-
-
-def is_recording(path: Path, encoding: str | None = None) -> bool:
-    """Whether a file is surely a signal's samples: by its format, its rate or its swing."""
-    if not is_text_or_workbook(path):
-        return path.is_file()
-    if not (start := _start_of(path, encoding)) or start.has("file") or len(start) < 20:
-        return False
-    with suppress(InputError):
-        step = _step_s(start)
-        if step is not None and not _SHORTEST_STEP_S <= step <= 1:
-            return step < _SHORTEST_STEP_S
-        # An indicator does not swing about zero, as a signal does.
-        values = (each.values for each in _columns(start, ()))
-        return any(min(np.mean(each < 0), np.mean(each > 0)) > 0.2 for each in values)
-    return False
-
-
-def _step_s(table: Table) -> float | None:
-    """The mean time between rows, if the table shows it."""
-    with suppress(InputError):
-        try:
-            time = TimeColumn.find(table)
-        except DateOrderError as error:  # Any order shows how far apart the rows are.
-            time = TimeColumn.find(table, next(iter(error.choices)))
-        return float(np.mean(np.abs(np.diff(time.read(table).seconds))))
-    return None
-
-
 @dataclass(frozen=True)
 class Measuring:
     """How recordings become indicators."""
@@ -237,7 +195,7 @@ class _Reader:
         marks = table.texts("synthetic", blanks=True) if table.has("synthetic") else []
         synthetic = any(name_key(mark) in ("yes", "true", "1") for mark in marks)
         history = replace(_times(table, time), warnings=table.notes, synthetic=synthetic)
-        columns = _columns(table, time.columns)
+        columns = readings_in(table, time.columns)
         if not table.has("file"):
             return _finished(self._calibrated(history, columns))
         files = [
@@ -295,37 +253,9 @@ class _Reader:
             yield file.name, channel
 
 
-def holds_indicators(path: Path, encoding: str | None = None) -> bool:
-    """Whether a file is a table of readings over time, and no signal."""
-    if not (start := _start_of(path, encoding)) or not has_time(start):
-        return False
-    return not is_recording(path, encoding)
-
-
-def _start_of(path: Path, encoding: str | None) -> Table | None:
-    """The first rows, if the file is a table with a header."""
-    with suppress(InputError):
-        if is_text_or_workbook(path):
-            return next(table_chunks(path, expect=("file",), encoding=encoding)).head(200)
-    return None
-
-
 def _finished(history: TrendHistory) -> TrendHistory:
     in_order = history.rows(np.argsort(history.hours))
     return replace(in_order, warnings=history.warnings[:_MOST_WARNINGS])
-
-
-def _columns(table: Table, clocks: Sequence[Column]) -> list[Indicator]:
-    """The indicators and the duties. A manifest's rate, or a peak's frequency, is neither."""
-    found = []
-    for column in table.columns:
-        words = name_key(column.name).replace("_", " ")
-        is_counter = column in clocks or column.kind == "time" or _NO_INDICATOR.fullmatch(words)
-        each = Indicator(column.name, column.unit or "", np.empty(0))
-        is_wanted = each.duty or not (column.kind == "frequency" or table.has("file"))
-        if column.holds_numbers and is_wanted and not is_counter:
-            found.append(replace(each, values=table.numbers(column.name, blanks=True)))
-    return found
 
 
 def _times(table: Table, time: TimeColumn) -> TrendHistory:

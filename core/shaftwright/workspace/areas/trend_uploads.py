@@ -15,13 +15,9 @@ from shaftwright.files.archive import Upload, files_in, lay_out, pack, unpack
 from shaftwright.files.dates import DateOrder, DateOrderError
 from shaftwright.files.tables import read_table
 from shaftwright.files.times import check_date_order
+from shaftwright.forecasting.trend.file_kinds import is_recording, manifest_in
 from shaftwright.forecasting.trend.history import TrendHistory
-from shaftwright.forecasting.trend.reading import (
-    is_recording,
-    manifest_in,
-    read_history,
-    typed_options,
-)
+from shaftwright.forecasting.trend.reading import read_history, typed_options
 from shaftwright.progress import Progress
 from shaftwright.workspace.areas.trends import TRENDS, load_history, save_history
 from shaftwright.workspace.kinds import Kind
