@@ -42,6 +42,11 @@ def test_bad_input_fails_the_job_with_its_message(project, jobs):
     assert (job.state, job.words) == ("failed", "a.csv, row 3: no unit.")
 
 
+def test_a_job_that_only_an_earlier_release_knew_says_so(project, jobs):
+    job = jobs.submit(project.id, "shaftwright.workspace.areas.health:read_upload", "Old", "{}")
+    assert "earlier release" in jobs.wait(job, 60).words
+
+
 def test_progress_double_click_and_cancel(project, jobs):
     job = halfway(project, jobs)
     assert (job.state, job.fraction) == ("running", 0.5)

@@ -5,14 +5,17 @@ import os
 import sys
 import time
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
+from importlib.util import find_spec
 
 import psutil
 from filelock import BaseFileLock, FileLock, Timeout
 
 from shaftwright.errors import InputError
 from shaftwright.progress import Progress
+from shaftwright.workspace.jobs import Job
 from shaftwright.workspace.store import Workspace
 
 SLOTS = max(2, (os.cpu_count() or 1) // 4)
@@ -31,9 +34,7 @@ def run(workspace: Workspace, job_id: str) -> None:
     if job is None or not jobs.update(job_id, "running", "Starting"):
         return
     try:
-        module, name = job.function.split(":")
-        function = getattr(import_module(module), name)
-        project = workspace.project(job.project)
+        function, project = _function_of(job), workspace.project(job.project)
         function(project, _recorded(workspace, job_id), **json.loads(job.arguments))
     except InputError as error:
         jobs.update(job_id, "failed", str(error))
@@ -47,6 +48,14 @@ def run(workspace: Workspace, job_id: str) -> None:
         jobs.update(job_id, "done", "Done", 1.0)
     finally:
         slot.release()
+
+
+def _function_of(job: Job) -> Callable[..., object]:
+    module, name = job.function.split(":")
+    if not find_spec(module) or not hasattr(import_module(module), name):
+        raise InputError("An earlier release started this job. Start it again from its page.")
+    function: Callable[..., object] = getattr(import_module(module), name)
+    return function
 
 
 def _free_slot(workspace: Workspace) -> BaseFileLock:
