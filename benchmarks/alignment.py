@@ -94,8 +94,6 @@ def measure() -> Iterator[Row]:
     trained = []
     pre_training = best_of(lambda: trained.append(adviser_for(design, "fine-tune")), repeats=1)
     tuning = best_of(lambda: advise(design, history, trained[0]))
-    ours = best_of(lambda: advise(design, history), repeats=5)
-    yield Race("From a new reading to advice", ours, "fine-tune, already pre-trained", tuning, 10)
     ours = best_of(lambda: advise(unfitted(design), history))
     yield Race("From a design table to advice", ours, "fine-tune", pre_training + tuning, 10)
 

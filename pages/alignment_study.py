@@ -34,7 +34,7 @@ def new_study(project: Project) -> None:
         with st.container(horizontal=True):
             plants = st.number_input("Plants", value=20)
             seed = st.number_input("Seed", value=0)
-        st.caption("The paper's two networks take a few seconds for each plant.")
+        st.caption("The baseline from-scratch takes several seconds for each plant.")
         asked = st.form_submit_button("Run the study", type="primary")
         if asked and can_train(*(METHODS[name] for name in methods)):
             check_study(plants, methods, seed)
@@ -43,7 +43,7 @@ def new_study(project: Project) -> None:
 
 
 def results(study: Study) -> None:
-    summary, curves = study.tables()
+    summary, *curves = study.tables()
     show_verdict(study.conclusion)
     show_result_table(summary)
     st.subheader("Plants accepted after each move", anchor=False)
@@ -59,10 +59,16 @@ def results(study: Study) -> None:
         "The paper's scores are all 1 for a perfect match: Euclidean distance similarity (EDS), "
         "cosine similarity (CS) and 1/(1 + MAE), of moves in millimetres."
     )
+    conditions = {"With the crew's scatter": False}
+    if study.exact_curves:
+        conditions = {"The paper's: its deviations, no scatter": True, **conditions}
+    exact = conditions[st.radio("Conditions", conditions, horizontal=True)]
     with st.container(horizontal=True):  # Three columns would cut the legends off on a tablet.
-        for score in curves.frame.columns[2:]:
+        for score in curves[0].frame.columns[:1:-1]:
             with st.container(width=400):
-                show_chart(charts.learning(study, score), score)
+                show_chart(charts.learning(study, score, exact), score)
+    if exact:
+        st.caption("In the paper, 1/(1 + MAE) of fine-tune rises to about 0.95 after 11 moves.")
     if study.pre_training:
         st.subheader("The pre-trained network", anchor=False)
         rows = [(name, study.pre_training[k], paper) for k, (name, paper) in _PAPERS_ERRORS.items()]
@@ -73,7 +79,8 @@ def results(study: Study) -> None:
         show_table(
             plants.rename(columns=lambda name: name.replace("_", " ").capitalize()), "Plants"
         )
-        show_result_table(curves)
+        for table in curves:
+            show_result_table(table)
 
 
 @st.fragment

@@ -1,11 +1,13 @@
 """Moves to tolerance, queries and verdicts on synthetic plants.
 
-python -m benchmarks.accuracy.alignment [auto] [paper]
+python -m benchmarks.accuracy.alignment [auto] [paper] [from-scratch]
 """
 
 import itertools
 import sys
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -26,7 +28,7 @@ from shaftwright.alignment.session.plant import (
     wide_deviations,
 )
 from shaftwright.alignment.study.study import run_study
-from shaftwright.alignment.study.trial import align
+from shaftwright.alignment.study.trial import align, learning_curve
 from shaftwright.mechanics.line import example_line
 from tests.alignment.foreign_plant import ForeignPlant
 
@@ -140,28 +142,49 @@ def calibration(design: Design) -> str:
     )
 
 
-def studied(method: str, plants: int) -> None:
-    study = run_study(LINE, plants, [method])
-    outcomes = pd.DataFrame([dict(outcome) for outcome in study.outcomes])
-    print(study.summary().to_string(), study.curve_table().round(3), study.pre_training, sep="\n")
-    print(
-        outcomes.query("accepted").groupby("deviations")["moves"].agg(["mean", "max"]), flush=True
+def studied(methods: list[str], plants: int) -> None:
+    study = run_study(LINE, plants, methods)
+    for table in study.tables():
+        print(table.caption, table.frame.round(3).to_string(), sep="\n")
+    first = [outcome.method for outcome in study.outcomes if outcome.moves <= 1]
+    print("Accepted within one move:", Counter(first), study.pre_training, flush=True)
+
+
+def tuned_and_untuned(design: Design, plants: list[Exact]) -> Iterator[dict[str, object]]:
+    """One pre-trained network on each plant, with and without its tuning and the scatter."""
+    tuned = PreTrainedNetwork.train(design).adviser(design)
+    advisers = tuned, replace(tuned, method="untuned")
+    for adviser, scatter, seed in itertools.product(advisers, (False, True), range(len(plants))):
+        run = align(design, plants[seed], adviser, seed, scatter=scatter)
+        (score,) = learning_curve(design, plants[seed], adviser, seed, (11,), scatter)
+        moves = run.moves if run.accepted else np.inf
+        yield {"scatter": scatter, "method": adviser.method, "moves": moves, **vars(score)}
+
+
+def gain_of_tuning(designs: Iterable[tuple[Design, list[Exact]]]) -> pd.DataFrame:
+    rows = pd.DataFrame(row for each in designs for row in tuned_and_untuned(*each))
+    return rows.groupby(["scatter", "method"]).agg(
+        plants=("moves", "size"),
+        never_accepted=("moves", lambda moves: np.isinf(moves).sum()),
+        median_moves=("moves", "median"),
+        accuracy_after_11=("accuracy", "mean"),
     )
 
 
 if __name__ == "__main__":
-    parts = sys.argv[1:] or ["auto", "paper"]
+    parts, own = sys.argv[1:] or ["auto", "paper", "from-scratch"], Gauges(LINE).design()
     if "auto" in parts:
-        own = Gauges(LINE).design()
-        studied("auto", 200)
+        studied(["auto"], 100)
         print(other_models(), slips(own), unreachable(own), calibration(own), sep="\n", flush=True)
         print(false_queries(), flush=True)
     if "paper" in parts:
-        studied("fine-tune", 100)
-        studied("from-scratch", 10)
+        studied(["fine-tune", "untuned"], 100)
+        print(gain_of_tuning([(own, [plant for plant, _ in wide_plants(own, 30)])]), flush=True)
+        foreign = itertools.islice(foreign_plants(latin_hypercube(2000)), 30)
+        ships = itertools.groupby(foreign, key=lambda pair: pair[0])
+        print(gain_of_tuning((design, [plant for _, plant in pairs]) for design, pairs in ships))
         folder = ROOT / "tests" / "data" / "engine"
         sample = read_design(folder / "design.csv", folder / "targets.csv")
-        print(
-            "Pre-trained on the sample table:",
-            PreTrainedNetwork.train(sample).card.validation_errors,
-        )
+        print("On the sample table:", PreTrainedNetwork.train(sample).card.validation_errors)
+    if "from-scratch" in parts:
+        studied(["from-scratch"], 10)

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from shaftwright.alignment.advice import network
 from shaftwright.alignment.session.practice import gauge_readings
+from shaftwright.alignment.study.study import Study
 from shaftwright.progress import silent
 from shaftwright.workspace.areas import alignment, measurements, shaft, signals
 
@@ -132,17 +133,38 @@ def test_the_papers_adviser_takes_over_once_trained(project, session, design, mo
     assert before.advised_bolts() != after.advised_bolts()
 
 
-def test_a_study_compares_all_three_advisers(open_page, project, monkeypatch):
+def test_a_study_compares_every_adviser(open_page, project, monkeypatch):
     monkeypatch.setattr("joblib.cpu_count", lambda: 1)
-    for recipe in ("PRE_TRAINING", "FINE_TUNING", "FROM_SCRATCH"):
+    for recipe in ("PRE_TRAINING", "FROM_SCRATCH"):
         monkeypatch.setattr(network, recipe, replace(getattr(network, recipe), epochs=10))
     shaft.add_example(project)
-    methods = ["auto", "fine-tune", "from-scratch"]
+    methods = ["auto", "fine-tune", "from-scratch", "untuned"]
     alignment.study(project, silent, line=shaft.EXAMPLE_NAME, plants=1, methods=methods, seed=0)
-    summary, errors = (frame.value for frame in open_page("alignment_study", project).dataframe[:2])
+    page = open_page("alignment_study", project)
+    summary, errors, _, scattered, exact = (frame.value for frame in page.dataframe)
+    accuracy = exact.set_index(["Method", "Samples"])["1/(1 + MAE)"]
+    assert (
+        accuracy["fine-tune", 11]
+        > accuracy["untuned", 11]
+        == pytest.approx(accuracy["fine-tune", 0])
+    )
+    assert len(scattered) == len(exact) and not scattered.equals(exact)
     assert list(summary["Method"]) == methods
     assert list(summary["Never accepted"][[0, 2]]) == [0, 1] and pd.isna(summary["Mean moves"][2])
     assert errors["Paper"][0] == pytest.approx(0.99) and 0 < errors["Here"][0] < 1
+
+
+def test_the_median_counts_a_plant_that_was_never_accepted_as_the_slowest():
+    flags = dict.fromkeys(("truly_within", "queried", "called_unreachable"), False)
+    outcomes = [
+        {"method": method, "plant": 1, "deviations": "paper", "largest_move_mm": 1, **flags}
+        | {"moves": moves, "accepted": moves < 16}
+        for method, counts in {"auto": (1, 3, 16), "untuned": (1, 16, 16)}.items()
+        for moves in counts
+    ]
+    study = Study(line="Line", seed=0, outcomes=outcomes, curves={})
+    assert list(study.summary()["Median moves"]) == pytest.approx([3, float("nan")], nan_ok=True)
+    assert "at most (median 3). 1 (33\u00a0%) was never accepted" in study.conclusion.detail
 
 
 @pytest.mark.browser

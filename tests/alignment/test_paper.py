@@ -1,12 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
+from sklearn.linear_model import Ridge
 
 from shaftwright.alignment.advice import sampling
 from shaftwright.alignment.advice.advice import advise
 from shaftwright.alignment.advice.advisers import adviser_for
 from shaftwright.alignment.advice.network import PreTrainedNetwork
-from shaftwright.alignment.study.trial import MoveScores, align
+from shaftwright.alignment.study.trial import MoveScores, align, learning_curve
 from shaftwright.errors import InputError
 
 
@@ -45,11 +48,37 @@ def test_the_network_is_the_papers_and_fits(trained):
 def test_fine_tuning_changes_the_last_layer_of_a_copy(trained, design):
     network = trained.network
     readings, moves = sampling.augmented(1.2 * design.heights_mm[:4], design.values[:4])
-    tuned = network.trained(readings, moves, frozen=len(network.layers) - 1)
+    tuned = network.fine_tuned(readings, moves, penalty=0.01)
     pairs = zip(network.layers.parameters(), tuned.layers.parameters(), strict=True)
     assert [torch.equal(*pair) for pair in pairs] == [True] * 6 + [False] * 2
     before, after = (np.abs(each.moves_mm(readings) - moves).mean() for each in (network, tuned))
     assert after < before / 2
+
+
+def test_fine_tuning_is_ridge_regression_on_the_last_hidden_layer(trained, design):
+    network = trained.network
+    readings, moves = sampling.augmented(1.2 * design.heights_mm[:6], design.values[:6])
+    with torch.no_grad():
+        features = np.c_[network.layers[:-1](network.inputs(readings)).cpu(), np.ones(30)]
+    untuned = network.moves_mm(readings)
+    peer = Ridge(alpha=0.5, fit_intercept=False).fit(features, moves - untuned)
+    tuned = network.fine_tuned(readings, moves, penalty=0.5).moves_mm(readings)
+    assert tuned == pytest.approx(untuned + peer.predict(features), abs=1e-3)
+
+
+@pytest.mark.parametrize(("scatter", "share"), [(False, 0.35), (True, 0.85)])
+def test_fine_tuning_removes_error_that_the_untuned_network_keeps(
+    trained, design, plant, scatter, share
+):
+    tuned = trained.adviser(design)
+
+    def errors(adviser):
+        curves = [learning_curve(design, plant(n), adviser, n, (0, 11), scatter) for n in range(3)]
+        return np.mean([[1 / point.accuracy - 1 for point in curve] for curve in curves], axis=0)
+
+    (first, last), untuned = errors(tuned), errors(replace(tuned, method="untuned"))
+    assert untuned == pytest.approx([first, first])
+    assert last < share * first
 
 
 def test_fine_tune_aligns_a_plant(trained, design, plant):

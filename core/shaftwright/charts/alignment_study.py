@@ -40,9 +40,9 @@ def moves_to_tolerance(study: Study) -> alt.LayerChart:
     )
 
 
-def learning(study: Study, score: str) -> alt.LayerChart:
+def learning(study: Study, score: str, exact: bool = False) -> alt.LayerChart:
     """`score` is a column of the study's curve table."""
-    rows = study.curve_table()[["Method", "Samples", score]]
+    rows = study.curve_table(exact)[["Method", "Samples", score]]
     return _lines(
         study,
         rows.set_axis(["method", "samples", "score"], axis="columns"),

@@ -115,7 +115,8 @@ def study(
     line: LineArgument,
     plants: Annotated[int, typer.Option(help="How many as-built plants to simulate.")] = 100,
     method: Annotated[
-        list[str] | None, typer.Option(help="auto, fine-tune or from-scratch. By default all.")
+        list[str] | None,
+        typer.Option(help="auto, fine-tune, from-scratch or untuned. By default all."),
     ] = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,

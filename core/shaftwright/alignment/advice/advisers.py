@@ -77,10 +77,16 @@ METHODS = MethodTable(
             "alignment.advice.network:from_scratch",
             needs_torch=True,
         ),
+        "untuned": Method(
+            "untuned",
+            "The paper's pre-trained network, without fine-tuning",
+            "alignment.advice.network:untuned",
+            needs_torch=True,
+        ),
     }
 )
 GUIDING = ("auto", "fine-tune")
-"""The methods that may guide a crew. `from-scratch` is the paper's baseline, for studies."""
+"""The methods that may guide a crew. The others are baselines, for studies."""
 
 
 def adviser_for(

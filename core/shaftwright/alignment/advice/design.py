@@ -1,6 +1,6 @@
 """What an adviser is given: the readings with their targets, the design table and the history."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Self
 
@@ -279,6 +279,12 @@ class Design:
         usual = np.where(self.millimetres, DIAL_SCATTER_MM * self.millimetres, self.tolerances / 6)
         usual[self.loads] = np.nan
         return np.array([r.scatter or u for r, u in zip(self.readings, usual, strict=True)])
+
+    @cached_property
+    def without_scatter(self) -> "Design":
+        """This design, for an adviser that is given exact readings, as in the paper."""
+        exact = (r.model_copy(update={"scatter": 1e-3 * r.tolerance}) for r in self.readings)
+        return replace(self, readings=tuple(exact))
 
     def in_words(self, values: np.ndarray) -> list[str]:
         """A sentence for each value that was read."""

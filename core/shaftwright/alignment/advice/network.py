@@ -1,10 +1,11 @@
 """The paper's network: from the readings before and after a move to the move itself."""
 
 import copy
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, Self
+from typing import Annotated, Self, cast
 
 import numpy as np
 import torch
@@ -24,12 +25,13 @@ from shaftwright.learning.training import Recipe, device, fit, seeded
 from shaftwright.progress import Progress, silent
 
 PRE_TRAINING = Recipe(epochs=500, batch_size=200, learning_rate=5e-3, schedule="cosine")
-FINE_TUNING = Recipe(epochs=500, batch_size=1000, learning_rate=3e-3, schedule="cosine")
 FROM_SCRATCH = Recipe(epochs=500, batch_size=1000, learning_rate=1e-2, schedule="cosine")
 
 _WIDTH = 64
-_ANCHOR = 0.1
-"""Holds tuned weights near the pre-trained ones, or they would overfit the few pairs."""
+_WEIGHT_CHANGE_MM = 0.35
+"""The prior standard deviation of a last-layer weight's change, in millimetres of move."""
+_LEAST_PENALTY = 1e-4
+"""Without scatter there are still more weights than measurements."""
 _FEWEST_ROWS = 200
 _TRIAL_MOVE_MM = np.array([0.3, 0.1, -0.2])
 
@@ -66,22 +68,43 @@ class MoveNetwork:
             scaled = self.layers(self.inputs(readings)).cpu().numpy()
         return np.asarray((2 * scaled - 1) * self.longest_mm)
 
-    def trained(self, readings: np.ndarray, moves_mm: np.ndarray, frozen: int) -> "MoveNetwork":
-        """A copy that has learnt these pairs, with its first `frozen` modules left alone."""
+    def trained(self, readings: np.ndarray, moves_mm: np.ndarray) -> "MoveNetwork":
+        """A copy whose every layer has learnt these pairs."""
         layers = copy.deepcopy(self.layers)
-        free = layers[frozen:]
-        with torch.no_grad():
-            features = layers[:frozen](self.inputs(readings))
-        wanted = self.outputs(moves_mm)
-        anchors = [(weights, weights.detach().clone()) for weights in free.parameters() if frozen]
-        penalty = _ANCHOR / len(wanted) ** 0.5
+        inputs, wanted = self.inputs(readings), self.outputs(moves_mm)
 
         def loss(batch: Tensor) -> Tensor:
-            drift = sum((weights - start).square().sum() for weights, start in anchors)
-            return nn.functional.mse_loss(free(features[batch]), wanted[batch]) + penalty * drift
+            return nn.functional.mse_loss(layers(inputs[batch]), wanted[batch])
 
-        fit(free, loss, len(wanted), None, FINE_TUNING if frozen else FROM_SCRATCH)
+        fit(layers, loss, len(wanted), None, FROM_SCRATCH)
         return replace(self, layers=layers)
+
+    @torch.no_grad()
+    def fine_tuned(
+        self, readings: np.ndarray, moves_mm: np.ndarray, penalty: float
+    ) -> "MoveNetwork":
+        """A copy whose last layer minimises |errors|² + penalty·|change of its weights|².
+
+        The layer is linear, so ridge regression gives that minimum exactly.
+        """
+        layers = copy.deepcopy(self.layers)
+        last, hidden = cast(nn.Linear, layers[-1]), layers[:-1](self.inputs(readings))
+        errors = (self.outputs(moves_mm) - last(hidden)).double()
+        features = nn.functional.pad(hidden, (0, 1), value=1.0).double()
+        gram = features.T @ features + penalty * torch.eye(_WIDTH + 1, device=device())
+        change = torch.linalg.solve(gram, features.T @ errors)
+        last.weight.add_(change[:-1].T)
+        last.bias.add_(change[-1])
+        return replace(self, layers=layers)
+
+    def move_variance(self, design: Design) -> float:
+        """The variance in mm² that the readings' scatter gives a height's move, at the targets."""
+        targets = design.targets
+        scattered = targets + np.diag(design.scatter(targets))
+        exact, *changed = self.moves_mm(
+            np.array([np.r_[r, targets] for r in (targets, *scattered)])
+        )
+        return float(np.sum((changed - exact) ** 2, axis=0).mean())
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +123,8 @@ class PreTrainedNetwork(TrainedModel):
                 f"The network was trained on {listed(self.card.inputs)}, but the targets "
                 f"name {listed(headers)}. Pre-train one on this design table."
             )
-        return NetworkAdviser("fine-tune", self.network, self.card.validation_errors)
+        change_mm = self.card.settings.get("weight_change_mm")
+        return NetworkAdviser("fine-tune", self.network, self.card.validation_errors, change_mm)
 
     @classmethod
     def train(
@@ -154,19 +178,25 @@ class PreTrainedNetwork(TrainedModel):
                 "rmse_mm": in_mm.rmse,
             },
             seed=seed,
-            settings={"epochs": recipe.epochs, "attitudes": len(order)},
+            settings={
+                "epochs": recipe.epochs,
+                "attitudes": len(order),
+                "weight_change_mm": _WEIGHT_CHANGE_MM,
+            },
         )
         return cls(card, network)
 
 
 @dataclass(frozen=True)
 class NetworkAdviser:
-    """Learns the augmented measurements: in its last layer if it is pre-trained, else in all."""
+    """`fine-tune` learns the measurements in its last layer, and `from-scratch` in every layer."""
 
     method: str
     network: MoveNetwork
     errors: Mapping[str, float]
     """The pre-trained network's errors on its test pairs."""
+    weight_change_mm: float | None = None
+    """From the model's card. A card without it keeps the fixed penalty that it was stored with."""
 
     def move(self, posterior: Posterior, constraints: MoveConstraints) -> np.ndarray:
         heights, values = posterior.completed()
@@ -178,16 +208,31 @@ class NetworkAdviser:
     def moves_between(
         self, posterior: Posterior, before: np.ndarray, after: np.ndarray
     ) -> np.ndarray:
-        readings, moves_mm = sampling.augmented(*posterior.completed())
+        heights, values = posterior.completed()
+        readings, moves_mm = sampling.augmented(heights, values)
         network = self.network
-        if len(readings):
-            frozen = len(network.layers) - 1 if self.method == "fine-tune" else 0
-            network = network.trained(readings, moves_mm, frozen)
+        if len(readings) and self.method == "from-scratch":
+            network = network.trained(readings, moves_mm)
+        elif len(readings) and self.method == "fine-tune":
+            penalty = self._penalty(posterior.design, len(heights))
+            network = network.fine_tuned(readings, moves_mm, penalty)
         return network.moves_mm(np.c_[before, after])
+
+    def _penalty(self, design: Design, measurements: int) -> float:
+        """The noise's variance over the prior's, so that exact readings are trusted fully."""
+        if self.weight_change_mm is None:
+            return 0.3 * math.sqrt(measurements * (measurements - 1))
+        ratio = self.network.move_variance(design) / self.weight_change_mm**2
+        # Pairing repeats each measurement in proportion to their number, and adds no evidence.
+        return measurements * (_LEAST_PENALTY + ratio)
 
 
 def fine_tune(design: Design, seed: int, progress: Progress) -> NetworkAdviser:
     return PreTrainedNetwork.train(design, seed, progress=progress).adviser(design)
+
+
+def untuned(design: Design, seed: int, progress: Progress) -> NetworkAdviser:
+    return replace(fine_tune(design, seed, progress), method="untuned")
 
 
 def from_scratch(design: Design, seed: int, progress: Progress) -> NetworkAdviser:

@@ -11,7 +11,13 @@ from pydantic import Field
 
 from shaftwright.alignment.advice.advisers import METHODS, Adviser, adviser_for
 from shaftwright.alignment.advice.design import Design, FrozenModel
-from shaftwright.alignment.session.plant import Gauges, built_plant, random_start, wide_deviations
+from shaftwright.alignment.session.plant import (
+    Exact,
+    Gauges,
+    built_plant,
+    random_start,
+    wide_deviations,
+)
 from shaftwright.alignment.study.trial import MOST_MOVES, MoveScores, align, learning_curve
 from shaftwright.errors import InputError
 from shaftwright.files.text import counted
@@ -46,15 +52,22 @@ class Study(FrozenModel):
     curves: dict[str, tuple[MoveScores, ...]]
     pre_training: dict[str, float] = Field(default_factory=dict)
     """The pre-trained network's errors on its test pairs."""
+    exact_curves: dict[str, tuple[MoveScores, ...]] = Field(default_factory=dict)
+    """Under the paper's conditions: its deviations, and readings without scatter."""
 
     def summary(self) -> pd.DataFrame:
-        """A row for each method. Moves are of the accepted plants only."""
+        """A row for each method. The mean and the most moves are of the accepted plants only.
+
+        The median is of all plants, so there is none if half of them were never accepted.
+        """
         plants = pd.DataFrame([dict(outcome) for outcome in self.outcomes])
         plants["moves"] = plants["moves"].where(plants["accepted"])
+        plants["needed"] = plants["moves"].fillna(np.inf)
         each = plants.groupby("method", sort=False)
         columns = {
             "Plants": each.size(),
             "Never accepted": each.size() - each["accepted"].sum(),
+            "Median moves": each["needed"].median().replace(np.inf, np.nan),
             "Mean moves": each["moves"].mean(),
             "Most moves": each["moves"].max(),
             "Accepted [%]": 100 * each["accepted"].mean(),
@@ -68,29 +81,37 @@ class Study(FrozenModel):
     @property
     def conclusion(self) -> Verdict:
         sentences = []
-        for method, plants, never, mean, most, *_ in self.summary().itertuples(index=False):
-            moves = f", in {mean:.2f} moves on average and {most:.0f} at most" * (never < plants)
+        for method, plants, never, median, _, most, *_ in self.summary().itertuples(index=False):
+            moves = f", in {most:.0f} move{'s' * (most != 1)} at most" * (never < plants)
+            moves += f" (median {median:g})" * (not np.isnan(median))
             sentences.append(
                 f"{method} aligned {plants - never} of {counted(plants, 'plant')}{moves}."
             )
             if never:
-                verb = "was" if never == 1 else "were"
-                sentences.append(f"{never} {verb} never accepted in {MOST_MOVES} moves.")
+                share = (
+                    f"{never} ({100 * never / plants:.0f}\u00a0%) {'was' if never == 1 else 'were'}"
+                )
+                sentences.append(f"{share} never accepted in {MOST_MOVES} moves.")
         return Verdict("On simulated plants", "neutral", " ".join(sentences), ("a real engine",))
 
     def tables(self) -> list[ResultTable]:
         summary = self.summary()
-        decimals = dict.fromkeys(summary.columns[4:9], 0) | {"Mean moves": 2}
+        decimals = dict.fromkeys(summary.columns[5:10], 0) | {"Median moves": 1, "Mean moves": 2}
+        exact = ResultTable(
+            "The same without scatter, as in the paper", self.curve_table(exact=True)
+        )
         return [
             ResultTable("Moves to tolerance, on synthetic plants", summary, decimals),
             ResultTable("Predicted moves against true ones", self.curve_table()),
+            *[exact] * bool(self.exact_curves),
         ]
 
     def to_dict(self) -> dict[str, Any]:
         return {"summary": self.summary().to_dict("records"), **self.model_dump(mode="json")}
 
-    def curve_table(self) -> pd.DataFrame:
-        rows = [(name, *astuple(point)) for name, curve in self.curves.items() for point in curve]
+    def curve_table(self, exact: bool = False) -> pd.DataFrame:
+        curves = self.exact_curves if exact else self.curves
+        rows = [(name, *astuple(point)) for name, curve in curves.items() for point in curve]
         return pd.DataFrame(rows, columns=["Method", "Samples", "EDS", "CS", "1/(1 + MAE)"])
 
 
@@ -120,36 +141,43 @@ def run_study(
     design, methods = Gauges(line).design(), list(dict.fromkeys(methods))
     advisers = {name: adviser_for(design, name, seed, part(progress, 0, 0.1)) for name in methods}
     tasks = [(plant, adviser) for plant in range(plants) for adviser in advisers.values()]
-    run = partial(_run, line, design, seed, curve_plants)
-    quick = methods == ["auto"] and plants <= 200
-    results = parallel_map(
-        run, tasks, progress=part(progress, 0.1, 1), workers=1 if quick else None, words="Aligned"
+    workers = 1 if methods == ["auto"] and plants <= 200 else None
+    in_parallel = partial(parallel_map, workers=workers)
+    run = partial(_run, line, design, seed)
+    outcomes = in_parallel(run, tasks, progress=part(progress, 0.1, 0.7), words="Aligned")
+    first = tasks[: curve_plants * len(methods)]
+    curve = partial(_curves, line, design, seed)
+    scores = in_parallel(curve, first, progress=part(progress, 0.7, 1), words="Learning curves")
+    curves, exact_curves = (
+        {name: _mean(each[place :: len(methods)]) for place, name in enumerate(methods)}
+        for each in ([pair[0] for pair in scores], [pair[1] for pair in scores])
     )
-    curves = {}
-    for name in methods:
-        own = [curve for outcome, curve in results if outcome.method == name and curve]
-        means = np.mean([[astuple(point) for point in curve] for curve in own], 0) if own else []
-        curves[name] = tuple(MoveScores(round(count), *rest) for count, *rest in means)
     return Study(
         line=line.name,
         seed=seed,
-        outcomes=tuple(outcome for outcome, _ in results),
+        outcomes=tuple(outcomes),
         curves=curves,
+        exact_curves=exact_curves,
         pre_training=getattr(advisers.get("fine-tune"), "errors", {}),
     )
 
 
-def _run(
-    line: ShaftLine, design: Design, seed: int, curve_plants: int, task: tuple[int, Adviser]
-) -> tuple[PlantOutcome, list[MoveScores]]:
-    index, adviser = task
+def _plant(
+    line: ShaftLine, design: Design, seed: int, index: int, wider: bool
+) -> tuple[Exact, int]:
+    """A study's plant, and the seed of its scatter."""
     random = np.random.default_rng([seed, index])
-    start, wider = random_start(random), index % 2 == 1
+    start = random_start(random)
     deviations = wide_deviations(random) if wider else PAPER_DEVIATIONS
-    plant = built_plant(line, design, deviations, start)
-    noise_seed = int(random.integers(2**32))
+    return built_plant(line, design, deviations, start), int(random.integers(2**32))
+
+
+def _run(line: ShaftLine, design: Design, seed: int, task: tuple[int, Adviser]) -> PlantOutcome:
+    index, adviser = task
+    wider = index % 2 == 1
+    plant, noise_seed = _plant(line, design, seed, index, wider)
     trial = align(design, plant, adviser, noise_seed)
-    outcome = PlantOutcome(
+    return PlantOutcome(
         method=adviser.method,
         plant=index + 1,
         deviations="wider" if wider else "paper",
@@ -160,6 +188,21 @@ def _run(
         called_unreachable=not all(advice.reachable for advice in trial.advice),
         largest_move_mm=max(np.abs(advice.move_mm).max() for advice in trial.advice),
     )
-    if index >= curve_plants:
-        return outcome, []
-    return outcome, learning_curve(design, plant, adviser, noise_seed, SAMPLE_COUNTS)
+
+
+def _curves(
+    line: ShaftLine, design: Design, seed: int, task: tuple[int, Adviser]
+) -> tuple[list[MoveScores], list[MoveScores]]:
+    """One plant's learning curve, and that under the paper's conditions from the same start."""
+    index, adviser = task
+
+    def curve(wider: bool, scatter: bool) -> list[MoveScores]:
+        plant, noise_seed = _plant(line, design, seed, index, wider)
+        return learning_curve(design, plant, adviser, noise_seed, SAMPLE_COUNTS, scatter)
+
+    return curve(wider=index % 2 == 1, scatter=True), curve(wider=False, scatter=False)
+
+
+def _mean(curves: list[list[MoveScores]]) -> tuple[MoveScores, ...]:
+    means = np.mean([[astuple(point) for point in curve] for curve in curves], 0) if curves else []
+    return tuple(MoveScores(round(count), *rest) for count, *rest in means)

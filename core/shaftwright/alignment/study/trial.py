@@ -32,16 +32,22 @@ class AlignmentRun:
 
 
 def align(
-    design: Design, exact: Exact, adviser: Adviser, seed: int, most_moves: int = MOST_MOVES
+    design: Design,
+    exact: Exact,
+    adviser: Adviser,
+    seed: int,
+    most_moves: int = MOST_MOVES,
+    scatter: bool = True,
 ) -> AlignmentRun:
     """Follow the advice, to 0.01 mm, until it is accepted. Each measuring round is a move."""
     random = np.random.default_rng(seed)
+    design, measure = _gauges(design, exact, random, scatter)
     heights = np.zeros(3)
-    history = MeasurementHistory(heights[None], as_measured(design, exact(heights), random)[None])
+    history = MeasurementHistory(heights[None], measure(heights)[None])
     given = [advise(design, history, adviser)]
     while not given[-1].accepted and len(history) <= most_moves:
         heights = heights + np.round(given[-1].move_mm, 2)
-        history = history.then(heights, as_measured(design, exact(heights), random))
+        history = history.then(heights, measure(heights))
         given.append(advise(design, history, adviser))
     return AlignmentRun(history, tuple(given), bool(design.within(exact(heights)).all()))
 
@@ -68,15 +74,21 @@ class MoveScores:
 
 
 def learning_curve(
-    design: Design, exact: Exact, adviser: Adviser, seed: int, counts: tuple[int, ...]
+    design: Design,
+    exact: Exact,
+    adviser: Adviser,
+    seed: int,
+    counts: tuple[int, ...],
+    scatter: bool = True,
 ) -> list[MoveScores]:
     """Learn from measurements at random attitudes, then name the moves between unseen ones.
 
-    As in the paper, the unseen readings are exact. Those that are learnt from have their scatter.
+    As in the paper, the unseen readings are exact. `scatter` is for those that are learnt from.
     """
     random = np.random.default_rng(seed)
     seen = np.r_[np.zeros((1, 3)), random.uniform(-1, 1, (max(counts), 3))]
-    history = MeasurementHistory(seen, as_measured(design, exact(seen), random))
+    design, measure = _gauges(design, exact, random, scatter)
+    history = MeasurementHistory(seen, measure(seen))
     before, after = random.uniform(-1, 1, (2, 30, 3))
     readings = exact(before), exact(after)
     curve = []
@@ -84,3 +96,12 @@ def learning_curve(
         predicted = adviser.moves_between(screen(design, history[: count + 1]), *readings)
         curve.append(MoveScores.of(count, predicted, after - before))
     return curve
+
+
+def _gauges(
+    design: Design, exact: Exact, random: np.random.Generator, scatter: bool
+) -> tuple[Design, Exact]:
+    """The design that the adviser is given, and what is read at any heights."""
+    if scatter:
+        return design, lambda heights: as_measured(design, exact(heights), random)
+    return design.without_scatter, exact
