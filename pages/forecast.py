@@ -16,7 +16,14 @@ from pages.widgets.navigation import link
 from pages.widgets.session import current_project
 from pages.widgets.tables import show_result_table, show_table, table_downloads
 from pages.widgets.tabs import show_views
-from pages.widgets.text import answer, page_header, show_verdict, shown_errors, synthetic_mark
+from pages.widgets.text import (
+    answer,
+    page_header,
+    plain,
+    show_verdict,
+    shown_errors,
+    synthetic_mark,
+)
 from pages.widgets.uploads import recording_of
 from shaftwright.charts import forecasts as charts
 from shaftwright.files.recordings import Channel
@@ -29,6 +36,9 @@ from shaftwright.workspace.areas import forecasts, signals
 from shaftwright.workspace.areas.forecasts import MODELS, TESTS, StoredTest
 from shaftwright.workspace.project import Item
 from shaftwright.workspace.provenance import changes
+
+_HAS_TRAINED = "forecast trained"
+"""The page leads with the best model, until it has itself been asked to train another."""
 
 project = current_project()
 
@@ -53,6 +63,7 @@ def offer_training(recording: Item, channel: Channel, is_first: bool) -> None:
     if pressed:
         with shown_errors():
             options.submit_trainings(recording, channel, [chosen])
+            st.session_state[_HAS_TRAINED] = True
 
 
 def show_answer(outcome: ForecastTest) -> None:
@@ -139,6 +150,11 @@ def show_model(test: StoredTest) -> None:
     st.caption(
         f"{test.outcome.title}: {test.outcome.parameters:,} fitted numbers, trained in "
         f"{test.seconds:,.1f} s."
+        + (
+            f" It reads the last {test.notes['window']:,} samples."
+            if "window" in test.notes
+            else ""
+        )
     )
     if members := test.notes.get("members"):
         headers = ["Member", "Validation MSE alone", "Weight"]
@@ -156,9 +172,13 @@ def offer_model(test: StoredTest) -> None:
 
 def show_signal(recording: Item, channel: Channel) -> None:
     tests = forecasts.tests(project, recording=recording.name, channel=channel.name)
+    tests = forecasts.best_first(project, tests)
     offer_training(recording, channel, is_first=all(changes(project, test) for test in tests))
     working = job_panel(project, forecasts.train)
-    item = pick_item(project, TESTS, "Model", key=CHOSEN_RESULT, among=tests)
+    has_trained = st.session_state.get(_HAS_TRAINED, False)
+    item = pick_item(
+        project, TESTS, "Model", key=CHOSEN_RESULT, among=tests, follow_new=has_trained
+    )
     if item is None:
         if not working:
             answer(
@@ -174,6 +194,8 @@ def show_signal(recording: Item, channel: Channel) -> None:
         offer_model(test)
         return
     synthetic_mark(item.synthetic and not recording.synthetic)
+    if item.name != tests[0].name:
+        st.caption(f"The best model of this channel is {plain(tests[0].name)}.")
     show_answer(test.outcome)
     views = {
         "Backtest": partial(show_backtest, test.outcome),

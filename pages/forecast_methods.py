@@ -78,6 +78,8 @@ def error_table(tests: Tests, heading: str) -> pd.DataFrame:
             "MAE": test.outcome.evaluation.score.mae,
             "MSE, the paper's way": test.outcome.evaluation.paper_score.mse,
             "In the 90 % band [%]": 100 * test.outcome.evaluation.coverage,
+            "Window [samples]": test.notes.get("window"),
+            "Steps": test.notes.get("steps"),
             "Parameters": test.outcome.parameters,
             "Training [s]": test.seconds,
         }
@@ -154,7 +156,7 @@ def show_other_states(tests: Tests) -> None:
     if st.button("Apply the model", disabled=not chosen):
         project.submit(forecasts.apply, f"Applying {model}", model=model, recordings=chosen)
     job_panel(project, forecasts.apply)
-    table = error_table(tried, "Recording").drop(columns=["Parameters", "Training [s]"])
+    table = error_table(tried, "Recording").loc[:, :"In the 90 % band [%]"]
     table["MSE of the mean"] = [
         test.outcome.evaluation.naive["Mean"].mse for test in tried.values()
     ]

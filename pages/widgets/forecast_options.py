@@ -31,7 +31,9 @@ def submit_trainings(recording: Item, channel: Channel, runs: list[dict[str, Any
     steps = [run.pop("step") for run in runs]
     if any(step is not None and step < 1 for step in steps):
         raise InputError("The test step must be at least 1.")
-    trainings = [Training.of(run | {"channel": channel.name}) for run in runs]
+    # A list with nothing chosen leaves the preset's own.
+    given = [{name: value for name, value in run.items() if value != []} for run in runs]
+    trainings = [Training.of(run | {"channel": channel.name}) for run in given]
     for training, step in zip(trainings, steps, strict=True):
         current_project().submit(
             forecasts.train,

@@ -20,11 +20,12 @@ def pick_item(
     *,
     key: str | None = None,
     among: Sequence[Item] | None = None,
+    follow_new: bool = True,
 ) -> Item | None:
     """A choice among the items of a kind, or `among` some of them, or None if there is none.
 
-    It starts on the newest, and moves to an item that this tab or a job has just added. The
-    choice holds across pages and a reload.
+    It starts on the newest, or on the first of `among`. With `follow_new`, it moves to an item
+    that this tab or a job has just added. The choice holds across pages and a reload.
     """
     every = kind.items(project)
     stored = {item.name: item for item in (every if among is None else among)}
@@ -33,7 +34,7 @@ def pick_item(
     st.session_state[f"known {key}"] = {item.name for item in every}
     if not stored:
         return None
-    ours = (project.author, "")
+    ours = (project.author, "") if follow_new else ()
     added = [name for name, item in stored.items() if name not in known and item.author in ours]
     linked = st.query_params.get(key)
     # An address that this control did not write is a link to one item.

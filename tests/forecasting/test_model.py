@@ -149,7 +149,7 @@ def test_a_preset_gives_way_to_each_setting():
         return Training.of({"method": method, **given}).method_options()
 
     assert (options("informer").width, options("LSTM").width) == (64, 128)
-    assert (options("lstm").swarm_seconds, options("lstm").tune) == (300, False)
+    assert (options("lstm").swarm_seconds, options("lstm").tune) == (None, False)
     full = options("pso-informer", preset="full", heads="4")
     assert (full.swarm_seconds, full.tune, full.heads) == (14_400, True, 4)
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from torch.nn import functional
 
 from shaftwright.forecasting.evaluation import evaluate
 from shaftwright.forecasting.methods import Training
@@ -12,8 +13,17 @@ from shaftwright.forecasting.networks.attention import (
     MixtureOfSparseAttention,
     ProbSparseAttention,
 )
+from shaftwright.forecasting.networks.forecaster import _at_other_speeds
+from shaftwright.forecasting.networks.layers import Distilling
+from shaftwright.forecasting.networks.look_back import with_look_back
 from shaftwright.forecasting.networks.pipeline import FittedPipeline
-from shaftwright.forecasting.networks.settings import Hyperparameters, NetworkOptions, Pipeline
+from shaftwright.forecasting.networks.settings import (
+    FEATURES,
+    Hyperparameters,
+    NetworkOptions,
+    Pipeline,
+)
+from shaftwright.forecasting.networks.tuning import search_space
 
 
 @pytest.fixture
@@ -98,7 +108,7 @@ def test_flow_attention_equals_its_quadratic_form(tokens):
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_any_window_and_horizon_fit_on_any_device(architecture):
-    design = NetworkOptions(preset="full", width=16)
+    design = NetworkOptions(preset="full", width=16, patch=8)
     with torch.device("meta"):
         network, windows = (
             ARCHITECTURES[architecture](InputShape(75, 2, 13), design),
@@ -107,9 +117,71 @@ def test_any_window_and_horizon_fit_on_any_device(architecture):
     assert network(windows).shape == (3, 13)
 
 
+def test_the_quick_layers_equal_pytorchs_convolution_and_pooling(tokens):
+    distilling = Distilling(16)
+    convolution = distilling.steps[0]
+    for some in (tokens, tokens[:, :7], tokens[:, :1]):
+        expected = functional.conv1d(some.mT, convolution.weight, convolution.bias, padding=1)
+        torch.testing.assert_close(convolution(some), expected.mT)
+        pooled = functional.max_pool1d(functional.elu(expected), 3, 2, padding=1)
+        torch.testing.assert_close(distilling(some), pooled.mT)
+
+
+def repeating(period, samples):
+    """Noise that recurs every `period` samples, under as much fresh noise."""
+    random = np.random.default_rng(period)
+    return np.resize(random.normal(size=period), samples) + random.normal(size=samples)
+
+
+@pytest.mark.parametrize(
+    ("period", "samples", "given", "chosen"),
+    [
+        (5_000, 100_000, {}, (5_120, 256)),
+        (1_500, 100_000, {}, (1_536, 64)),
+        (50, 100_000, {}, (768, 32)),
+        (100_000, 100_000, {}, (768, 32)),
+        (5_000, 900, {}, (300, 16)),
+        (5_000, 100_000, {"window": 768}, (768, 32)),
+        (5_000, 100_000, {"preset": "paper"}, (768, 32)),
+        (5_000, 100_000, {"patch": 100}, (5_000, 100)),
+        (5_000, 100_000, {"patch": 1}, (768, 1)),
+    ],
+)
+def test_the_window_reaches_back_to_the_repeat(period, samples, given, chosen):
+    options = with_look_back(NetworkOptions(**given), repeating(period, samples), horizon=64)
+    assert (options.window, options.patch) == chosen
+
+
+def test_only_the_training_part_chooses_the_window(recording_of):
+    signal = np.r_[repeating(900, 14_000), 30 * repeating(1_300, 6_000)]
+    model = ForecastModel.train(
+        recording_of(signal), method="lstm", horizon=16, samples=17_000, epochs=1, steps=1, width=8
+    )
+    assert model.card.settings["notes"]["window"] == 928
+
+
+def test_training_copies_span_the_speeds_and_none_is_made_without_wander():
+    def tone(speed):
+        return np.sin(2 * np.pi * speed * np.arange(1_000) / 10)
+
+    copies = _at_other_speeds(tone(1), 0.02)
+    assert copies[0] == pytest.approx(tone(1 / 0.98)[:980], abs=1e-5)
+    assert copies[-1] == pytest.approx(tone(1 / 1.02)[:980], abs=1e-5)
+    assert _at_other_speeds(tone(1), 0) == pytest.approx(tone(1)[None], abs=1e-5)
+
+
+def test_the_swarm_tunes_only_a_window_and_patch_that_were_not_given():
+    start = NetworkOptions(window=4_096, patch=128)
+    free = search_space(NetworkOptions(), start, 60_000)
+    assert (free["window"], free["patch"]) == ([2_048, 4_096, 7_500], [64, 128, 256])
+    assert not {"window", "patch"} & set(search_space(start, start, 60_000))
+
+
 def test_the_five_features_trail_each_sample():
     signal = np.random.default_rng(0).normal(size=200)
-    pipeline = FittedPipeline(Pipeline(window=50, levels=0, feature_span=4), 0, 0, 1)
+    pipeline = FittedPipeline(
+        Pipeline(window=50, levels=0, features=FEATURES, feature_span=4), 0, 0, 1
+    )
     last = signal[96:100]
     expected = [last[-1], last.mean(), last.var(), np.abs(last).max(), last[-1] - last[-2]]
     assert pipeline.inputs(signal, np.array([110]))[0, -11] == pytest.approx(expected, rel=1e-5)
@@ -118,7 +190,7 @@ def test_the_five_features_trail_each_sample():
 def test_the_pipeline_denoises_and_z_scores():
     clean = np.sin(np.arange(4_000) / 20)
     noisy = clean + 0.3 * np.random.default_rng(0).normal(size=4_000)
-    pipeline = FittedPipeline.fit(Pipeline(window=3_000), noisy)
+    pipeline = FittedPipeline.fit(Pipeline(window=3_000, features=FEATURES), noisy)
     inputs = pipeline.inputs(noisy, np.array([4_000]))[0]
     assert inputs.std(0) == pytest.approx(1, abs=0.1)
     assert np.std(inputs[:, 0] * pipeline.deviation[0] - clean[1_000:]) < 0.15

@@ -84,7 +84,8 @@ def test_the_comparison_shows_the_swarm_the_routers_and_other_states(
     assert states["MSE"]["Louder"] == pytest.approx(9 * states["MSE"][WORN], rel=0.05)
 
 
-def test_training_again_keeps_the_first_model_and_the_overview_leads_with_the_best(stored):
+def test_training_again_keeps_the_first_model_and_the_best_leads(open_page, stored):
+    page = open_page("forecast", stored)
     forecasts.train(
         stored, silent, recording=WORN, training={"horizon": 32, "method": "neighbours"}
     )
@@ -92,6 +93,8 @@ def test_training_again_keeps_the_first_model_and_the_overview_leads_with_the_be
     assert len(MODELS.items(stored)) == 3
     shown = {status.item.name for status in forecasts.TOPICS[0].statuses(stored)}
     assert shown == {f"Auto, {WORN}, Sensor 1", "Auto, Louder, Sensor 1"}
+    for each in (page.run(), open_page("forecast", stored)):
+        assert each.selectbox("pick result").value == f"Auto, {WORN}, Sensor 1"
 
 
 def correct(project, name, channel, /, **correction):

@@ -59,7 +59,7 @@ def train(
     until: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Learn from the first N samples only.")
     ] = None,
-    preset: Annotated[str, typer.Option(help="A network's size: quick or full.")] = "quick",
+    preset: Annotated[str, typer.Option(help="For a network: quick, full or paper.")] = "quick",
     tune: Annotated[bool, typer.Option("--tune", help="Tune a network with the swarm.")] = False,
     settings: Annotated[
         list[str] | None,

@@ -56,9 +56,10 @@ class EncoderDecoder(nn.Module):
         blanks = math.ceil(self.horizon / self.patch)
         start = tokens[:, -math.ceil(tokens.shape[1] / 3) :]
         decoded = self.embed_start(functional.pad(start, (0, 0, 0, blanks)))
-        for layer in self.decoder:
-            decoded = layer(decoded, memory)
-        forecasts: Tensor = self.head(decoded[:, -blanks:])
+        *inner, last = self.decoder
+        for layer in inner:
+            decoded = layer(decoded, memory, decoded.shape[1])
+        forecasts: Tensor = self.head(last(decoded, memory, blanks))
         return forecasts.flatten(1)[:, : self.horizon]
 
 

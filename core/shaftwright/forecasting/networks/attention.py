@@ -42,6 +42,8 @@ class ProbSparseAttention(DenseAttention):
     def attend(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         count = query.shape[2]
         kept = min(count, self.design.factor * math.ceil(math.log(count + 1)))
+        if kept == count:
+            return super().attend(query, key, value)
         positions = torch.arange(count, device=query.device)
         active = self._most_selective(query, key, kept)
         rows = active.unsqueeze(-1).expand(-1, -1, -1, query.shape[-1])

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 import torch
+from scipy.signal import resample
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -15,6 +16,7 @@ from shaftwright.forecasting.journal import Journal
 from shaftwright.forecasting.methods import METHODS, Training
 from shaftwright.forecasting.networks.architectures import ARCHITECTURES, InputShape
 from shaftwright.forecasting.networks.attention import MixtureOfSparseAttention
+from shaftwright.forecasting.networks.look_back import with_look_back
 from shaftwright.forecasting.networks.pipeline import FittedPipeline
 from shaftwright.forecasting.networks.settings import Hyperparameters, NetworkOptions, Pipeline
 from shaftwright.forecasting.windows import after, batches, spread_origins
@@ -24,6 +26,7 @@ from shaftwright.progress import Progress, part, silent
 
 _VALIDATION_WINDOWS = 256
 _BATCH = 64
+_SPEEDS = 9
 
 
 @dataclass(frozen=True)
@@ -43,9 +46,11 @@ class NetworkForecaster(Forecaster):
                 data, options, _trained, journal, part(progress, 0, 0.6)
             )
             progress = part(progress, 0.6, 1)
+        options = with_look_back(options, data.signal[: data.split], data.horizon)
         trained, history = _trained(data, options, progress)
         if not history.best_loss < float("inf"):
             raise InputError("The network's training diverged. Lower its learning rate.")
+        notes |= options.model_dump(include={"window", "patch"} - set(options.unused))
         notes |= {"steps": history.steps, "best_epoch": history.best_epoch + 1}
         return Fitted(trained, trained.forecast(data.signals, data.validation_origins), notes)
 
@@ -100,7 +105,8 @@ def _trained(
     """Train against the raw signal, and keep the epoch that validates best."""
     signal, horizon = data.signal, data.horizon
     pipeline, design = options.only(Pipeline), options.only(Hyperparameters)
-    count = data.split - pipeline.window - horizon + 1
+    copies = _at_other_speeds(signal[: data.split], options.speed_wander)
+    count, joined = copies.shape[1] - pipeline.window - horizon + 1, copies.ravel()
     if count < 1:
         raise InputError(
             f"The training part's {data.split:,} samples do not hold a window of "
@@ -114,9 +120,10 @@ def _trained(
     held_targets = _tensor(after(signal, held_out, horizon))
 
     def batch_loss(batch: Tensor) -> Tensor:
-        origins = batch.numpy() + pipeline.window
-        forecasts = network(forecaster.inputs(signal, origins))
-        return functional.mse_loss(forecasts, _tensor(after(signal, origins, horizon)))
+        starts = batch.numpy()
+        origins = starts % len(copies) * copies.shape[1] + starts + pipeline.window
+        forecasts = network(forecaster.inputs(joined, origins))
+        return functional.mse_loss(forecasts, _tensor(after(joined, origins, horizon)))
 
     def validation_loss() -> Tensor:
         return functional.mse_loss(torch.cat([network(one) for one in held_inputs]), held_targets)
@@ -134,6 +141,18 @@ def _trained(
     seed = data.training.seed
     history = fit(network, batch_loss, count, validation_loss, recipe, seed=seed, progress=progress)
     return forecaster, history
+
+
+def _at_other_speeds(signal: np.ndarray, wander: float) -> np.ndarray:
+    """(speed, sample): resampled copies, all cut to the shortest.
+
+    No shaft holds its speed. A network that has met one speed only learns a fixed lag, which is
+    out of phase as soon as the repeat comes a sample or two later.
+    """
+    lengths = np.unique(np.round(len(signal) * np.linspace(1 - wander, 1 + wander, _SPEEDS)))
+    return np.stack(
+        [resample(signal, int(n))[: int(lengths[0])] for n in lengths], dtype=np.float32
+    )
 
 
 def _tensor(array: np.ndarray) -> Tensor:

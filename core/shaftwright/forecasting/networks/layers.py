@@ -1,5 +1,7 @@
 """The parts that the attention networks share: embedding, layers, distilling and the encoder."""
 
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -10,8 +12,22 @@ from shaftwright.forecasting.networks.settings import Hyperparameters
 
 def patches(windows: Tensor, patch: int) -> Tensor:
     """(batch, sample, feature) as tokens of `patch` samples, padded at the old end."""
-    padded = functional.pad(windows, (0, 0, -windows.shape[1] % patch, 0))
+    missing = -windows.shape[1] % patch
+    padded = functional.pad(windows, (0, 0, missing, 0)) if missing else windows
     return padded.reshape(len(windows), -1, patch * windows.shape[2])
+
+
+class TokenConvolution(nn.Conv1d):
+    """A convolution over three tokens, as one matrix product. That needs no transposed copies."""
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__(inputs, width, 3, padding=1)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        taps = self.weight.permute(2, 0, 1).flatten(0, 1)
+        earlier, own, later = functional.linear(tokens, taps).chunk(3, -1)
+        shifted = functional.pad(earlier, (0, 0, 1, -1)) + functional.pad(later, (0, 0, -1, 1))
+        return own + shifted + cast(Tensor, self.bias)
 
 
 class Embedding(nn.Module):
@@ -19,10 +35,10 @@ class Embedding(nn.Module):
 
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
-        self.convolution = nn.Conv1d(inputs, width, 3, padding=1)
+        self.convolution = TokenConvolution(inputs, width)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        embedded: Tensor = self.convolution(tokens.transpose(1, 2)).transpose(1, 2)
+        embedded: Tensor = self.convolution(tokens)
         _, count, width = embedded.shape
         rates = 10_000 ** (-torch.arange(0, width, 2, device=tokens.device) / width)
         angles = torch.outer(torch.arange(count, device=tokens.device), rates)
@@ -54,13 +70,12 @@ class Distilling(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.steps = nn.Sequential(
-            nn.Conv1d(width, width, 3, padding=1), nn.ELU(), nn.MaxPool1d(3, 2, padding=1)
-        )
+        self.steps = nn.Sequential(TokenConvolution(width, width), nn.ELU())
 
     def forward(self, tokens: Tensor) -> Tensor:
-        halved: Tensor = self.steps(tokens.transpose(1, 2))
-        return halved.transpose(1, 2).contiguous()
+        # As an image with its channels last, for which PyTorch's pooling is vectorised.
+        image = self.steps(tokens).unsqueeze(1).permute(0, 3, 1, 2)
+        return functional.max_pool2d(image, (1, 3), (1, 2), (0, 1)).squeeze(2).transpose(1, 2)
 
 
 def encoder(
@@ -81,6 +96,7 @@ class DecoderLayer(nn.Module):
         self.cross = Residual(DenseAttention(design), design)
         self.feed_forward = feed_forward(design)
 
-    def forward(self, tokens: Tensor, memory: Tensor) -> Tensor:
-        decoded: Tensor = self.feed_forward(self.cross(self.masked(tokens), memory))
+    def forward(self, tokens: Tensor, memory: Tensor, wanted: int) -> Tensor:
+        """The last `wanted` tokens. The others are needed only in the masked attention."""
+        decoded: Tensor = self.feed_forward(self.cross(self.masked(tokens)[:, -wanted:], memory))
         return decoded

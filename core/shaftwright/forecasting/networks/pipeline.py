@@ -1,6 +1,8 @@
 """The paper's pipeline, made causal: each window is denoised from its own samples alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated
 
 import numpy as np
@@ -32,8 +34,10 @@ class FittedPipeline:
     def inputs(self, signal: np.ndarray, origins: np.ndarray) -> np.ndarray:
         """(origin, sample, feature), from the window before each origin."""
         windows = before(signal, origins, self.pipeline.window)
-        features = _features(self.pipeline, self.threshold, windows)
-        return ((features - self.mean) / self.deviation).astype(np.float32)
+        features = _features(self.pipeline, self.threshold, windows.astype(np.float32))
+        features -= np.float32(self.mean)
+        features /= np.float32(self.deviation)
+        return features
 
 
 def _features(pipeline: Pipeline, threshold: float, windows: np.ndarray) -> np.ndarray:
@@ -41,11 +45,11 @@ def _features(pipeline: Pipeline, threshold: float, windows: np.ndarray) -> np.n
         windows = denoise(windows, pipeline.wavelet, pipeline.levels, threshold=threshold)
     span = pipeline.feature_span
     trailing = {"size": span, "origin": (span - 1) // 2, "mode": "nearest"}
-    mean = uniform_filter1d(windows, **trailing)
-    features = {
+    mean = cache(lambda: uniform_filter1d(windows, **trailing))
+    features: dict[str, Callable[[], np.ndarray]] = {
         "mean": mean,
-        "variance": uniform_filter1d(windows**2, **trailing) - mean**2,
-        "peak": maximum_filter1d(np.abs(windows), **trailing),
-        "slope": np.diff(windows, prepend=windows[:, :1]),
+        "variance": lambda: uniform_filter1d(windows**2, **trailing) - mean() ** 2,
+        "peak": lambda: maximum_filter1d(np.abs(windows), **trailing),
+        "slope": lambda: np.diff(windows, prepend=windows[:, :1]),
     }
-    return np.stack([windows, *(features[name] for name in pipeline.features)], -1)
+    return np.stack([windows, *(features[name]() for name in pipeline.features)], -1)

@@ -9,20 +9,21 @@ from shaftwright.learning.methods import Options
 from shaftwright.signals.denoising import WAVELETS
 
 Group = TypeVar("Group", bound=Options)
-Preset = Literal["quick", "full"]
+Preset = Literal["quick", "full", "paper"]
+PAPER_WINDOW, LONGEST_WINDOW, LONGEST_PATCH = 768, 16_384, 256
 Feature = Literal["mean", "variance", "peak", "slope"]
 FEATURES: tuple[Feature, ...] = ("mean", "variance", "peak", "slope")
 
 
 class Pipeline(Options):
-    """How a window of samples becomes a network's input. The defaults are the paper's."""
+    """How a window of samples becomes a network's input."""
 
-    window: int = Field(default=768, ge=16, le=16_384, title="Input window [samples]")
+    window: int = Field(default=PAPER_WINDOW, ge=16, le=LONGEST_WINDOW)
     wavelet: str = Field(
         default="db4", title="Denoising wavelet", json_schema_extra={w: w for w in WAVELETS}
     )
     levels: int = Field(default=3, ge=0, le=8, title="Denoising levels (0 for none)")
-    features: tuple[Feature, ...] = Field(default=FEATURES, title="Further features")
+    features: tuple[Feature, ...] = Field(default=(), title="Further features")
     feature_span: int = Field(default=16, ge=2, le=1024)
 
     @field_validator("features", mode="before")
@@ -38,7 +39,7 @@ class Hyperparameters(Options):
     heads: int = Field(default=4, ge=2, le=32)
     encoder_layers: int = Field(default=2, ge=1, le=8)
     decoder_layers: int = Field(default=1, ge=1, le=8)
-    patch: int = Field(default=32, ge=1, le=256)
+    patch: int = Field(default=32, ge=1, le=LONGEST_PATCH)
     """Samples in a token. The paper has 1, which needs a GPU."""
     dense_heads: int = Field(default=1, ge=1)
     kept_share: float = Field(default=0.25, gt=0, le=1)
@@ -58,9 +59,14 @@ class Hyperparameters(Options):
         return self
 
 
-_PRESETS: Any = {"quick": "Quick: a few minutes each", "full": "Full: hours without a GPU"}
+_PRESETS: Any = {
+    "quick": "Quick: a few minutes each",
+    "full": "Full: hours without a GPU",
+    "paper": "Quick, with the paper's 768 samples and five features",
+}
+_PAPER = {"window": PAPER_WINDOW, "features": FEATURES, "speed_wander": 0}
 _FULL = {
-    **{"patch": 8, "width": 128, "heads": 8, "dense_heads": 2, "dropout": 0.1},
+    **{"width": 128, "heads": 8, "dense_heads": 2, "dropout": 0.1},
     **{"learning_rate": 1e-3, "epochs": 40, "steps": 1000},
     **{"particles": 20, "iterations": 30, "trial_steps": 200, "widest": 512},
     "swarm_seconds": 4 * 3600,
@@ -70,10 +76,21 @@ _FULL = {
 class NetworkOptions(Hyperparameters, Pipeline):
     """A preset, with changes to any of its settings."""
 
+    window: int | None = Field(  # type: ignore[assignment]
+        default=None,
+        ge=16,
+        le=LONGEST_WINDOW,
+        title="Input window [samples]",
+        description="By default it reaches back to where the signal repeats. The paper has 768.",
+    )
+    patch: int | None = Field(default=None, ge=1, le=LONGEST_PATCH)  # type: ignore[assignment]
+    """`window` and `patch` are chosen from the training part where they are None."""
     epochs: int = Field(default=20, ge=1, le=10_000)
     steps: int = Field(default=250, ge=1, le=1_000_000)
     """The batches in an epoch. Their windows are drawn at stride 1."""
     seconds: float | None = Field(default=None, gt=0, title="Training budget [s]")
+    speed_wander: float = Field(default=2e-4, ge=0, le=0.05)
+    """Training windows are played up to this share faster or slower."""
     particles: int = Field(default=6, ge=2, le=1000)
     iterations: int = Field(default=4, ge=1, le=1000)
     trial_epochs: int = Field(default=5, ge=1, le=1000)
@@ -90,20 +107,15 @@ class NetworkOptions(Hyperparameters, Pipeline):
     @model_validator(mode="before")
     @classmethod
     def _with_preset(cls, values: dict[str, Any]) -> dict[str, Any]:
-        is_full = values.get("preset") == "full"
-        return (_FULL if is_full else {"swarm_seconds": 300, **cls.quick}) | values
+        presets: dict[str, dict[str, Any]] = {"full": _FULL, "paper": cls.quick | _PAPER}
+        return presets.get(str(values.get("preset")), cls.quick) | values
 
     def only(self, group: type[Group]) -> Group:
         return group(**self.model_dump(include=set(group.model_fields)))
 
     def search_settings(self) -> bytes:
         """All that decides a swarm's trials. A larger budget may carry a search on."""
-        swarm = self.model_dump(
-            include={"particles", "iterations", "trial_epochs", "trial_steps", "widest"}
-        )
-        return to_json(
-            {"pipeline": self.only(Pipeline), "design": self.only(Hyperparameters), "tuning": swarm}
-        )
+        return to_json(self, exclude={"epochs", "steps", "seconds", "swarm_seconds", "tune"})
 
 
 class TunedOptions(NetworkOptions):
@@ -118,4 +130,4 @@ class LstmOptions(NetworkOptions):
 
 class ITransformerOptions(NetworkOptions):
     quick: ClassVar = {"width": 128, "learning_rate": 1e-3, "dropout": 0.1}
-    unused = ("decoder_layers",)
+    unused = ("decoder_layers", "patch")

@@ -128,11 +128,16 @@ def tests(project: Project, **wanted: str) -> list[Item]:
     ]
 
 
+def best_first(project: Project, items: list[Item]) -> list[Item]:
+    """Tests by their skill, with those that are out of date last."""
+    ranked = sorted(items, key=lambda at: -TESTS.load(at).outcome.evaluation.skill)
+    return sorted(ranked, key=lambda at: bool(changes(project, at)))
+
+
 def _best_tests(project: Project) -> list[Item]:
     """One for each channel of each recording. It is out of date only if all of them are."""
     best: dict[tuple[str, str], Item] = {}
-    ranked = sorted(TESTS.items(project), key=lambda at: -TESTS.load(at).outcome.evaluation.skill)
-    for item in sorted(ranked, key=lambda at: bool(changes(project, at))):
+    for item in best_first(project, TESTS.items(project)):
         best.setdefault((TESTS.load(item).recording, TESTS.load(item).channel), item)
     return list(best.values())
 
