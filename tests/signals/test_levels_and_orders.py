@@ -204,6 +204,12 @@ def test_a_stop_between_two_runs_is_no_missed_pulse():
     assert run_up.notes == ()
 
 
+def test_a_noisy_speed_from_rest_with_no_unit_is_not_taken_for_pulses():
+    _, rpm, _ = sweep(30, 0, 120)
+    noisy = Channel("Speed", rpm + np.random.default_rng(0).normal(0, 3, len(rpm)), RATE)
+    assert shaft_speed(noisy).mean_rpm == pytest.approx(60, rel=0.002)
+
+
 @pytest.mark.parametrize("unit", ["", "V"])
 def test_noise_or_a_slow_voltage_is_no_speed(unit):
     for samples in (np.random.default_rng(0).normal(size=20_000), np.linspace(0.1, 0.9, 20_000)):

@@ -76,6 +76,12 @@ class Recording:
         )
 
 
+def refuse_constant(channel: Channel) -> None:
+    """A dead sensor would pass every limit."""
+    if channel.samples.min() == channel.samples.max():
+        raise InputError(f"{quoted(channel.name)} is constant. Check its sensor and cable.")
+
+
 def quality_warning(channel: Channel) -> str | None:
     """A warning if the channel is constant or clipped."""
     samples = channel.samples

@@ -1,7 +1,6 @@
 """A shaft's angle and speed against time, from a channel of rpm or of tacho pulses."""
 
 import math
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +19,7 @@ _KNOTS_A_TURN = 16
 _FEWEST_PULSES = 8
 _SMOOTHED_PULSES = 31
 _SLOWEST_RPM = 5  # a channel without a unit that stays below this is volts, or a WAV's fractions
+_LEAST_COVER = 0.75  # of the recording. A magnetic pick-up fades at low speed
 _MOST_IRREGULAR = 0.1  # the share of the pulses that may be missed or doubled
 
 
@@ -65,10 +65,11 @@ def shaft_speed(channel: Channel, pulses_per_turn: float = 1) -> ShaftSpeed:
         raise InputError(f"A turn cannot have {pulses_per_turn:g} pulses.", option="--pulses")
     if kind_of(channel.unit) == "frequency":
         return _from_speeds(channel, channel.unit)
-    low, high = float(channel.samples.min()), float(channel.samples.max())
-    pulses, largest = _pulse_times(channel), max(high, -low)
-    swings = len(pulses) >= _FEWEST_PULSES and high - low > largest / 2
-    is_named = re.search("rpm", channel.name, re.IGNORECASE) and not _is_two_level(channel)
+    low, high = _levels(channel)
+    pulses = _pulse_times(channel, low, high)
+    largest = max(float(channel.samples.max()), -float(channel.samples.min()))
+    swings = len(pulses) >= _FEWEST_PULSES and high - low > max(high, -low) / 2
+    is_named = "rpm" in channel.name.lower() and not _is_two_level(channel, low, high)
     if not channel.unit and largest > _SLOWEST_RPM and (is_named or not swings):
         return _from_speeds(channel, "rpm")
     return _from_pulses(channel, pulses, pulses_per_turn)
@@ -95,15 +96,13 @@ def _levels(channel: Channel) -> tuple[float, float]:
     return float(np.median(lows[active])), float(np.median(highs[active]))
 
 
-def _is_two_level(channel: Channel) -> bool:
-    low, high = _levels(channel)
+def _is_two_level(channel: Channel, low: float, high: float) -> bool:
     some = channel.samples[:: len(channel.samples) // 100_000 + 1]
     return bool(np.mean(np.abs(some - (low + high) / 2) < (high - low) / 4) < 0.02)
 
 
-def _pulse_times(channel: Channel) -> Floats:
+def _pulse_times(channel: Channel, low: float, high: float) -> Floats:
     """When the signal rises through 60 % of its swing, after it has been under 40 %."""
-    low, high = _levels(channel)
     lower, upper = low + 0.4 * (high - low), low + 0.6 * (high - low)
     found, start, was_high = [], 0, True
     for block in blocks_of(channel.samples):
@@ -142,10 +141,16 @@ def _from_pulses(channel: Channel, times: Floats, per_turn: float) -> ShaftSpeed
     kept, turns = _without_jitter(kept[same_tooth], channel.rate_hz), numbers[same_tooth] / per_turn
     places = np.arange((len(kept) - 1) * _KNOTS_A_TURN + 1) / _KNOTS_A_TURN
     knots = np.interp(places, np.arange(len(kept)), kept)
-    warning = f"{quoted(name)} has {counted(mended, 'missed or extra pulse')}, now allowed for."
+    warnings = []
+    if mended:
+        warnings.append(
+            f"{quoted(name)} has {counted(mended, 'missed or extra pulse')}, now allowed for."
+        )
+    if times[-1] - times[0] < _LEAST_COVER * channel.duration_s:
+        warnings.append(f"{quoted(name)} has pulses only from {times[0]:.3g} to {times[-1]:.3g} s.")
     source = f"{quoted(name)}, {per_turn:g} pulse{'s' * (per_turn != 1)} a turn"
     angles = _smooth_turns(kept, turns, knots)
-    return ShaftSpeed(knots, angles, source, True, (warning,) if mended else ())
+    return ShaftSpeed(knots, angles, source, True, tuple(warnings))
 
 
 def _without_jitter(times: Floats, rate_hz: float) -> Floats:

@@ -64,6 +64,8 @@ class TrialAcceptance:
             headline, state = "Over the limit in a run-up", "caution"
         elif self.missing or any(each.doubts for each in self.levels.values()):
             headline, state = "Not complete", "caution"
+        elif 0 < points < len(self.levels):
+            headline, state = f"Within the limit at the {of_points} with a limit", "good"
         elif points:
             headline, state = f"Within the limit at {'all ' * (points > 1)}{of_points}", "good"
         else:

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from shaftwright.errors import InputError
-from shaftwright.files.channels import Channel, quality_warning
-from shaftwright.files.text import quoted
+from shaftwright.files.channels import Channel, quality_warning, refuse_constant
 from shaftwright.results import ResultTable, State, Verdict
 from shaftwright.signals.levels import (
     BandLevels,
@@ -162,8 +161,7 @@ def check_level(
 ) -> LevelCheck:
     """`speed` is in rpm, or from a speed channel. Without it no orders are marked."""
     slow = decimated_for(channel, band)
-    if channel.samples.min() == channel.samples.max():
-        raise InputError(f"{quoted(channel.name)} is constant. Check its sensor and cable.")
+    refuse_constant(channel)
     levels, doubts = levels_of_decimated(slow, band), [quality_warning(channel)]
     rpm, spread = (speed.mean_rpm, 0.0) if isinstance(speed, ShaftSpeed) else (speed, _SPEED_DOUBT)
     if rpm is not None and not 0 < rpm < 1e6:

@@ -55,7 +55,7 @@ def track_orders(
     is_turning = within.max(axis=0) < _MOST_SPEED_RATIO * within.min(axis=0)
     if not is_turning.any():
         raise InputError(
-            f"Orders need {turns} turns of the shaft with no stop, and {speed.source} shows "
+            f"Orders need {turns} turns of the shaft with no stop, and the recording has "
             f"{last - first:.3g} turns in all. Record for longer, or check the speed channel."
         )
     wanted = np.add.outer([0, -0.5, 0.5], orders).reshape(-1, 1)

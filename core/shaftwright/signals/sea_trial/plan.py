@@ -100,6 +100,8 @@ def read_points(table: Table) -> tuple[MeasuringPoint, ...]:
             f"{table.name}: {listed(unknown)} is no column of measuring points. Use "
             f"{listed(list(HEADERS))} or 'Remark'."
         )
+    if table.has("Band") and table.column("Band").unit not in (None, "Hz"):
+        raise InputError(f"{table.name}: give the column 'Band' in Hz.")
     names = table.texts("Point")
     recordings = table.texts("File" if table.has("File") else "Recording")
     limits = optional_numbers(table, "Limit", "mm/s")

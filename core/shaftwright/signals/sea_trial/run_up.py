@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from shaftwright.errors import InputError
-from shaftwright.files.channels import Channel, quality_warning
+from shaftwright.files.channels import Channel, quality_warning, refuse_constant
 from shaftwright.files.numbers import parse_number
 from shaftwright.files.text import quoted
 from shaftwright.files.units import join_header
@@ -82,7 +82,7 @@ class RunUp:
         modes = self.modes
         if self.rpm[-1] < _SWEPT * self.rpm[0]:
             headline, skipped = (
-                f"Steady at {speeds}",
+                f"Steady at {np.mean(self.rpm):.4g} rpm",
                 ("resonances, which need a run-up", skipped[0]),
             )
         elif not modes:
@@ -201,6 +201,7 @@ def track_run_up(
     >>> round(max(run_up.amplitudes[0]), 2)
     0.2
     """
+    refuse_constant(channel)
     shaft, excitation = shaft_speed(speed, pulses_per_turn), excitation or Excitation()
     top_hz = shaft.range_rpm[1] / 60
     highest = channel.rate_hz / 2.2 / top_hz  # a little short of half the rate
