@@ -22,7 +22,7 @@ from shaftwright.workspace.project import Item, Project
 _HELP = {
     "Gear ratio": "The engine's speed over the shaft's.",
     "Tacho pulses a turn": "Where the speed channel holds pulses.",
-    "Orders in run-ups": "Such as 1, 4, 6. If empty: 1 to 8, and the blade and firing orders.",
+    "Orders in run-ups": "Such as 1, 4, 6. If empty: 1 to 12, and the blade and firing orders.",
 }
 
 

@@ -40,7 +40,7 @@ GearRatioOption = Annotated[float, typer.Option(help="The engine's speed over th
 TrackedOption = Annotated[
     str,
     typer.Option(
-        "--orders", metavar="1,4,6", help="By default 1 to 8, and blade and firing orders."
+        "--orders", metavar="1,4,6", help="By default 1 to 12, and blade and firing orders."
     ),
 ]
 

@@ -36,7 +36,8 @@ def example_recordings() -> list[Recording]:
     steady = RATED_RPM + 0.3 * np.sin(np.arange(24 * 512) / 512 / 1.7)
     rising = np.linspace(40, RATED_RPM, 200 * 128)
     turns = np.cumsum(rising) / 60 / 128
-    tacho = Channel("Tacho", 2.5 + 2.5 * np.tanh(4 * np.sin(2 * np.pi * turns)).round(2), 128, "V")
+    volts = 2.5 + 2.5 * np.tanh(4 * np.sin(2 * np.pi * turns)) + noise.normal(0, 0.01, len(turns))
+    tacho = Channel("Tacho", volts, 128, "V")
     sensors = [_accelerometer(name, steady, 512, noise) for name in _SENSORS]
     return [
         Recording(RUN_UP, (_accelerometer("Engine top", rising, 128, noise), tacho)),

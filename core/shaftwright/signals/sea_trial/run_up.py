@@ -27,7 +27,7 @@ from shaftwright.signals.sea_trial.resonances import Resonance, by_mode, find_re
 from shaftwright.signals.speed import shaft_speed
 from shaftwright.signals.statistics import table_of_rows
 
-_USUAL_ORDERS = 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0
+_USUAL_ORDERS = range(1, 13)
 _MOST_ORDERS = 48
 _SWEPT = 1.1  # the least ratio of the highest speed to the lowest in which a peak can show
 
@@ -184,7 +184,7 @@ def track_run_up(
     speed, pulses_per_turn
         A channel of rpm or of tacho pulses that starts at the same moment, at any rate.
     orders
-        Multiples of the shaft's speed. By default 1 to 8, and those of `excitation`.
+        Multiples of the shaft's speed. By default 1 to 12, and those of `excitation`.
     excitation
         The blades and cylinders, which give orders their names.
 
