@@ -1,4 +1,4 @@
-"""Jack-up, crank and sighting sheets, and the offsets that explain the readings."""
+"""Jack-up, crank, sighting and strain sheets, and the offsets that explain the readings."""
 
 from dataclasses import replace
 from functools import partial
@@ -94,6 +94,16 @@ def sighting(project: Project, item: Item, sheet: Sheet) -> None:
         st.caption(f"Limits: {plain(result.bedplate.source)}")
 
 
+def strain(project: Project, item: Item, sheet: Sheet) -> None:
+    result = _answer(measurements.result_of(project, item))
+    show_chart(charts.strain_chart(result))
+    show_result_table(*result.tables())
+    st.caption(
+        "A sagging moment is positive, and so is a horizontal one with tension to starboard. "
+        "A button under Reverse calculation takes these moments over."
+    )
+
+
 def reverse(project: Project, item: Item, sheet: Sheet) -> None:
     with st.spinner("Searching for the offsets"):
         result = measurements.result_of(project, item)
@@ -129,6 +139,11 @@ PANELS = {
     "sighting": (
         sighting,
         "A row with a side (port or starboard) is on the bedplate. A row without is a bearing.",
+    ),
+    "strain": (
+        strain,
+        "Enter each gauge's x from the aft end, and its readings at four or more shaft angles. At "
+        "0° the marked gauge is on top.",
     ),
     "reverse": (
         reverse,

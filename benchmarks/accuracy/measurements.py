@@ -90,7 +90,7 @@ def reverse(name: str, line: ShaftLine, seed: int) -> dict[str, object]:
     errors, design_errors, covered, flagged, lifted = [], [], [], 0, 0
     loads_held, light = [], []
     for _ in range(TRIALS):
-        plant = line.moved(*np.split(random.normal(size=len(basis)) @ basis, 2)).model()
+        plant = line.moved(*np.split(random.normal(size=len(basis)) @ basis, 3)).model()
         values = PlacedReadings(plant, blank, name).predict(plant.respond())
         exact = [Reading(r.quantity, r.at, v) for r, v in zip(blank, values, strict=True)]
         values += PlacedReadings(plant, exact, name).errors * random.normal(size=len(values))

@@ -27,6 +27,8 @@ _PUBLIC = {
     "Attitude": "alignment.fitting.attitude:Attitude",
     "evaluate_jack_up": "alignment.measurements.jack_up:evaluate_jack_up",
     "JackUpSetup": "alignment.measurements.jack_up:JackUpSetup",
+    "evaluate_strain": "alignment.measurements.strain_gauges:evaluate_strain",
+    "StrainSetup": "alignment.measurements.strain_gauges:StrainSetup",
     "reverse_calculate": "alignment.measurements.reverse:reverse_calculate",
     "ReverseSetup": "alignment.measurements.reverse:ReverseSetup",
     "Reading": "alignment.measurements.reverse_readings:Reading",

@@ -182,6 +182,23 @@ def _sighting(fields: Fields, line: ShaftLine | None, points: Sequence[str]) -> 
         fields.text("bedplate.source", "Source of the limits")
 
 
+def _strain(fields: Fields, line: ShaftLine | None, points: Sequence[str]) -> None:
+    with _row():
+        bridges = {"quarter": "Quarter: one gauge", "half": "Half: two", "full": "Full: four"}
+        fields.choice("bridge", "Bridge", bridges, "Choose: it sets the size")
+        sides = {"port": "To port", "starboard": "To starboard"}
+        fields.choice("at_90", "At 90° the top gauge lies", sides, "Choose: it sets a sign")
+        fields.number("gauge_factor", "Gauge factor", None, "For readings in mV/V")
+        _condition(fields, line)
+    with (
+        st.expander("More settings"),
+        _row("If the indicator divides by the gauges, choose Quarter."),
+    ):
+        fields.number("indicator_factor", "Indicator was set to", None, "The gauge factor")
+        signs = {"positive": "Positive", "negative": "Negative"}
+        fields.choice("tension", "Tension in the top gauge reads", signs, "Positive")
+
+
 def _reverse(fields: Fields, line: ShaftLine | None, points: Sequence[str]) -> None:
     names = line.bearing_names if line else ()
     fields.several("reference", "Count offsets from the bearings", names, "The two aftmost", 2)
@@ -210,6 +227,7 @@ SETTINGS: dict[str, Callable[[Fields, ShaftLine | None, Sequence[str]], None]] =
     "jack-up": _jack_up,
     "crank": _crank,
     "sighting": _sighting,
+    "strain": _strain,
     "reverse": _reverse,
     "gap-sag": _gap_sag,
 }

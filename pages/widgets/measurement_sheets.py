@@ -16,6 +16,7 @@ from shaftwright.alignment.measurements.examples import blank_sheets
 from shaftwright.alignment.measurements.kinds import SHEETS, Sheet
 from shaftwright.alignment.measurements.reverse_readings import KINDS as QUANTITIES
 from shaftwright.alignment.measurements.sighting import point_names
+from shaftwright.alignment.measurements.strain_gauges import BRIDGE_OUTPUTS
 from shaftwright.errors import InputError
 from shaftwright.files.grids.workbook import SheetChoiceError
 from shaftwright.files.units import join_header, split_header, symbols
@@ -49,7 +50,7 @@ def sheet_panel(project: Project, kind: str, view: View, how: str) -> None:
                 view(project, item, sheet)
     st.subheader("Readings and settings", anchor=False)
     _edit(project, item, sheet, how)
-    if kind == "reverse" and st.button("Add this line's jack-up and crank results"):
+    if kind == "reverse" and st.button("Add this line's jack-up, crank and strain results"):
         with shown_errors():
             save(project, item, measurements.with_stored_readings(project, sheet))
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -149,7 +150,10 @@ def _headers(sheet: Sheet, edits: KeptEdits) -> list[str]:
     """The columns' names and units, which an uploaded sheet may lack."""
     parts = [split_header(header) for header in sheet.readings.columns]
     table = pd.DataFrame({"Name": [name for name, _ in parts], "Unit": [u or "" for _, u in parts]})
-    units = dict.fromkeys(["", *symbols("length", "pressure", "force", "mass"), *table["Unit"]])
+    known = symbols("length", "pressure", "force", "mass")
+    if sheet.kind == "strain":
+        known = [*symbols("strain"), *BRIDGE_OUTPUTS, *symbols("length", "angle")]
+    units = dict.fromkeys(["", *known, *table["Unit"]])
     with st.expander(
         "Columns and units", expanded=sheet.kind != "reverse" and not any(table["Unit"])
     ):

@@ -48,7 +48,7 @@ def said(page):
 
 
 def test_stored_sheets_give_readings_and_an_unfinished_one_is_left_out(vessel):
-    assert [at.verdict.state for at in statuses(vessel)] == ["neutral", "good", "good", "good"]
+    assert [at.verdict.state for at in statuses(vessel)] == [*["neutral"] * 2, *["good"] * 3]
     item = measurements.add_upload(vessel, "crank", "No 2.csv", CRANK_CSV, shaft.EXAMPLE_NAME)
     assert item.file.read_bytes() == CRANK_CSV
     assert [at.synthetic for at in measurements.crank_readings(vessel)] == [True]
@@ -85,7 +85,7 @@ def test_every_tab_opens_on_its_answer(vessel, open_page):
     assert "The largest move" in said(on_tab(page, "fitting", "Flange readings"))
 
 
-@pytest.mark.parametrize("kind", ["jack-up", "crank", "sighting", "reverse"])
+@pytest.mark.parametrize("kind", ["jack-up", "crank", "sighting", "strain", "reverse"])
 def test_saving_the_form_untouched_changes_no_result(vessel, open_page, kind):
     item, sheet = newest(vessel, kind)
     tab = "sheet", measurements.SHEETS[kind].title

@@ -1,4 +1,4 @@
-"""Charts of jack-up, crank and sighting sheets, and of a reverse calculation."""
+"""Charts of jack-up, crank, sighting and strain sheets, and of a reverse calculation."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -13,7 +13,8 @@ from shaftwright.alignment.measurements.jack_up import JackUp
 from shaftwright.alignment.measurements.jack_up_sheet import JackCurve
 from shaftwright.alignment.measurements.reverse import Reverse
 from shaftwright.alignment.measurements.sighting import Sighting
-from shaftwright.charts.style import BAD, GOOD, MEASURED, NEUTRAL, PRIMARY
+from shaftwright.alignment.measurements.strain_gauges import StrainMoments
+from shaftwright.charts.style import BAD, GOOD, MEASURED, NEUTRAL, PRIMARY, SERIES
 
 Layers = alt.LayerChart | alt.FacetChart
 Point = tuple[str, float, float | None, str]
@@ -102,6 +103,30 @@ def crank_chart(result: CrankDeflections) -> Layers:
         if result.limit_source
     ]
     return alt.layer(bars, *limits).properties(height=350)
+
+
+def strain_chart(result: StrainMoments) -> Layers:
+    """Each gauge's readings round the shaft, on its fitted sine."""
+    angles, points, sines = np.arange(0, 361, 5), [], []
+    turn = np.radians(angles)
+    for at in result.stations:
+        name, step = f"x = {at.x_mm:g} mm", len(at.angles_deg) // _MOST_POINTS + 1
+        sine = at.top_microstrain * np.cos(turn) + at.port_microstrain * np.sin(turn)
+        read = {"angle": at.angles_deg[::step], "strain": at.microstrain[::step]}
+        points.append(pd.DataFrame({**read, "Gauge": name}))
+        sines.append(pd.DataFrame({"angle": angles, "strain": sine, "Gauge": name}))
+    legend = alt.Legend(orient="top", title=None)
+    ticks = alt.Axis(values=list(range(0, 361, 45)))
+    axes = (
+        alt.X("angle:Q", title="From the top, towards port [°]", axis=ticks, scale={"nice": False}),
+        alt.Y("strain:Q", title="Bending strain [µε], tension +"),
+        alt.Color("Gauge:N", sort=None, legend=legend, scale={"range": list(SERIES)}),
+    )
+    dots = alt.Chart(pd.concat(points)).mark_point(filled=True, size=70, opacity=1)
+    return alt.layer(
+        alt.Chart(pd.concat(sines)).mark_line(strokeWidth=1.5).encode(*axes),
+        dots.encode(*axes, alt.Shape("Gauge:N", sort=None, legend=legend)),
+    ).properties(height=350)
 
 
 def offsets_chart(

@@ -12,7 +12,7 @@ from shaftwright.errors import InputError
 if TYPE_CHECKING:
     from shaftwright.mechanics.line import ShaftLine
 
-app = typer.Typer(no_args_is_help=True, help="Evaluate jack-up, crank and sighting sheets.")
+app = typer.Typer(no_args_is_help=True, help="Evaluate the sheets from on board.")
 
 
 def option(help: str, metavar: str | None = None) -> Any:
@@ -142,6 +142,42 @@ def sighting(
 
 
 @app.command()
+def strain(
+    context: typer.Context,
+    sheet: SheetArgument,
+    line: Annotated[Path, option("The shaft line's file.", "LINE.toml")],
+    bridge: Annotated[
+        Literal["quarter", "half", "full"], option("One, two or four gauges add up in a reading.")
+    ],
+    at_90: Annotated[
+        Literal["port", "starboard"], option("Where the gauge that is on top at 0° lies at 90°.")
+    ],
+    gauge_factor: Annotated[float | None, option("For readings in mV/V.")] = None,
+    indicator_factor: Annotated[
+        float | None, option("The indicator's setting, if not the gauge factor.")
+    ] = None,
+    tension: Annotated[
+        Literal["positive", "negative"], typer.Option(help="How tension in that gauge reads.")
+    ] = "positive",
+    condition: ConditionOption = None,
+    out: Annotated[Path | None, option("Write the moments as a reverse sheet.", "SHEET")] = None,
+    worksheet: WorksheetOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Bending moments in both planes, from strain gauges at four or more shaft angles."""
+    import pandas as pd
+
+    from shaftwright.alignment.measurements.reverse_readings import COLUMNS, reading_rows
+    from shaftwright.files.export import write_table
+
+    result = _evaluate(context)
+    if out:
+        _refuse_existing(out)
+        write_table(pd.DataFrame(reading_rows(result.readings), columns=COLUMNS), out)
+    show_result(as_json, result)
+
+
+@app.command()
 def reverse(
     context: typer.Context,
     sheet: SheetArgument,
@@ -165,7 +201,7 @@ def reverse(
 @app.command()
 def template(
     kind: Annotated[
-        Literal["jack-up", "crank", "sighting", "reverse", "gap-sag"], typer.Argument()
+        Literal["jack-up", "crank", "sighting", "strain", "reverse", "gap-sag"], typer.Argument()
     ],
     out: OutOption,
     example: Annotated[
@@ -178,8 +214,7 @@ def template(
     from shaftwright.alignment.measurements.examples import blank_sheets, example_sheet
     from shaftwright.files.export import write_table
 
-    if out.exists():
-        raise InputError(f"{out}: this file exists and may hold readings. Choose another name.")
+    _refuse_existing(out)
     sheet = example_sheet(kind) if example else blank_sheets(kind, _line(line))[0]
     write_table(sheet.readings.assign(Remark="Synthetic") if example else sheet.readings, out)
     show(as_json, {"sheet": str(out), "synthetic": example, "setup": sheet.setup}, f"Wrote {out}.")
@@ -211,6 +246,11 @@ def write_line(result: Any, original: Path, out: Path) -> None:
         write_atomically(out, result.line.to_toml(read_text(original)).encode())
     else:
         warn([f"{out} was not written, because the offsets did not pass."])
+
+
+def _refuse_existing(out: Path) -> None:
+    if out.exists():
+        raise InputError(f"{out}: this file exists and may hold readings. Choose another name.")
 
 
 def _line(path: Path | None) -> "ShaftLine | None":

@@ -39,6 +39,13 @@ def blank_sheets(kind: str, line: ShaftLine | None = None) -> list[Sheet]:
             blank("Bearings", ["Point", *_in_mm(["x", "Reading", "To port"])], bearings),
             blank("Bedplate", ["Side", *_in_mm(["x", "Reading"])], sides),
         ]
+    if kind == "strain":
+        angles = [f"{angle}° [µε]" for angle in range(0, 361, 90)]
+        turn = [("", str(angle)) for angle in range(0, 361, 45)]
+        return [
+            blank("A row for each gauge", ["x [mm]", *angles], [()] * 4),
+            blank("A row for each angle", ["x [mm]", "Angle [°]", "Reading [mV/V]"], turn),
+        ]
     if kind == "reverse":
         return [blank("Readings", list(COLUMNS), [()] * 6)]
     flanges = [(flange.name,) for flange in line.flanges] if line else [()]

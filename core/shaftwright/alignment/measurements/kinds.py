@@ -13,6 +13,7 @@ from shaftwright.alignment.measurements.jack_up import JackUpSetup, evaluate_jac
 from shaftwright.alignment.measurements.reverse import ReverseSetup, reverse_calculate
 from shaftwright.alignment.measurements.sheets import Settings
 from shaftwright.alignment.measurements.sighting import SightingSetup, evaluate_sighting
+from shaftwright.alignment.measurements.strain_gauges import StrainSetup, evaluate_strain
 from shaftwright.errors import InputError, validated
 from shaftwright.files.tables import Table, read_table
 from shaftwright.mechanics.line import ShaftLine
@@ -40,6 +41,7 @@ SHEETS = {
     "jack-up": SheetKind("Jack-up", JackUpSetup, evaluate_jack_up),
     "crank": SheetKind("Crank deflection", CrankSetup, evaluate_crank),
     "sighting": SheetKind("Sighting", SightingSetup, evaluate_sighting),
+    "strain": SheetKind("Strain gauges", StrainSetup, evaluate_strain, True),
     "reverse": SheetKind(
         "Reverse calculation", ReverseSetup, reverse_calculate, True, ("Quantity", "Value")
     ),
@@ -74,7 +76,7 @@ class Sheet:
             if setting.is_required() and name not in self.setup
         ]
         # A blank sheet already has its names and places.
-        readings = [c for c in table.columns if c.unit and c.name not in ("Cylinder", "x")]
+        readings = [c for c in table.columns if c.unit and c.name not in ("Cylinder", "x", "Angle")]
         filled = any(any(table.texts(column, blanks=True)) for column in readings)
         if not len(table) or (readings and not filled):
             needs.insert(0, "the readings")

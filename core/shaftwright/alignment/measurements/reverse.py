@@ -73,6 +73,9 @@ class FoundOffset:
     """Half the wider side of the load's band. Away from lift-off, one standard deviation."""
     load_low_kN: float
     load_high_kN: float
+    offset_port_mm: float | None = None
+    """Found only from readings in the horizontal plane."""
+    port_uncertainty_mm: float | None = None
 
 
 @dataclass(frozen=True)
@@ -105,7 +108,9 @@ class Reverse(sheets.SheetResult):
 
     @property
     def conclusion(self) -> Verdict:
-        left = "the loads against their limits", "horizontal offsets", "errors in the line's data"
+        left: tuple[str, ...] = "the loads against their limits", "errors in the line's data"
+        if self.bearings[0].offset_port_mm is None:
+            left += ("horizontal offsets",)
         if not self.passed:
             worst = max(self.readings, key=lambda reading: abs(reading.misfit)).reading
             detail = (
@@ -134,6 +139,12 @@ class Reverse(sheets.SheetResult):
                 "95 % from [kN]": at.load_low_kN,
                 "95 % to [kN]": at.load_high_kN,
             }
+            | (
+                {}
+                if at.port_uncertainty_mm is None
+                else {"To port [mm]": at.offset_port_mm}
+                | {"To port ± 95 % [mm]": 2 * at.port_uncertainty_mm}
+            )
             for at in self.bearings
         )
         departures = (
@@ -156,7 +167,9 @@ class Reverse(sheets.SheetResult):
 def reverse_calculate(
     readings: Table | Sequence[Reading], setup: ReverseSetup, line: ShaftLine
 ) -> Reverse:
-    """The most probable vertical offsets, given the readings and the design.
+    """The most probable offsets, given the readings and the design.
+
+    Horizontal offsets are found too where there are readings in that plane.
 
     Parameters
     ----------
@@ -184,7 +197,7 @@ def reverse_calculate(
     readings = read_readings(readings) if isinstance(readings, Table) else readings
     model = line.under(setup.condition).model()
     placed, reference = PlacedReadings(model, readings, source), _reference(line, setup)
-    unknowns, basis, own_rows = unknowns_of(line, reference, setup.spread_mm)
+    unknowns, basis, own_rows = unknowns_of(line, reference, setup.spread_mm, placed.sideways)
     posterior = OffsetPosterior(model, placed, basis)
     most_chi_square = float(chdtri(len(readings), _UNLIKELY))
     found, covariance, chi_square = posterior.most_probable(most_chi_square)
@@ -194,9 +207,9 @@ def reverse_calculate(
     rows = [row for bearing, row in own_rows.items() if unloaded[bearing]]
     covariance[rows, rows] += 1 - 1 / np.linalg.inv(covariance)[rows, rows]
 
-    response, moves = posterior.respond(found), found @ basis
-    rises = basis[:, : len(line.bearings)]
-    errors = np.sqrt(np.einsum("ia,ij,ja->a", rises, covariance, rises).clip(0))
+    response, moves = posterior.respond(found), (found @ basis).reshape(3, -1)
+    variances = np.einsum("ia,ij,ja->a", basis, covariance, basis)
+    errors, _, port_errors = np.sqrt(variances.clip(0)).reshape(3, -1)
     load_errors = np.maximum(high - response.loads_kN, response.loads_kN - low) / 2
     estimates, undetermined = _judge(unknowns, basis, found, covariance)
     for index in np.flatnonzero(unloaded):
@@ -221,13 +234,15 @@ def reverse_calculate(
             name=at.name,
             x_mm=at.x_mm,
             design_mm=at.offset_mm,
-            offset_mm=tidied(at.offset_mm + moves[i]),
+            offset_mm=tidied(at.offset_mm + moves[0, i]),
             uncertainty_mm=tidied(errors[i]),
             determined=bool(errors[i] <= DETERMINED * setup.spread_mm),
             load_kN=float(response.loads_kN[i]),
             load_uncertainty_kN=float(load_errors[i]),
             load_low_kN=tidied(low[i]),
             load_high_kN=tidied(high[i]),
+            offset_port_mm=tidied(at.offset_port_mm + moves[2, i]) if placed.sideways else None,
+            port_uncertainty_mm=tidied(port_errors[i]) if placed.sideways else None,
         )
         for i, at in enumerate(line.bearings)
     ]
@@ -244,7 +259,7 @@ def reverse_calculate(
         undetermined=tuple(undetermined),
         passed=bool(chi_square <= most_chi_square),
         notes=notes,
-        line=line.moved(*np.split(moves.round(6), 2)).changed(as_measured=True),
+        line=line.moved(*moves.round(6)).changed(as_measured=True),
     )
 
 

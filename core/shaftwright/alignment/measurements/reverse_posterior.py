@@ -21,8 +21,8 @@ class OffsetPosterior:
         self._steps = _STEP * np.array([np.eye(len(basis)), -np.eye(len(basis))])
 
     def respond(self, point: Floats) -> Response:
-        raised, tilted = np.split(point @ self._basis, 2, axis=-1)
-        return self._model.respond(raised_mm=raised, tilted_mrad=tilted)
+        raised, tilted, to_port = np.split(point @ self._basis, 3, axis=-1)
+        return self._model.respond(raised_mm=raised, tilted_mrad=tilted, to_port_mm=to_port)
 
     def most_probable(self, most_chi_square: float) -> tuple[Floats, Floats, float]:
         """The point, its linearised covariance and its chi-square.

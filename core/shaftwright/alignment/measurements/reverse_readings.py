@@ -1,8 +1,8 @@
 """The readings of a reverse calculation, and what a shaft line predicts for each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -35,6 +35,7 @@ KINDS = {
     "Bearing load": ReadingKind("kN", "bearing", 0.0, 0.03, "load"),
     "Crank deflection": ReadingKind("mm", "cylinder", 0.01, 0.05, "crank"),
     "Bending moment": ReadingKind("kN·m", "x", 0.0, 0.03, "moment"),
+    "Horizontal moment": ReadingKind("kN·m", "x", 0.0, 0.03, "horizontal bending moment"),
     "Bending strain": ReadingKind("µε", "x", 1.0, 0.03, "strain"),
     "Shaft deflection": ReadingKind("mm", "x", 0.05, 0.0, "shaft height"),
     "Bearing offset": ReadingKind("mm", "bearing", 0.05, 0.0, "offset"),
@@ -48,8 +49,9 @@ class Reading:
     Parameters
     ----------
     quantity : str
-        "Bearing load" (kN), "Bending moment" (kN·m, sagging positive), "Bending strain" (µε,
-        tension on top positive), or in mm "Crank deflection", "Shaft deflection", "Bearing offset".
+        "Bearing load" (kN), "Bending moment" (kN·m, sagging positive), "Horizontal moment" (kN·m,
+        tension to starboard positive), "Bending strain" (µε, tension on top positive), or in mm
+        "Crank deflection", "Shaft deflection", "Bearing offset".
     at : str or float
         A bearing's name, a cylinder's number, or x in mm.
     value, uncertainty : float
@@ -71,11 +73,19 @@ class Reading:
         return KINDS[self.quantity].unit
 
     @property
+    def place(self) -> str:
+        return self.at if isinstance(self.at, str) else f"{self.at:.10g}"
+
+    @property
     def label(self) -> str:
         at = KINDS[self.quantity].at
         place = {"bearing": "{}", "cylinder": "cylinder {}", "x": "x = {} mm"}[at]
-        shown = self.at if isinstance(self.at, str) else f"{self.at:.10g}"
-        return f"{self.quantity} at {place.format(shown)}"
+        return f"{self.quantity} at {place.format(self.place)}"
+
+
+def reading_rows(readings: Iterable[Reading]) -> list[tuple[Any, ...]]:
+    """The rows of a sheet, under `COLUMNS`."""
+    return [(at.quantity, at.place, at.value, at.unit, at.uncertainty or "") for at in readings]
 
 
 def read_readings(table: Table) -> list[Reading]:
@@ -123,6 +133,7 @@ class PlacedReadings:
                 )
         self.values = np.array([reading.value for reading in readings])
         self._quantity = np.array([reading.quantity for reading in readings])
+        self.sideways = "Horizontal moment" in self._quantity
         self._at = np.array([_place(model, reading, source) for reading in readings])
         self._on_shaft = np.array([KINDS[reading.quantity].at == "x" for reading in readings])
         x, sections = self._at[self._on_shaft], model.sections
@@ -134,7 +145,7 @@ class PlacedReadings:
 
         floor = np.array([KINDS[reading.quantity].floor for reading in readings])
         floor[self._quantity == "Bearing load"] = 0.005 * abs(model.respond().loads_kN).mean()
-        moments = self._quantity == "Bending moment"
+        moments = np.isin(self._quantity, ["Bending moment", "Horizontal moment"])
         floor[moments] = KINDS["Bending strain"].floor * abs(self._moment_per_strain[moments])
         usual = np.hypot(floor, [KINDS[r.quantity].share * r.value for r in readings])
         self.errors = np.array([r.uncertainty or u for r, u in zip(readings, usual, strict=True)])
@@ -157,15 +168,15 @@ class PlacedReadings:
             bearings = self._at[rows].astype(int)
             predicted[..., rows] -= (self._stiffness * response.lift_mm)[..., bearings]
         if (rows := self._on_shaft).any():
-            curves, quantity_there = response.curves(self._at[rows]), self._quantity[rows]
-            per_unit = np.where(
-                quantity_there == "Bending strain", self._moment_per_strain[rows], 1
-            )
-            predicted[..., rows] = np.where(
-                quantity_there == "Shaft deflection",
-                curves.deflection_mm,
-                curves.moment_kNm / per_unit,
-            )
+            curves = response.curves(self._at[rows])
+            values = {
+                "Bending moment": curves.moment_kNm,
+                "Horizontal moment": curves.horizontal_moment_kNm,
+                "Bending strain": curves.moment_kNm / self._moment_per_strain[rows],
+                "Shaft deflection": curves.deflection_mm,
+            }
+            chosen = [self._quantity[rows] == quantity for quantity in values]
+            predicted[..., rows] = np.select(chosen, list(values.values()))
         return predicted
 
 

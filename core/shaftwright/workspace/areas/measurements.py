@@ -18,7 +18,7 @@ import pandas as pd
 from shaftwright.alignment.measurements.crank import Throw
 from shaftwright.alignment.measurements.examples import example_sheet
 from shaftwright.alignment.measurements.kinds import SHEETS, Sheet
-from shaftwright.alignment.measurements.reverse_readings import COLUMNS
+from shaftwright.alignment.measurements.reverse_readings import COLUMNS, Reading, reading_rows
 from shaftwright.alignment.measurements.sheets import check_size
 from shaftwright.errors import InputError
 from shaftwright.files.text import quoted
@@ -47,6 +47,7 @@ KINDS = {
     "jack-up": Kind("jack_up_sheet", StoredSheet),
     "crank": Kind("crank_sheet", StoredSheet),
     "sighting": Kind("sighting_sheet", StoredSheet),
+    "strain": Kind("strain_sheet", StoredSheet),
     "reverse": Kind("reverse_sheet", StoredSheet),
     "gap-sag": Kind("gap_sag_sheet", StoredSheet),
 }
@@ -148,29 +149,36 @@ def crank_readings(project: Project) -> list[CrankReading]:
 
 
 def with_stored_readings(project: Project, sheet: Sheet) -> Sheet:
-    """A reverse sheet with the newest jack-up of each bearing, and the newest crank sheet.
+    """A reverse sheet with the newest result for each bearing, crank and strain gauge.
 
-    They are of its line and condition, and replace its rows for the same places. A crank that
-    failed its sum check is left out.
+    They are of its line and condition, and replace its rows for the same places. A crank or gauge
+    whose readings disagree is left out.
     """
 
     def alike(at: SheetReading) -> bool:
         return (at.line, at.condition) == (sheet.line, sheet.setup.get("condition"))
 
-    found: dict[tuple[str, str], tuple[float, str, bool]] = {}
+    found: list[tuple[SheetReading, Reading]] = []
     for jack_up in filter(alike, reversed(jack_up_readings(project))):
-        found["Bearing load", jack_up.bearing] = round(jack_up.load_kN, 2), "kN", jack_up.synthetic
+        found.append((jack_up, Reading("Bearing load", jack_up.bearing, round(jack_up.load_kN, 2))))
     if crank := next(filter(alike, crank_readings(project)), None):
-        for throw in (throw for throw in crank.throws if throw.sum_ok):
-            found["Crank deflection", throw.cylinder] = throw.vertical_mm, "mm", crank.synthetic
+        throws = (throw for throw in crank.throws if throw.sum_ok)
+        found += [(crank, Reading("Crank deflection", t.cylinder, t.vertical_mm)) for t in throws]
+    for of, strain in reversed(list(_results(project, "strain"))):
+        found += [(SheetReading(*of), at) for at in strain.readings if alike(SheetReading(*of))]
     if not found:
-        raise InputError("No jack-up or crank sheet is of this line and condition. Add one first.")
-    headers = [sheet.table.column(name).header for name in COLUMNS[:4]]
+        raise InputError(
+            "No jack-up, crank or strain sheet is of this line and condition. Add one first."
+        )
+    newest = {row[:2]: row for row in reading_rows(reading for _, reading in found)}
+    table = sheet.table
+    headers = [table.column(name).header for name in COLUMNS[:4]]
+    headers.append(table.column(COLUMNS[4]).header if table.has(COLUMNS[4]) else COLUMNS[4])
     old = sheet.readings.astype(str)
     places = zip(old[headers[0]], old[headers[1]].str.removesuffix(".0"), strict=True)
-    kept = sheet.readings[[place not in found for place in places] & (old != "").any(axis=1).values]
-    added = pd.DataFrame([(*place, *row[:2]) for place, row in found.items()], columns=headers)
-    synthetic = sheet.synthetic or any(row[2] for row in found.values())
+    kept = sheet.readings[[at not in newest for at in places] & (old != "").any(axis=1).values]
+    added = pd.DataFrame(newest.values(), columns=headers)
+    synthetic = sheet.synthetic or any(source.synthetic for source, _ in found)
     return replace(sheet, readings=pd.concat([kept, added], ignore_index=True), synthetic=synthetic)
 
 
