@@ -1,8 +1,5 @@
 """The best offsets, gap and sag at the open flanges, and the moves that meet them."""
 
-from collections.abc import Callable
-from functools import partial
-
 import streamlit as st
 
 from pages.widgets.charts import show_chart
@@ -11,7 +8,7 @@ from pages.widgets.measurement_settings import Fields, opening_fields
 from pages.widgets.measurement_sheets import sheet_panel
 from pages.widgets.navigation import link
 from pages.widgets.session import current_project
-from pages.widgets.shaft_lines import pick_line
+from pages.widgets.shaft_lines import on_a_line
 from pages.widgets.tables import show_result_table
 from pages.widgets.tabs import Views, show_views
 from pages.widgets.text import (
@@ -20,7 +17,6 @@ from pages.widgets.text import (
     plain,
     show_verdict,
     shown_errors,
-    synthetic_mark,
 )
 from shaftwright.alignment.fitting.attitude import ATTITUDE_HEADERS, READING_NAMES, Attitude
 from shaftwright.alignment.fitting.gap_sag import SIGNS, Opening, OpenLine, open_line
@@ -86,22 +82,13 @@ def flange_readings(project: Project) -> None:
     sheet_panel(project, "gap-sag", moves, how)
 
 
-def on_a_line(view: Callable[[Project, Item, ShaftLine], None], project: Project) -> None:
-    if picked := pick_line(project):
-        synthetic_mark(picked[0].synthetic)
-        view(project, *picked)
-    else:
-        answer("This project has no shaft line yet. Enter one first.")
-        link("shaft_line")
-
-
 page_header(
     "Offsets, gap and sag",
     "Find the best bearing offsets, and the flange readings that set them on board.",
 )
 views: Views = {
-    "Best offsets": partial(on_a_line, best_offsets),
-    "Gap and sag": partial(on_a_line, gap_and_sag),
+    "Best offsets": on_a_line(best_offsets),
+    "Gap and sag": on_a_line(gap_and_sag),
     "Flange readings": flange_readings,
 }
 show_views(views, "fitting", current_project())

@@ -19,6 +19,8 @@ _PUBLIC = {
     "example_line": "mechanics.line:example_line",
     "oil_film": "mechanics.film.single:oil_film",
     "Limit": "mechanics.limits:Limit",
+    "RuleSet": "mechanics.rule_sets:RuleSet",
+    "find_tolerances": "alignment.fitting.tolerances:find_tolerances",
     "optimise_offsets": "alignment.fitting.optimise:optimise_offsets",
     "OptimiseSetup": "alignment.fitting.freedoms:OptimiseSetup",
     "Freedom": "alignment.fitting.freedoms:Freedom",

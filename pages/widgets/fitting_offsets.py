@@ -14,7 +14,7 @@ from pages.widgets.tables import edit_table, show_result_table
 from pages.widgets.text import answer, show_verdict, shown_errors
 from shaftwright.alignment.fitting.freedoms import OptimiseSetup
 from shaftwright.alignment.fitting.optimise import Optimum, margin_table, optimise_offsets
-from shaftwright.charts.fitting import margin_chart, optimum_chart
+from shaftwright.charts.fitting import bore_chart, margin_chart, optimum_chart
 from shaftwright.errors import validated
 from shaftwright.files.tables import Table
 from shaftwright.mechanics.line import ShaftLine
@@ -36,7 +36,7 @@ def best_offsets(project: Project, item: Item, line: ShaftLine) -> None:
         elif found and not show_if_out_of_date(project, found):
             _show(project, item, offsets.load_best(found, line))
         else:
-            answer("This line is large, so the search runs as a job. Set its bounds, then start.")
+            answer("This search takes a while, so it runs as a job. Set the bounds, then start.")
             if st.button("Find the best offsets", type="primary", icon=":material/play_arrow:"):
                 _submit(project, item)
                 st.rerun()
@@ -60,6 +60,8 @@ def _show(project: Project, item: Item, best: Optimum) -> None:
         show_result_table(limiting)
     show_chart(optimum_chart(best))
     show_result_table(proposed)
+    if best.bore:
+        show_chart(bore_chart(best.line, best.bore.bearing))
     if best.passed and st.button("Save these offsets as a new shaft line", icon=":material/save:"):
         offsets.save_as_line(project, item, best)
         st.rerun()
@@ -89,6 +91,7 @@ def _edit(
         with st.container(horizontal=True):
             fields.number("travel_mm", "Travel where there is no bound", "mm")
             fields.number("slope_travel_mrad", "Slope boring allowed", "mrad")
+        fields.tick("bore", "Also design the aftmost bearing's double slope, for the thickest film")
         if st.form_submit_button("Save and optimise", type="primary", icon=":material/save:"):
             with shown_errors():
                 typed = fields.read() | {"freedoms": _freedoms(edited)}

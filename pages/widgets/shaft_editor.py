@@ -46,8 +46,10 @@ TABS = {
         "Loads in a condition": "Such as the moment of an eccentric thrust.",
     },
     "Limits": {
-        "Limits": "No bearing: all of them. No condition: all of them. A usual limit can be "
-        "changed, but comes back if it is deleted.",
+        "Limits": "No bearing: all of them. No condition: all of them. The rules' limits "
+        "shown are those when cold. One can be changed, but comes back if it is deleted.",
+        "Maker": "The engine or gearbox maker's limits, at rest. List the envelope's corners with "
+        "semicolons. A sagging moment is positive, and so is a shear that pushes the flange up.",
     },
     "Flanges": {
         "Flanges": "The couplings that are open when gap and sag are measured.",

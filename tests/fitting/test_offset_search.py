@@ -46,18 +46,17 @@ def test_a_search_that_finds_nothing_claims_no_conflict():
     assert [at.at for at in best.limiting] == ["Shaft"]
 
 
-@pytest.mark.parametrize(
-    ("name", "check"),
-    [
-        ("water_lubricated", "Length"),
-        ("sideways_slope", "Relative slope"),
-        ("ferry", "Relative slope"),
-    ],
-)
-def test_what_no_offset_changes_is_proven(name, check):
+@pytest.mark.parametrize("name", ["water_lubricated", "ferry"])
+def test_what_no_offset_changes_is_proven(name):
     best = optimise_offsets(fault(name))
-    assert {at.check for at in best.conflicts} == {check}
+    assert {at.check for at in best.conflicts} == {"Length"}
     assert best.conclusion.headline == "One limit cannot be met"
+
+
+def test_nothing_is_proven_from_a_condition_whose_side_load_couples_the_planes():
+    best = optimise_offsets(fault("sideways_slope"))
+    assert ("turn", "Relative slope") in {(at.condition, at.check) for at in best.limiting}
+    assert not best.passed and not best.conflicts
 
 
 def test_loads_that_add_up_to_less_than_the_weight_conflict():

@@ -68,7 +68,7 @@ def test_a_reverse_sheet_takes_the_stored_results_once(vessel):
     once = measurements.with_stored_readings(vessel, newest(vessel, "reverse")[1])
     twice = measurements.with_stored_readings(vessel, once)
     readings = {at.reading: at.measured for at in measurements.evaluate(vessel, twice).readings}
-    assert len(twice.readings) == len(readings) == 12
+    assert len(twice.readings) == len(readings) == 15
     load = measurements.jack_up_readings(vessel)[0].load_kN
     assert readings["Bearing load at Intermediate"] == pytest.approx(load, abs=0.01)
 
@@ -128,17 +128,20 @@ def test_a_reverse_sheet_takes_no_reading_of_another_condition(vessel):
         vessel, replace(sheet, setup=sheet.setup | {"condition": hot}), item.revision
     )
     assert measurements.crank_readings(vessel)[0].condition == hot
-    blank = blank_sheets("reverse")[0]
-    for setup, taken in (({}, "Bearing load"), ({"condition": hot}, "Crank deflection")):
+    blank, cold = (
+        blank_sheets("reverse")[0],
+        {"Bearing load", "Bending moment", "Horizontal moment"},
+    )
+    for setup, taken in (({}, cold), ({"condition": hot}, {"Crank deflection"})):
         filled = measurements.with_stored_readings(
             vessel, replace(blank, setup=setup, line=sheet.line)
         )
-        assert set(filled.readings["Quantity"]) == {taken}
+        assert set(filled.readings["Quantity"]) == taken
 
 
 def test_a_sheet_follows_its_line_and_is_out_of_date_only_without_it(vessel, open_page):
     item, before = shaft.LINES.require(vessel, shaft.EXAMPLE_NAME), statuses(vessel)
-    assert len(dependents(vessel, item)) == 5
+    assert len(dependents(vessel, item)) == 6
     item = shaft.LINES.save_model(vessel, shaft.LINES.load(item).with_offsets({"Intermediate": 0}))
     assert statuses(vessel)[0].verdict.state == "bad" != before[0].verdict.state
     vessel.delete(item)

@@ -89,7 +89,7 @@ def test_the_report_holds_what_is_set_and_witnessed_on_board():
     line = example_line()
     flanges = next(at for at in section(line, "Gap and sag") if isinstance(at, ResultTable)).frame
     assert list(flanges["Flange"]) == [flange.name for flange in line.flanges]
-    jack = section(line, "Jack-up")[0].frame.set_index("Bearing").loc["Intermediate"]
+    jack = section(line, "Jack-up")[0].frame.set_index("Bearing").loc["Intermediate"].iloc[0]
     load = line.solve().bearings["Intermediate"].load_kN
     assert jack["Jack load [kN]"] * jack["Correction factor"] == approx(load)
     assert "Not calculated" in section(line.changed(temporary_supports=()), "Gap and sag")[0]

@@ -64,7 +64,7 @@ def test_the_report_holds_the_figures_of_the_selected_line_with_its_trial(
     page.selectbox(key="pick shaft_line").set_value("Conventional geared line").run()
     next(at for at in page.slider if "Aft line" in at.label).set_value(0.5).run()
     report = builders[-1]()
-    verdict, _, loads, _ = report.sections[0].blocks
+    verdict, *_, loads, _ = report.sections[0].blocks
     assert report.subject == "Conventional geared line"
     assert any("trial offsets" in at for at in report.inputs)
     assert verdict.headline in page.success[0].value

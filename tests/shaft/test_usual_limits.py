@@ -8,8 +8,8 @@ from pytest import approx
 
 from shaftwright.alignment.measurements.crank_limits import service_limits
 from shaftwright.mechanics.line import ShaftLine, example_line
+from shaftwright.mechanics.line.applied_limits import given_limits
 from shaftwright.mechanics.line.calculation import Calculation
-from shaftwright.mechanics.line.checks import usual_limits
 from tests.shaft.lines import fault, make, rigidity, weight
 
 
@@ -105,7 +105,7 @@ def test_line_bearings_have_a_pressure_limit():
 def test_limits_follow_the_lining_and_the_lubricant(medium, keys, aft_MPa, other_MPa, diameters):
     segment = {"length_mm": 5000, "outer_diameter_mm": 200, "medium": medium}
     line = make([segment], [{"x_mm": x, "length_mm": 400, **keys} for x in (500, 4500)])
-    limits = {(at.quantity, at.bearing): at for at in usual_limits(line)}
+    limits = {(at.quantity, at.bearing): at for at in given_limits(line)}
     assert limits["pressure_MPa", "B0"].high == aft_MPa
     assert limits["pressure_MPa", "B1"].high == other_MPa
     assert limits["length_diameters", "B0"].low == diameters
@@ -117,7 +117,7 @@ def test_limits_follow_the_lining_and_the_lubricant(medium, keys, aft_MPa, other
 def test_crank_limits_are_no_looser_than_a_makers_in_service(engine, stroke_mm):
     line = example_line()
     line = line.changed(engine={**dict(line.engine), "stroke_mm": stroke_mm})
-    limits = {at.quantity: at.high for at in usual_limits(line)}
+    limits = {at.quantity: at.high for at in given_limits(line)}
     for plane in ("vertical", "horizontal"):
         assert limits[f"crank_{plane}_mm"] <= service_limits()[f"WinGD {engine}"][f"{plane}_mm"]
 

@@ -31,11 +31,14 @@ def report(path: LineArgument, out: OutOption, as_json: JsonOption = False) -> N
     from shaftwright.mechanics.line.calculation import Calculation
     from shaftwright.reports.output import write_report
     from shaftwright.reports.shaft_line import shaft_line_report
+    from shaftwright.reports.shaft_particulars import completeness, missing_inputs
 
-    calculation = Calculation.of(ShaftLine.read(path))
+    line = ShaftLine.read(path)
+    calculation = Calculation.of(line)
     write_report(shaft_line_report(calculation, path.name), out)
     written = {"report": str(out), "passed": calculation.passed}
-    show(as_json, written, f"{calculation.conclusion.headline}. Wrote {out}.")
+    said = f"{calculation.conclusion.headline}. {completeness(line).text} Wrote {out}."
+    show(as_json, written | {"missing": missing_inputs(line)}, said)
 
 
 @app.command("gap-sag")
@@ -95,6 +98,9 @@ def optimise(
     ] = None,
     travel: Annotated[float | None, option("Where there is no bound; 3 by default.", "MM")] = None,
     slope_travel: Annotated[float | None, option("Allow this much slope boring.", "MRAD")] = None,
+    bore: Annotated[
+        bool, typer.Option("--bore", help="Also the aftmost bearing's double slope, for its film.")
+    ] = False,
     out: measure.LineOutOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -104,13 +110,52 @@ def optimise(
     from shaftwright.mechanics.line import ShaftLine
 
     freedoms = [*map(_bound, bound or ()), *({"bearing": at, "locked": True} for at in lock or ())]
-    setup = given(freedoms=freedoms, travel_mm=travel, slope_travel_mrad=slope_travel)
+    setup = given(freedoms=freedoms, travel_mm=travel, slope_travel_mrad=slope_travel, bore=bore)
     line, checked = ShaftLine.read(path), validated(OptimiseSetup, setup, "Locks and bounds")
     with progress_bar() as progress:
         best = optimise_offsets(line, checked, progress)
     if out:
         measure.write_line(best, path, out)
     show_result(as_json, best)
+
+
+@app.command()
+def tolerances(path: LineArgument, as_json: JsonOption = False) -> None:
+    """How far each setting may stray before a check fails, and the chance that the line passes."""
+    from shaftwright.alignment.fitting.tolerances import find_tolerances
+    from shaftwright.mechanics.line import ShaftLine
+
+    with progress_bar() as progress:
+        found = find_tolerances(ShaftLine.read(path), progress)
+    show_result(as_json, found)
+
+
+@app.command()
+def rules(
+    name: Annotated[str, typer.Argument(help="ClassNK, LR, DNV, ABS, BV, usual or a rule file.")],
+    out: Annotated[Path | None, option("Write the rule file, to edit.", "RULES.toml")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """A rule set's limits, each with its source and whether it is confirmed."""
+    from shaftwright.files.atomic import write_atomically
+    from shaftwright.files.text import read_text
+    from shaftwright.mechanics.line.result_tables import result_table
+    from shaftwright.mechanics.rule_sets import (
+        RuleSet,
+        is_rule_file,
+        supplied_text,
+        with_true_sources,
+    )
+    from shaftwright.reports.shaft_particulars import rule_rows
+
+    text = read_text(name) if is_rule_file(name) else supplied_text(name)
+    found = with_true_sources(RuleSet.from_toml(text, Path(name).name))
+    if out:
+        if out.exists():
+            raise InputError(f"{out}: this file exists and may be your own. Choose another name.")
+        write_atomically(out, text.encode())
+    table = result_table(found.name, rule_rows(found))
+    show(as_json, found.to_dict(), Rows.of(table.caption, table.frame), found.note)
 
 
 def _bound(text: str) -> dict[str, Any]:

@@ -15,6 +15,9 @@ from shaftwright.mechanics.parts import Force, Name, Note, Part
 _PLACES = {
     "bearing": "a bearing",
     "bearing with length": "a bearing with a length_mm",
+    "bearing with film": "a bearing with a length_mm and a clearance_mm",
+    "gear": "two gear bearings, and no bearing",
+    "flange": "an envelope under [maker], and no bearing",
     "shaft": "no bearing",
     "cylinder": "an [engine], and no bearing",
     "bedplate": "an [engine], and no bearing",
@@ -25,8 +28,8 @@ class Quantity(NamedTuple):
     title: str
     unit: str
     place: str
-    attribute: str
-    """Of a `Response`."""
+    attribute: str = ""
+    """Of a `Response`. The checks derive a quantity that has none."""
 
 
 QUANTITIES = {
@@ -39,6 +42,12 @@ QUANTITIES = {
     ),
     "relative_slope_mrad": Quantity("Relative slope", "mrad", "bearing", "relative_slopes_mrad"),
     "length_diameters": Quantity("Length", "× diameter", "bearing with length", "length_diameters"),
+    "bore_slopes": Quantity("Bore", "slopes", "bearing with length"),
+    "min_film_mm": Quantity("Least film", "mm", "bearing with film", "min_film_mm"),
+    "moment_share_percent": Quantity("Share of the aftmost bearing's moment", "%", "bearing"),
+    "gear_load_difference_kN": Quantity("Load difference", "kN", "gear"),
+    "gear_load_difference_percent": Quantity("Relative load difference", "%", "gear"),
+    "flange_load_percent": Quantity("Use of the shear and moment envelope", "%", "flange"),
     "stress_MPa": Quantity("Largest bending stress", "MPa", "shaft", "max_stress_MPa"),
     "crank_vertical_mm": Quantity(
         "Vertical crank deflection", "mm", "cylinder", "crank_vertical_mm"
@@ -48,6 +57,10 @@ QUANTITIES = {
     ),
     "bedplate_sag_mm": Quantity("Bedplate sag", "mm", "bedplate", "bedplate_sag_mm"),
 }
+
+
+LOADS = ("load_kN", "span_share_percent")
+"""The quantities whose least value keeps a bearing loaded."""
 
 
 class Limit(Part):
@@ -86,6 +99,12 @@ class Limit(Part):
         return self
 
     @property
+    def allowed(self) -> str:
+        if self.low is not None and self.high is not None:
+            return f"{self.low:g} to {self.high:g}"
+        return f"at most {self.high:g}" if self.low is None else f"at least {self.low:g}"
+
+    @property
     def needs(self) -> str:
         return _PLACES[QUANTITIES[self.quantity].place]
 
@@ -107,7 +126,7 @@ class Check:
     index: int
     """Of the subject, among the bearings or the cylinders."""
     values: Array
-    """The response's cases, and on the last axis one value, or one for each end of a bearing."""
+    """The response's cases, and on the last axis one value, or one for each end or edge."""
 
     @cached_property
     def value(self) -> Array:
@@ -143,7 +162,9 @@ class Check:
     @property
     def margin(self) -> Array:
         """The distance to the nearer bound, over `scale`. It is negative outside the range."""
-        return self._margins(self.value)
+        margin = self._margins(self.value)
+        # A count is met or not, so a bore that has its two slopes is not near a limit.
+        return np.where(margin < 0, margin, 1.0)[()] if self.unit == "slopes" else margin
 
     def _margins(self, values: Array) -> Array:
         low = -np.inf if self.low is None else self.low
@@ -151,11 +172,15 @@ class Check:
         return np.minimum(values - low, high - values) / self.scale
 
     @property
+    def side_margins(self) -> Array:
+        """On the last axis, the margin of each of `values` to each bound."""
+        bounds = [(sign, at) for sign, at in ((-1, self.high), (1, self.low)) if at is not None]
+        return np.concatenate([sign * (self.values - at) for sign, at in bounds], -1) / self.scale
+
+    @property
     def passed(self) -> NDArray[np.bool_]:
         return self.margin >= 0
 
     @property
     def allowed(self) -> str:
-        if self.low is not None and self.high is not None:
-            return f"{self.low:g} to {self.high:g}"
-        return f"at most {self.high:g}" if self.low is None else f"at least {self.low:g}"
+        return self.limit.allowed

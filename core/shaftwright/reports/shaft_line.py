@@ -1,4 +1,4 @@
-"""The report of a shaft-line calculation."""
+"""The report of a shaft-line calculation, as it is submitted to class."""
 
 from collections.abc import Iterator
 from decimal import Decimal
@@ -6,6 +6,8 @@ from typing import cast
 
 import pandas as pd
 
+from shaftwright.charts.fitting import envelope_chart
+from shaftwright.charts.oil_film import film_chart, pressure_map
 from shaftwright.charts.shaft_drawing import line_drawing
 from shaftwright.charts.shaft_line import (
     crank_chart,
@@ -15,12 +17,23 @@ from shaftwright.charts.shaft_line import (
 )
 from shaftwright.mechanics.line import ShaftLine
 from shaftwright.mechanics.line import result_tables as results
+from shaftwright.mechanics.line.applied_limits import rule_set_of
 from shaftwright.mechanics.line.calculation import Calculation
+from shaftwright.mechanics.line.checks import flange_loads
+from shaftwright.mechanics.line.film_tables import film_rows, lubricant_rows, running_rows
 from shaftwright.mechanics.line.result_tables import CURVES, Row, result_table
 from shaftwright.mechanics.line.tables import line_tables
 from shaftwright.reports import shaft_installation as installation
 from shaftwright.reports.document import Block, Facts, Figure, Report, Section, Signatures
 from shaftwright.reports.numbers import Amount
+from shaftwright.reports.shaft_particulars import (
+    completeness,
+    condition_rows,
+    document_name,
+    missing_inputs,
+    particulars,
+    rules_in_words,
+)
 from shaftwright.results import ResultTable
 
 _MOST_COLUMNS = 9
@@ -36,20 +49,27 @@ def shaft_line_report(calculation: Calculation, *inputs: str) -> Report:
     line = calculation.line
     sections = {
         "Result": _summary(calculation),
+        "Ship and drive": particulars(line),
+        "Conditions": _conditions(calculation),
         "Checks": _checks(calculation),
         "Bearings": _bearings(calculation),
-        "Engine": _engine(calculation),
+        "Running conditions and their films": _running(calculation),
+        "Gearbox" if line.gear_bearings else "Engine": _drive(calculation),
         "Along the shaft": _curves(calculation),
         "Influence numbers": _influence(calculation),
+        "Slope boring": installation.slope_boring(line),
         "Gap and sag": installation.gap_and_sag(line),
         "Jack-up": installation.jack_up(line),
+        "Tolerances": installation.tolerances(line),
+        "Installation procedure": installation.procedure(line),
+        "What was not checked": _left_out(calculation),
         "Input data": _inputs(line),
         "Signatures": [Signatures(["Calculated by", "Checked by", "Surveyor"])],
     }
     filled = [Section(heading, list(blocks)) for heading, blocks in sections.items()]
     return Report(
         title="Shaft-line calculation",
-        subject=line.name,
+        subject=document_name(line),
         inputs=list(filter(None, [*inputs, line.note])),
         method=_method(line),
         synthetic=line.synthetic,
@@ -67,9 +87,12 @@ def _method(line: ShaftLine) -> str:
     theory = (
         f"Timoshenko beam with {shear}" if line.theory == "timoshenko" else "Euler-Bernoulli beam"
     )
+    films = "At rest, with no lubricating film."
+    if any(line.condition(name).rpm for name in line.condition_names):
+        films = "In running conditions the films follow Reynolds' equation, coupled to the shaft."
     return (
-        f"{theory}, at rest, in the vertical and horizontal planes, with bearing clearance and "
-        "lift-off and no oil film. The program has no class approval."
+        f"{theory}, in the vertical and horizontal planes, with bearing clearance and lift-off. "
+        f"{films} Neither the program nor this calculation has class approval."
     )
 
 
@@ -87,6 +110,8 @@ def _tables(caption: str, rows: list[Row], **places: int) -> Iterator[ResultTabl
 
 def _summary(calculation: Calculation) -> Iterator[Block]:
     yield calculation.conclusion
+    if missing_inputs(calculation.line):
+        yield completeness(calculation.line)
     yield Figure(
         "The line, with its diameters enlarged",
         line_drawing(calculation.line).properties(height=190),
@@ -95,8 +120,27 @@ def _summary(calculation: Calculation) -> Iterator[Block]:
     yield _SIGNS
 
 
+def _conditions(calculation: Calculation) -> Iterator[Block]:
+    places = {"Propeller immersed [%]": 0, "Engine [°C]": 0}
+    places |= {"Draught aft [m]": 2, "Draught forward [m]": 2}
+    yield from _tables("The conditions calculated", condition_rows(calculation.line), **places)
+    yield from _tables(
+        "Offsets, with heat and hull deflection", results.offset_rows(calculation.solutions)
+    )
+
+
 def _checks(calculation: Calculation) -> Iterator[Block]:
-    rows = results.check_rows(calculation.ranked)
+    line, rows = calculation.line, results.check_rows(calculation.ranked)
+    note = rule_set_of(line).note if line.rules or line.rule_set else ""
+    yield (
+        f"Limits: {rules_in_words(line)}. {note} A confirmed figure was read in a copy of its "
+        "source. An unconfirmed one was not, and is to be verified."
+    ).replace("  ", " ")
+    if line.maker.aft_main_may_unload_cold:
+        yield (
+            f"The maker allows {line.main_bearings[0].name} to be unloaded when cold "
+            f"({line.maker.source or 'no document named'})."
+        )
     sources: dict[str, int] = {}
     for row in rows:
         row["Source"] = sources.setdefault(row["Source"], len(sources) + 1)
@@ -119,8 +163,54 @@ def _bearings(calculation: Calculation) -> Iterator[Block]:
             )
 
 
-def _engine(calculation: Calculation) -> Iterator[Block]:
-    if calculation.line.engine:
+def _running(calculation: Calculation) -> Iterator[Block]:
+    line, solutions = calculation.line, calculation.solutions
+    if not (running := running_rows(line)):
+        yield "None is calculated, because no condition has an rpm."
+        return
+    notes = {row["Condition"]: row.pop("Note") for row in running}
+    yield from _tables("Running conditions", running)
+    yield Facts({name: note for name, note in notes.items() if note})
+    yield from _tables("Lubricants and linings", lubricant_rows(solutions))
+    yield from _tables("Films", film_rows(solutions))
+    yield (
+        "The load's angle runs from the bottom towards port. The lowest speed with a full film is "
+        "that of this calculation, under the same loads, and is no class society's criterion."
+    )
+    stern = min(line.bearings, key=lambda at: at.x_mm).name
+    films = {name: at.films[stern] for name, at in solutions.items() if at.films}
+    if full := {name: film.min_film_mm or 0 for name, film in films.items() if film.map}:
+        thinnest = min(full, key=full.__getitem__)
+        along, unrolled = film_chart(calculation, stern), pressure_map(films[thinnest])
+        yield Figure(f"The film along {stern}", along.properties(height=170))
+        yield Figure(f"Its pressure in '{thinnest}'", unrolled.properties(width=480, height=190))
+
+
+def _drive(calculation: Calculation) -> Iterator[Block]:
+    line, rows, loads = calculation.line, [], {}
+    for name, solution in calculation.solutions.items():
+        if solution.line.running_rpm:
+            continue
+        row: Row = {"Condition": name}
+        if line.engine_flange_mm is not None:
+            moment, shear = map(float, flange_loads(solution.response))
+            loads[name] = moment, shear
+            row |= {"Flange moment [kNm]": moment, "Flange shear [kN]": shear}
+        if line.gear_bearings:
+            aft, forward = (solution.bearings[at.name].load_kN for at in line.gear_bearings)
+            row |= {"Aft bearing [kN]": aft, "Forward bearing [kN]": forward}
+            row["Difference [kN]"] = aft - forward
+        rows += [row] * (len(row) > 1)
+    yield from _tables("Loads for the maker, at rest", rows)
+    if loads:
+        yield (
+            f"The flange's loads are those just aft of x = {line.engine_flange_mm:g} mm. A "
+            "positive shear pushes the flange up."
+        )
+    if line.maker.envelope_moment_kNm:
+        chart = envelope_chart(line.maker, loads).properties(width=380, height=200)
+        yield Figure("The flange's loads in the maker's envelope", chart)
+    if line.engine:
         yield Figure(
             "Vertical crank deflections", crank_chart(calculation).properties(width=600, height=170)
         )
@@ -150,6 +240,20 @@ def _influence(calculation: Calculation) -> Iterator[Block]:
     )
 
 
+def _left_out(calculation: Calculation) -> Iterator[Block]:
+    lists = {
+        "Not checked": calculation.conclusion.not_checked,
+        "Not given": missing_inputs(calculation.line),
+    }
+    yield Facts(
+        {
+            title: "\n".join(f"– {words}" for words in entries)
+            for title, entries in lists.items()
+            if entries
+        }
+    )
+
+
 def _inputs(line: ShaftLine) -> Iterator[Block]:
     yield (
         "A blank cell, or a column left out, has its default: no offset, bore or force, a rigid "
@@ -159,7 +263,7 @@ def _inputs(line: ShaftLine) -> Iterator[Block]:
         if title == "Segments":
             frame.insert(1, "From x [mm]", [f"{x:.10g}" for x in line.edges_mm[:-1]])
         filled = frame.astype(bool)
-        if title in ("General", "Limits") or not filled.iloc[:, 1:].any(axis=None):
+        if title in ("General", "Limits", "Drive") or not filled.iloc[:, 1:].any(axis=None):
             continue
         if "Setting" in frame:
             given = frame[filled["Value"]].itertuples(index=False)

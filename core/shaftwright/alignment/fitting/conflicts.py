@@ -2,8 +2,9 @@
 
 Its unknowns are the moves and, in each condition, the shaft's lift at each contact point. Loads,
 slopes and crank deflections are exactly linear in those. The programme leaves out the rule that a
-lifted point carries nothing, and the limits that are not linear. So all offsets that pass are
-solutions of it: if it has none, no offsets pass. The converse does not hold.
+lifted point carries nothing, the limits that are not linear, and the conditions with films or side
+loads. So all offsets that pass are solutions of it: if it has none, no offsets pass. The converse
+does not hold.
 """
 
 from collections.abc import Collection, Iterator
@@ -14,7 +15,7 @@ from scipy.optimize import linprog
 
 from shaftwright.alignment.fitting.freedoms import OffsetConstraints
 from shaftwright.alignment.measurements.sheets import Floats
-from shaftwright.mechanics.limits import Check
+from shaftwright.mechanics.limits import LOADS, Check
 from shaftwright.mechanics.line import ShaftLine
 from shaftwright.mechanics.line.checks import check_limits
 from shaftwright.mechanics.line.response import Response
@@ -22,7 +23,10 @@ from shaftwright.mechanics.line.response import Response
 CheckKey = tuple[str, str, str]
 """A check's condition, title and place."""
 
-_NOT_LINEAR = ("peak_pressure_MPa", "stress_MPa", "bedplate_sag_mm")
+_NOT_LINEAR = (
+    *("peak_pressure_MPa", "stress_MPa", "bedplate_sag_mm"),
+    *("moment_share_percent", "gear_load_difference_percent"),
+)
 # Well above the solver's tolerance of 1e-7, so that round-off proves nothing.
 _PROVEN = 1e-5
 _MOST_SECONDS = 30
@@ -36,6 +40,8 @@ def proven_conflict(line: ShaftLine, allowed: OffsetConstraints) -> tuple[CheckK
     blocks, bounds = [], [(-np.inf, np.inf)] * free
     for condition, state in line.in_each_condition().items():
         model = state.model()
+        if state.running_rpm or model.loaded_sideways or model.offsets_port_mm.any():
+            continue
         # The line as it is, and then with each unknown at 1.
         cases = np.eye(1 + free + len(model.owner))[:, 1:]
         moves, lifts = cases[:, :free], cases[:, free:]
@@ -49,6 +55,9 @@ def proven_conflict(line: ShaftLine, allowed: OffsetConstraints) -> tuple[CheckK
         keys += [None] * uncapped.shape[1]
         blocks.append(np.vstack([*margins, uncapped.T]))
         bounds += [(0, clearance) for clearance in model.contacts.clearance]
+
+    if not blocks:
+        return ()
 
     # Maximise the least margin t, the last unknown: t <= margin, and 0 <= force without a cap.
     gradients = [block[:, 1:] - block[:, :1] for block in blocks]
@@ -97,28 +106,13 @@ def _linear_margins(check: Check, response: Response) -> Iterator[Floats]:
         quantity == "span_share_percent" and model.span_weights_kN[at] <= 0
     ):
         return
-    values, low, high = check.values, check.low, check.high
-    if quantity == "relative_slope_mrad":
-        if low is not None and high is not None:
-            vertical, sideways = (plane[:, at] for plane in response.end_slopes_mrad)
-            yield from _within_circle(vertical, sideways, max(-low, high)) / check.scale
-    elif quantity == "pressure_MPa":
-        if high is not None:
-            planes = response.loads_kN[:, [at]], response.horizontal_loads_kN[:, [at]]
-            per_kN = 1000 / response.areas_mm2[at]
-            yield from _within_circle(*planes, high / per_kN) * per_kN / check.scale
-    else:
-        if high is not None:
-            yield (high - values[:, 0]) / check.scale
-        if low is not None:
-            yield (values[:, 0] - low) / check.scale
-    must_carry = quantity in ("load_kN", "span_share_percent") and (low or 0) > 0
+    low, high = check.low, check.high
+    if quantity != "pressure_MPa":
+        yield from check.side_margins.T
+    elif high is not None:
+        # The pressure is that of the load's size, which is not linear.
+        pressures = 1000 * response.loads_kN[:, at] / response.areas_mm2[at]
+        yield from ((high - pressures) / check.scale, (high + pressures) / check.scale)
+    must_carry = quantity in LOADS and (low or 0) > 0
     if must_carry and model.line.bearings[at].contact_points == 1:
         yield -response.lift_mm[:, at]
-
-
-def _within_circle(vertical: Floats, sideways: Floats, radius: float) -> Floats:
-    """The margins of hypot(vertical, sideways) <= radius. No vertical move changes `sideways`."""
-    spare = radius - abs(sideways[0])
-    most = np.where(spare < 0, spare, np.sqrt(abs(radius**2 - sideways[0] ** 2)))
-    return np.vstack([(most - vertical).T, (most + vertical).T])

@@ -7,9 +7,12 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from shaftwright.alignment.fitting.margin_search import LinearBounds
 from shaftwright.alignment.measurements.sheets import Floats, Settings, match_name
 from shaftwright.files.text import name_key
 from shaftwright.mechanics.line import ShaftLine
+
+_REBORED_MRAD = 2.0
 
 
 class Freedom(Settings):
@@ -52,6 +55,9 @@ class OptimiseSetup(Settings):
         How far a bearing may go from its present offset, on a side where it has no bound.
     slope_travel_mrad : float
         How far the bore of a long bearing may be sloped from its present slope.
+    bore : bool
+        Also give the aftmost bearing the double slope with the thickest film in the running
+        conditions.
 
     Examples
     --------
@@ -62,6 +68,7 @@ class OptimiseSetup(Settings):
     freedoms: tuple[Freedom, ...] = ()
     travel_mm: float = Field(default=3.0, gt=0, le=100)
     slope_travel_mrad: float = Field(default=0.0, ge=0, le=10)
+    bore: bool = False
 
     @model_validator(mode="after")
     def _names_each_once(self) -> Self:
@@ -87,14 +94,11 @@ class OptimiseSetup(Settings):
 
 
 @dataclass(frozen=True, eq=False)
-class OffsetConstraints:
-    """Linear maps from the free variables, and bounds: `low <= bounded @ variables <= high`."""
+class OffsetConstraints(LinearBounds):
+    """The free variables' bounds, and linear maps from them to the bearings' moves."""
 
     raised: Floats
     tilted: Floats
-    bounded: Floats
-    low: Floats
-    high: Floats
     labels: tuple[tuple[str, str], ...]
     """Each bound in words: its lower side, then its upper."""
 
@@ -113,8 +117,13 @@ class OffsetConstraints:
                 variables += [(on_engine - forward, -tilt), (forward, tilt)]
             else:
                 variables.append((on_engine, none))
-        bored = [i for i, at in enumerate(line.bearings) if at.contact_points > 1 and not at.engine]
-        bored = bored if setup.slope_travel_mrad else []
+        travels = [
+            setup.slope_travel_mrad * (at.contact_points > 1 and not at.engine)
+            for at in line.bearings
+        ]
+        if setup.bore:  # Its present slope must not steer the offsets.
+            travels[int(np.argmin([at.x_mm for at in line.bearings]))] = _REBORED_MRAD
+        bored = np.flatnonzero(travels).tolist()
         raised, tilted = np.array(variables + [(none, each[i]) for i in bored]).transpose(1, 2, 0)
 
         bounds, labels = [], []
@@ -124,10 +133,10 @@ class OffsetConstraints:
             sides = f"{at.name} at its lowest, {low:g} mm", f"{at.name} at its highest, {high:g} mm"
             labels.append((f"{at.name} is locked",) * 2 if freedom.locked else sides)
         for index in bored:
-            bounds.append((-setup.slope_travel_mrad, setup.slope_travel_mrad))
+            bounds.append((-travels[index], travels[index]))
             labels.append((f"The slope of {names[index]} at the end of its travel",) * 2)
         lows, highs = np.array(bounds).T
-        return cls(raised, tilted, np.vstack([raised, tilted[bored]]), lows, highs, tuple(labels))
+        return cls(np.vstack([raised, tilted[bored]]), lows, highs, raised, tilted, tuple(labels))
 
     def moves(self, variables: Floats) -> tuple[Floats, Floats]:
         """How far each bearing is raised, in mm, and tilted, in mrad."""

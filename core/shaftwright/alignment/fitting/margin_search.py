@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
-from shaftwright.alignment.fitting.freedoms import OffsetConstraints
 from shaftwright.alignment.measurements.sheets import Floats
 
 Margins = Callable[[Floats], Floats]
@@ -18,8 +18,30 @@ Margins = Callable[[Floats], Floats]
 AMPLE = 0.5
 _OTHERS = 0.02
 _PER_MM = 2e-3
-_STEP = 1e-5
-_MOST_STEPS = 40
+
+
+class Effort(NamedTuple):
+    difference: float
+    """The step of the finite differences."""
+    most_steps: int
+    trials: int
+    """Along each step, each half as far as the one before."""
+    least_gain: float
+    first_radius: float
+
+
+IN_CONTACT = Effort(1e-5, 40, 6, 1e-6, np.inf)
+# A film is slow to solve, and is known to about a per cent.
+ON_FILMS = Effort(0.01, 6, 1, 0.02, 0.15)
+
+
+@dataclass(frozen=True, eq=False)
+class LinearBounds:
+    """`low <= bounded @ variables <= high`."""
+
+    bounded: Floats
+    low: Floats
+    high: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +57,7 @@ def objective(margins: Floats, variables: Floats) -> Floats:
     return margins.min(axis=-1) + others - _PER_MM * abs(variables).sum(axis=-1)
 
 
-def nearest_allowed(allowed: OffsetConstraints) -> Floats | None:
+def nearest_allowed(allowed: LinearBounds) -> Floats | None:
     """The smallest move that keeps every bound, or None if the bounds contradict each other."""
     signed = np.hstack([allowed.bounded, -allowed.bounded])
     result = linprog(
@@ -46,20 +68,23 @@ def nearest_allowed(allowed: OffsetConstraints) -> Floats | None:
     return np.subtract(*np.split(result.x, 2)) if result.success else None
 
 
-def local_search(margins: Margins, allowed: OffsetConstraints, start: Floats) -> SearchResult:
+def local_search(
+    margins: Margins, allowed: LinearBounds, start: Floats, effort: Effort = IN_CONTACT
+) -> SearchResult:
     """Margins are linear between changes of contact, so most searches end in a few steps."""
     here, values = start, margins(start)
-    radius = float((allowed.high - allowed.low).max()) or 1.0
+    radius = min(float((allowed.high - allowed.low).max()) or 1.0, effort.first_radius)
     jacobian, held_by = None, np.zeros((2, len(allowed.low)))
-    for _ in range(_MOST_STEPS):
+    for _ in range(effort.most_steps):
         if jacobian is None:
-            jacobian = (margins(here + _STEP * np.eye(len(here))) - values).T / _STEP
+            beside = here + effort.difference * np.eye(len(here))
+            jacobian = (margins(beside) - values).T / effort.difference
         step, held_by = _best_step(values, jacobian, allowed, here, radius)
         now = objective(values, here)
         predicted = objective(values + jacobian @ step, here + step) - now
-        if predicted < 1e-6:
+        if predicted < effort.least_gain:
             break
-        shares = 0.5 ** np.arange(6)
+        shares = 0.5 ** np.arange(effort.trials)
         trials = here + np.outer(shares, step)
         outcomes = margins(trials)
         gains = objective(outcomes, trials) - now
@@ -67,16 +92,16 @@ def local_search(margins: Margins, allowed: OffsetConstraints, start: Floats) ->
         if gains[best] > 0:
             here, values, jacobian = trials[best], outcomes[best], None
         if gains[0] < 0.5 * predicted:
-            radius = abs(step).max() * (min(shares[best], 0.5) if gains[best] > 0 else shares[-1])
+            radius = abs(step).max() * min(shares[best if gains[best] > 0 else -1], 0.5)
         elif abs(step).max() > 0.99 * radius:
             radius *= 2
-        if radius < 1e-5:
+        if radius < effort.difference:
             break
     return SearchResult(here, float(objective(values, here)), held_by)
 
 
 def _best_step(
-    values: Floats, jacobian: Floats, allowed: OffsetConstraints, here: Floats, radius: float
+    values: Floats, jacobian: Floats, allowed: LinearBounds, here: Floats, radius: float
 ) -> tuple[Floats, Floats]:
     """The unknowns are the step, each variable's size, the least margin and each capped margin."""
     count, free = jacobian.shape

@@ -8,16 +8,27 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from shaftwright.alignment.fitting.bore_design import (
+    DoubleSlope,
+    ProposedBore,
+    bearing_to_bore,
+    design_bore,
+)
 from shaftwright.alignment.fitting.conflicts import CheckKey, proven_conflict
 from shaftwright.alignment.fitting.freedoms import OffsetConstraints, OptimiseSetup
-from shaftwright.alignment.fitting.margin_search import local_search, nearest_allowed, objective
+from shaftwright.alignment.fitting.line_margins import FIXED, LineMargins
+from shaftwright.alignment.fitting.margin_search import (
+    ON_FILMS,
+    local_search,
+    nearest_allowed,
+    objective,
+)
 from shaftwright.alignment.measurements.sheets import Floats, SheetResult
 from shaftwright.errors import InputError
 from shaftwright.files.text import listed
-from shaftwright.mechanics.limits import Check
 from shaftwright.mechanics.line import ShaftLine
+from shaftwright.mechanics.line.applied_limits import not_checked
 from shaftwright.mechanics.line.calculation import Calculation
-from shaftwright.mechanics.line.checks import check_limits, limits_of, not_checked
 from shaftwright.mechanics.line.result_tables import result_table
 from shaftwright.mechanics.parts import Bearing
 from shaftwright.progress import Progress, silent
@@ -26,9 +37,9 @@ from shaftwright.results import ResultTable, Verdict
 _TRIED_STARTS = 96
 _SEARCHED_STARTS = 2
 _MOST_SEARCHED_STARTS = 8  # while no offsets pass and no conflict is proven
-# No vertical move changes these, so they must not hide the margins that a move can widen.
-_FIXED = ("length_diameters", "horizontal_load_kN", "crank_horizontal_mm")
+_OF_THE_BORE = ("Relative slope", "Least film", "Bore")
 _SAME_MARGIN = 1e-3
+_FILMS_MATTER = 0.02
 _HOLDS_BACK = 0.02  # margin for each mm
 
 
@@ -56,7 +67,7 @@ class ProposedOffset:
     offset_mm: float
     slope_before_mrad: float | None
     slope_mrad: float | None
-    """Of a long bearing's bore."""
+    """Of a long bearing's bore, if it has one slope."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +79,7 @@ class Optimum(SheetResult):
     """The locks and bounds that keep the margin from being wider."""
     conflicts: tuple[Margin, ...]
     """Checks of which it is proven that no offsets within the bounds pass them all."""
+    bore: ProposedBore | None
     line: ShaftLine = field(repr=False)
 
     @classmethod
@@ -78,9 +90,13 @@ class Optimum(SheetResult):
         tilted_mrad: ArrayLike,
         held_by: Iterable[str],
         conflict: Collection[CheckKey],
+        bore: DoubleSlope | None = None,
     ) -> Self:
         """`line` after these moves of its bearings, beside itself before them."""
         best = line.moved(*np.round([raised_mm, tilted_mrad], 6))
+        best = bore.bored_into(best) if bore else best
+        before, after = Calculation.of(line), Calculation.of(best)
+        earlier = {(name, at.limit, at.subject): at for name, at in before.ranked}
         margins = [
             Margin(
                 condition=condition,
@@ -94,15 +110,19 @@ class Optimum(SheetResult):
                 margin_before=float(old.margin),
                 margin=float(new.margin),
             )
-            for (condition, old), (_, new) in zip(_checks(line), _checks(best), strict=True)
+            for condition, new in after.ranked
+            for old in [earlier.get((condition, new.limit, new.subject), new)]
         ]
         bearings = [
             ProposedOffset(at.name, at.x_mm, at.offset_mm, new.offset_mm, _slope(at), _slope(new))
             for at, new in zip(line.bearings, best.bearings, strict=True)
         ]
-        margins.sort(key=lambda each: each.margin)
         conflicts = tuple(at for at in margins if (at.condition, at.check, at.at) in conflict)
-        return cls(tuple(bearings), tuple(margins), tuple(dict.fromkeys(held_by)), conflicts, best)
+        proposed = None
+        if bore:
+            proposed = ProposedBore(*bore, *(_film_mm(at, bore.bearing) for at in (before, after)))
+        held_by = tuple(dict.fromkeys(held_by))
+        return cls(tuple(bearings), tuple(margins), held_by, conflicts, proposed, best)
 
     @property
     def margin(self) -> float:
@@ -142,12 +162,21 @@ class Optimum(SheetResult):
             detail = f"That does not prove that there are none. At the best found, the {margins}"
         if self.held_by:
             detail += f" The margin is held back by: {'; '.join(self.held_by)}."
-        if not self.passed and any(at.check == "Relative slope" for at in self.limiting):
+        if bore := self.bore:
+            was, film = (
+                f"{at:.3f} mm" if at else "broken" for at in (bore.film_before_mm, bore.film_mm)
+            )
+            detail += (
+                f" Bore {bore.bearing} to {bore.aft_slope_mrad:.2f} mrad over its aft "
+                f"{bore.knuckle_mm:g} mm, and {bore.forward_slope_mrad:.2f} mrad forward of that. "
+                f"Its least film is then {film}, and was {was}."
+            )
+        elif not self.passed and any(at.check in _OF_THE_BORE for at in self.limiting):
             detail += " Another slope of the bore may help."
         return Verdict(headline, "good" if self.passed else "bad", detail, not_checked(self.line))
 
     def tables(self) -> list[ResultTable]:
-        rebored = any(at.slope_mrad != at.slope_before_mrad for at in self.bearings)
+        rebored = any(at.slope_mrad not in (None, at.slope_before_mrad) for at in self.bearings)
         offsets = [
             {"Bearing": at.name, "Present [mm]": at.offset_before_mm, "Proposed [mm]": at.offset_mm}
             | {"Move [mm]": at.offset_mm - at.offset_before_mm}
@@ -202,7 +231,10 @@ def optimise_offsets(
     >>> best.passed, best.margin > best.margin_before
     (True, True)
     """
-    allowed = OffsetConstraints.of(line, setup or OptimiseSetup())
+    setup = setup or OptimiseSetup()
+    if setup.bore:
+        bearing_to_bore(line)
+    allowed = OffsetConstraints.of(line, setup)
     start = nearest_allowed(allowed)
     if start is None:
         raise InputError(
@@ -226,46 +258,52 @@ def optimise_offsets(
         progress((number + 1) / (len(starts) + 1), "Searching from other offsets")
         found = local_search(margins, allowed, other)
         best = found if found.objective > best.objective + 1e-6 else best
+    bore = None
+    if setup.bore:
+        bore = design_bore(line.moved(*allowed.moves(best.variables)), progress)
+    elif any(line.condition(name).rpm for name in line.condition_names):
+        # The films are slow, so they steer the search only where they set the margin.
+        progress(0.9, "Solving the films")
+        if margins.with_films(best.variables).min() < margins(best.variables).min() - _FILMS_MATTER:
+            best = local_search(margins.with_films, allowed, best.variables, ON_FILMS)
     held_by = [
         allowed.labels[bound][side] for side, bound in np.argwhere(best.held_by > _HOLDS_BACK)
     ]
-    return Optimum.of(line, *allowed.moves(best.variables), held_by, conflict)
+    return Optimum.of(line, *allowed.moves(best.variables), held_by, conflict, bore)
 
 
 def _slope(bearing: Bearing) -> float | None:
-    return bearing.slope_mrad if bearing.contact_points > 1 else None
+    return bearing.slope_mrad if bearing.contact_points > 1 and not bearing.bore else None
 
 
-def _checks(line: ShaftLine) -> list[tuple[str, Check]]:
-    return [(name, at) for name, checks in Calculation.of(line).checks.items() for at in checks]
+def _film_mm(calculation: Calculation, bearing: str) -> float:
+    index = calculation.line.bearing_names.index(bearing)
+    running = (at for at in calculation.solutions.values() if at.line.running_rpm)
+    return min(float(np.nan_to_num(at.response.min_film_mm[index])) for at in running)
 
 
 class _Margins:
-    """The margin to each side of each limit, in every condition, for many moves at once."""
+    """A line's margins as a function of the free variables, for many moves at once."""
 
     def __init__(self, line: ShaftLine, allowed: OffsetConstraints) -> None:
-        states = line.in_each_condition().values()
-        self._conditions = [(state.model(), limits_of(state)) for state in states]
-        self._allowed = allowed
+        self._line, self._allowed = LineMargins(line), allowed
 
     def __call__(self, variables: Floats, *, held: bool = False, fixed: bool = False) -> Floats:
-        """`held`: with no lift-off. `fixed`: with the checks that no move changes."""
-        raised, tilted = self._allowed.moves(variables)
-        margins = []
-        for model, limits in self._conditions:
-            respond = model.respond_held if held else model.respond
-            response = respond(raised_mm=raised, tilted_mrad=tilted)
-            for check in check_limits(response, limits):
-                if check.limit.quantity in _FIXED and not fixed:
-                    continue
-                if check.high is not None:
-                    margins.append((check.high - check.values) / check.scale)
-                if check.low is not None:
-                    margins.append((check.values - check.low) / check.scale)
-                    if check.limit.quantity in ("load_kN", "span_share_percent"):
-                        # A lifted bearing's load is zero however low it is, which shows no way up.
-                        margins[-1] -= response.lift_mm[..., check.index, None]
-        return np.concatenate(margins, axis=-1)
+        """Without films. `held`: with no lift-off. `fixed`: with what no move changes."""
+        conditions = *self._line.at_rest, *self._line.running
+        found = self._line.in_contact(conditions, self._moves(variables), held=held)
+        return found.values if fixed else found.values[..., ~found.where(*FIXED)]
+
+    def with_films(self, variables: Floats) -> Floats:
+        def of_one(point: Floats) -> Floats:
+            at_rest = self._line.in_contact(self._line.at_rest, self._moves(point))
+            both = at_rest, self._line.on_films(self._moves(point))
+            return np.hstack([at.values[~at.where(*FIXED)] for at in both])
+
+        return np.apply_along_axis(of_one, -1, variables)
+
+    def _moves(self, variables: Floats) -> dict[str, Floats]:
+        return dict(zip(("raised_mm", "tilted_mrad"), self._allowed.moves(variables), strict=True))
 
 
 def _scattered_starts(margins: _Margins, allowed: OffsetConstraints, centre: Floats) -> Floats:

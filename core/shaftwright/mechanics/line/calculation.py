@@ -10,7 +10,7 @@ from shaftwright.files.text import listed
 from shaftwright.mechanics.contact import TipsOver
 from shaftwright.mechanics.film.result import BearingFilm
 from shaftwright.mechanics.limits import Check
-from shaftwright.mechanics.line.checks import not_checked
+from shaftwright.mechanics.line.applied_limits import not_checked, rules_missing
 from shaftwright.mechanics.line.definition import ShaftLine
 from shaftwright.mechanics.line.film_tables import film_rows, lubricant_rows, running_rows
 from shaftwright.mechanics.line.result_tables import (
@@ -77,10 +77,10 @@ class Calculation:
             f"{check.subject}{several * f' ({condition})'} is {check.value:z.4g} {check.unit}; "
             f"allowed: {check.allowed} {check.unit}{unconfirmed}."
         )
-        film_faults = self._film_faults()
-        state: State = "bad" if failed else "caution" if film_faults else "good"
+        doubts = [*self._film_faults(), *filter(None, [rules_missing(self.line)])]
+        state: State = "bad" if failed else "caution" if doubts else "good"
         left = (*self._films_left_out(), *not_checked(self.line))
-        return Verdict(headline, state, " ".join([detail, *film_faults]), left)
+        return Verdict(headline, state, " ".join([detail, *doubts]), left)
 
     def _films_that(self, state: str) -> list[tuple[str, str, BearingFilm]]:
         """Each with its condition and its bearing."""

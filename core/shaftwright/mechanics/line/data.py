@@ -12,6 +12,7 @@ from shaftwright.mechanics.limits import QUANTITIES, Limit
 from shaftwright.mechanics.line.conditions import Condition
 from shaftwright.mechanics.line.drive import Drive, Gear
 from shaftwright.mechanics.line.engine import Engine
+from shaftwright.mechanics.line.submission import MakerLimits, Scatter, Submission
 from shaftwright.mechanics.parts import (
     SAME_PLACE_MM,
     AnyCase,
@@ -28,6 +29,7 @@ from shaftwright.mechanics.parts import (
     no_such,
     tables,
 )
+from shaftwright.mechanics.rule_sets import RuleSet
 
 
 class LineData(FilePart):
@@ -51,6 +53,12 @@ class LineData(FilePart):
     temporary_loads: tuple[Load, ...] = tables("temporary_load", 100)
     conditions: tuple[Condition, ...] = tables("condition", 50)
     limits: tuple[Limit, ...] = tables("limit", 1000)
+    rules: Name | None = None
+    """A class society, or a rule file's name. Only `ShaftLine.read` opens that file."""
+    rule_set: RuleSet | None = None
+    maker: MakerLimits = MakerLimits()
+    submission: Submission = Submission()
+    scatter: Scatter = Scatter()
     state: Condition | None = None
     """The condition that `under` has put the line in. Its changes are already made."""
 
@@ -77,6 +85,23 @@ class LineData(FilePart):
     def main_bearings(self) -> tuple[Bearing, ...]:
         """The engine's bearings, from aft."""
         return tuple(sorted((at for at in self.bearings if at.engine), key=lambda at: at.x_mm))
+
+    @property
+    def gear_bearings(self) -> tuple[Bearing, ...]:
+        """The aft and the forward one, if the line has just two."""
+        found = sorted(
+            (at for at in self.bearings if self.role(at) == "gear"), key=lambda at: at.x_mm
+        )
+        return tuple(found) if len(found) == 2 else ()
+
+    @property
+    def engine_flange_mm(self) -> float | None:
+        """As the maker states it, or else the last flange aft of the engine or gearbox."""
+        if self.maker.flange_x_mm is not None:
+            return self.maker.flange_x_mm
+        drive = (self.main_bearings or self.gear_bearings)[:1]
+        aft = (flange.x_mm for flange in self.flanges for at in drive if flange.x_mm < at.x_mm)
+        return max(aft, default=None)
 
     @property
     def throws_mm(self) -> tuple[float, float]:
@@ -179,14 +204,24 @@ class LineData(FilePart):
 
     def places_of(self, limit: Limit) -> list[tuple[int, str]]:
         """The places that a limit covers, each with its index in the quantity's values."""
-        cylinders = len(self.engine.cylinder_x_mm) if self.engine else 0
-        names: list[str] = {
-            "bearing": list(self.bearing_names),
-            "bearing with length": [at.name if at.length_mm else "" for at in self.bearings],
-            "shaft": ["Shaft"],
-            "cylinder": [f"Cylinder {number + 1}" for number in range(cylinders)],
-            "bedplate": ["Bedplate"] if self.engine else [],
-        }[QUANTITIES[limit.quantity].place]
+        match QUANTITIES[limit.quantity].place:
+            case "bearing":
+                names = list(self.bearing_names)
+            case "bearing with length":
+                names = [at.name if at.length_mm else "" for at in self.bearings]
+            case "bearing with film":
+                names = ["" if self.why_no_film(at) else at.name for at in self.bearings]
+            case "gear":
+                names = ["Gear bearings"] if self.gear_bearings else []
+            case "flange":
+                names = ["Engine flange"] if self.maker.envelope_moment_kNm else []
+            case "cylinder":
+                cylinders = self.engine.cylinder_x_mm if self.engine else ()
+                names = [f"Cylinder {number + 1}" for number in range(len(cylinders))]
+            case "bedplate":
+                names = ["Bedplate"] if self.engine else []
+            case _:
+                names = ["Shaft"]
         return [
             (at, name) for at, name in enumerate(names) if name and limit.bearing in (None, name)
         ]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from shaftwright.mechanics.line.running_conditions import usual_running_conditio
 from shaftwright.mechanics.line.sections import SHEAR_FACTORS
 from shaftwright.mechanics.line.solution import Solution
 from shaftwright.mechanics.parts import SAME_PLACE_MM
+from shaftwright.mechanics.rule_sets import RuleSet, is_rule_file
 
 EXAMPLES = {
     "6s60mc": "6S60MC with a single stern bearing",
@@ -42,6 +44,12 @@ class ShaftLine(LineData):
     start_mm : float
         The x of the aft end.
     material, surroundings, engine, drive, gear : dict
+    rules : str
+        "ClassNK", "LR", "DNV", "ABS", "BV" or a rule file's name. By default the usual limits.
+    rule_set : RuleSet
+        A yard's own rules. `read` fills it from the file that `rules` names.
+    maker, submission, scatter : dict
+        The makers' limits, the report's particulars, and the yard's errors in setting a line.
     state : dict
         Set by `under`: the condition that the line is in.
     segments, loads, bearings, conditions, limits : list of dict
@@ -65,6 +73,17 @@ class ShaftLine(LineData):
         if not (factor in SHEAR_FACTORS if isinstance(factor, str) else 0.01 <= factor <= 1.5):
             raise ValueError("use 'cowper', 'hutchinson' or a number from 0.01 to 1.5")
         return factor
+
+    @classmethod
+    def read(cls, path: str | Path) -> Self:
+        """With the rule file that the line names, or else the copy of it that the line holds."""
+        line = super().read(path)
+        if not is_rule_file(line.rules):
+            return line
+        rule_file = Path(path).parent / str(line.rules)
+        if line.rule_set and not rule_file.exists():
+            return line
+        return line.changed(rule_set=RuleSet.read(rule_file))
 
     def _complaints(self) -> Iterator[str]:
         return complaints(self)
@@ -203,6 +222,7 @@ class ShaftLine(LineData):
                 ],
                 "engine": self.engine if any(on_it(at.x_mm) for at in self.main_bearings) else None,
                 "gear": None,
+                "maker": {},
                 "state": None,
                 **dict.fromkeys(
                     ("flanges", "temporary_supports", "temporary_loads", "conditions", "limits"), ()

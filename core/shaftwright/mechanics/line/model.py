@@ -56,6 +56,7 @@ class LineModel(LineEquations):
         self,
         *,
         raised_mm: ArrayLike | None = None,
+        to_port_mm: ArrayLike | None = None,
         tilted_mrad: ArrayLike | None = None,
         coarse: bool = False,
     ) -> Response:
@@ -63,10 +64,8 @@ class LineModel(LineEquations):
 
         The `coarse` mesh is for searches. Its least film is good to a few per cent.
         """
-        at_rest, rpm = (
-            self.respond(raised_mm=raised_mm, tilted_mrad=tilted_mrad),
-            self.line.running_rpm,
-        )
+        at_rest = self.respond(raised_mm=raised_mm, to_port_mm=to_port_mm, tilted_mrad=tilted_mrad)
+        rpm = self.line.running_rpm
         if rpm is None:
             return at_rest
         from shaftwright.mechanics.line.running import RunningShaft  # SciPy is slow to import

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from shaftwright.mechanics.line.data import LineData
 from shaftwright.mechanics.parts import SAME_PLACE_MM, no_such
+from shaftwright.mechanics.rule_sets import SOCIETIES, is_rule_file, society
 
 MAX_CONTACT_POINTS = 300
 _MOST_OVERSPEED = 3
@@ -14,7 +15,8 @@ _MOST_OVERSPEED = 3
 def complaints(line: LineData) -> Iterator[str]:
     if not line.segments:
         yield "the shaft has no segments. Add a [[segment]]."
-    for rule in (_names, _places, _supports, _materials, _engine, _conditions, _running, _limits):
+    parts = _names, _places, _supports, _materials, _engine, _conditions, _running
+    for rule in (*parts, _rule_set, _maker, _limits):
         yield from rule(line)
 
 
@@ -154,6 +156,30 @@ def _running(line: LineData) -> Iterator[str]:
                 f"{place} {condition.rpm:g} rpm is far above the drive's {line.drive.rpm:g} rpm. "
                 "Give both as speeds of the propeller shaft."
             )
+
+
+def _rule_set(line: LineData) -> Iterator[str]:
+    if not line.rules or is_rule_file(line.rules):
+        return
+    if not society(line.rules):
+        choices = ", ".join(SOCIETIES)
+        yield f"rules: '{line.rules}' is not known. Use {choices}, or a file such as 'yard.toml'."
+    elif line.rule_set:
+        yield f"rules names {line.rules}, but the line holds a [rule_set] of its own. Remove one."
+
+
+def _maker(line: LineData) -> Iterator[str]:
+    maker = line.maker
+    if maker.gear_load_difference_kN and not line.gear_bearings:
+        yield "maker: a load difference needs two bearings whose role is 'gear'. Mark them."
+    if maker.aft_main_may_unload_cold and not any(
+        line.role(at) == "main" for at in line.main_bearings
+    ):
+        yield "maker: aft_main_may_unload_cold needs an engine's main bearings. Add an [engine]."
+    if maker.envelope_moment_kNm and line.engine_flange_mm is None:
+        yield "maker: the envelope needs the engine's flange. Add flange_x_mm, or a [[flange]]."
+    if maker.flange_x_mm is not None and not line.start_mm <= maker.flange_x_mm <= line.end_mm:
+        yield "maker: flange_x_mm is beyond the shaft. Count it from the aft end."
 
 
 def _limits(line: LineData) -> Iterator[str]:

@@ -11,11 +11,12 @@ from shaftwright.errors import InputError
 from shaftwright.files.numbers import parse_number
 from shaftwright.files.text import tidy
 from shaftwright.mechanics.limits import QUANTITIES, Limit
-from shaftwright.mechanics.line.checks import limits_of
+from shaftwright.mechanics.line.applied_limits import limits_of
 from shaftwright.mechanics.line.conditions import BearingChange, Condition, HullPoint
 from shaftwright.mechanics.line.definition import ShaftLine
 from shaftwright.mechanics.line.drive import Drive, Gear
 from shaftwright.mechanics.line.engine import Bolt, Engine
+from shaftwright.mechanics.line.submission import MakerLimits
 from shaftwright.mechanics.lubricants import OIL_GRADES
 from shaftwright.mechanics.part_tables import parts_from, rows_table, settings_from, settings_table
 from shaftwright.mechanics.parts import (
@@ -49,6 +50,7 @@ _SETTINGS: Sheets = {
     "Engine": ("engine", Engine),
     "Drive": ("drive", Drive),
     "Gear": ("gear", Gear),
+    "Maker": ("maker", MakerLimits),
 }
 _LISTS: Sheets = {
     "Segments": ("segments", Segment),
@@ -106,7 +108,9 @@ def line_from_tables(tables: Mapping[str, pd.DataFrame], before: ShaftLine) -> S
     for (owners, column), sheets in _OWNED.items():
         field = _LISTS[owners][0]
         fields[field] = _filled(fields[field], column, sheets, tables)
-    fields["state"] = before.state
+    # These have no table. A society that is typed in takes the place of the line's own rules.
+    fields |= {key: getattr(before, key) for key in ("state", "submission", "scatter")}
+    fields["rule_set"] = before.rule_set if fields.get("rules") == before.rules else None
     limits = parts_from(Limit, tables["Limits"], "Limits")
     fields["limits"] = list(_own_limits(list(limits.values()), before))
     return ShaftLine.from_dict(fields, "The tables")

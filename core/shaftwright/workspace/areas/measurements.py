@@ -175,7 +175,9 @@ def with_stored_readings(project: Project, sheet: Sheet) -> Sheet:
     headers = [table.column(name).header for name in COLUMNS[:4]]
     headers.append(table.column(COLUMNS[4]).header if table.has(COLUMNS[4]) else COLUMNS[4])
     old = sheet.readings.astype(str)
-    places = zip(old[headers[0]], old[headers[1]].str.removesuffix(".0"), strict=True)
+    # A gauge's strain and its moment are one reading, which must not count twice.
+    quantities = old[headers[0]].replace("Bending strain", "Bending moment")
+    places = zip(quantities, old[headers[1]].str.removesuffix(".0"), strict=True)
     kept = sheet.readings[[at not in newest for at in places] & (old != "").any(axis=1).values]
     added = pd.DataFrame(newest.values(), columns=headers)
     synthetic = sheet.synthetic or any(source.synthetic for source, _ in found)

@@ -1,8 +1,9 @@
 """The best offsets that a job found for a line, within its locks and bounds."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from hashlib import sha256
 
+from shaftwright.alignment.fitting.bore_design import DoubleSlope
 from shaftwright.alignment.fitting.conflicts import CheckKey
 from shaftwright.alignment.fitting.freedoms import OptimiseSetup
 from shaftwright.alignment.fitting.optimise import Optimum, optimise_offsets
@@ -26,6 +27,7 @@ class StoredOffsets:
     tilted_mrad: list[float]
     held_by: tuple[str, ...]
     conflict: tuple[CheckKey, ...] = ()
+    bore: DoubleSlope | None = None
     inputs: str = ""
     """Only in format 1: a digest of the line and its bounds."""
 
@@ -47,7 +49,8 @@ def load_freedoms(item: Item | None, line: ShaftLine) -> OptimiseSetup:
 
 def needs_a_job(line: ShaftLine) -> bool:
     points = sum(bearing.contact_points for bearing in line.bearings)
-    return points * (1 + len(line.conditions)) > _QUICK
+    running = any(condition.rpm for condition in line.conditions)
+    return running or points * (1 + len(line.conditions)) > _QUICK
 
 
 def find_best(project: Project, progress: Progress, *, line_name: str) -> None:
@@ -60,6 +63,7 @@ def find_best(project: Project, progress: Progress, *, line_name: str) -> None:
         [new.slope_mrad - old.slope_mrad for old, new in pairs],
         best.held_by,
         tuple((at.condition, at.check, at.at) for at in best.conflicts),
+        DoubleSlope(*astuple(best.bore)[:4]) if best.bore else None,
     )
     inputs = [LINES.values.of(item), _bounds.named(line_name, bounds)]
     BEST.save(project, line_name, found, inputs=inputs, synthetic=item.synthetic)
@@ -68,7 +72,8 @@ def find_best(project: Project, progress: Progress, *, line_name: str) -> None:
 def load_best(item: Item, line: ShaftLine) -> Optimum:
     """Of an item that is not out of date."""
     found = BEST.load(item)
-    return Optimum.of(line, found.raised_mm, found.tilted_mrad, found.held_by, found.conflict)
+    moves = found.raised_mm, found.tilted_mrad
+    return Optimum.of(line, *moves, found.held_by, found.conflict, found.bore)
 
 
 def save_as_line(project: Project, original: Item, best: Optimum) -> Item:
@@ -86,6 +91,7 @@ def _inputs(project: Project, best: Item) -> list[Input]:
     if item:
         line = LINES.load(item)
         text = format_1_json(line)
-        digest = sha256((text + load_freedoms(bounds, line).model_dump_json()).encode()).hexdigest()
+        bounded = load_freedoms(bounds, line).model_dump_json(exclude={"bore"})
+        digest = sha256((text + bounded).encode()).hexdigest()
     used = since_changed(LINES.values.named(best.name, item), digest != BEST.load(best).inputs)
     return [used, _bounds.named(best.name, bounds)]

@@ -1,6 +1,7 @@
 """A project's shaft lines."""
 
 import re
+from functools import lru_cache
 
 from shaftwright.alignment.fitting.freedoms import OptimiseSetup
 from shaftwright.mechanics.contact import TipsOver
@@ -17,6 +18,12 @@ from shaftwright.workspace.toml_kind import TomlKind
 EXAMPLE_NAME = "6S60MC, single stern bearing"
 
 LINES = TomlKind("shaft_line", ShaftLine)
+# No stored result depends on the report's particulars, or on the scatter.
+LINES.values = LINES.aspect("values")(
+    lambda item: LINES.load(item).model_dump(
+        exclude_defaults=True, exclude={"submission", "scatter"}
+    )
+)
 BOUNDS = Kind("offset_bounds", OptimiseSetup)
 """A line's locks and bounds, under the line's name."""
 
@@ -51,18 +58,22 @@ def add_example(project: Project) -> None:
         LINES.save_text(project, example_text(name), name)
 
 
+calculation_of = lru_cache(maxsize=8)(Calculation.of)
+"""Films take a while, and the overview, the pages and the report all ask for the same ones."""
+
+
 def report(project: Project, item: Item, tried: ShaftLine | None = None) -> Report:
     """Of the stored line, or of `tried`: that line with other offsets."""
     from shaftwright.reports.shaft_line import shaft_line_report  # its charts are slow to import
 
     line = tried or LINES.load(item)
     trial = "" if line == LINES.load(item) else "With trial offsets that were not saved"
-    return with_inputs(shaft_line_report(Calculation.of(line), trial), project, [item])
+    return with_inputs(shaft_line_report(calculation_of(line), trial), project, [item])
 
 
 def _judge(project: Project, item: Item) -> Verdict:
     try:
-        return Calculation.of(LINES.load(item)).conclusion
+        return calculation_of(LINES.load(item)).conclusion
     except TipsOver as error:
         return Verdict("No solution", "bad", str(error))
 
