@@ -25,6 +25,7 @@ class KeptEdits:
         self._kept = self._draft.parts()
         self._stored: dict[str, object] = {}
         self._unsaved: list[str] = []
+        self._is_discarded = False
 
     @property
     def unsaved(self) -> bool:
@@ -79,6 +80,7 @@ class KeptEdits:
 
     def discard(self) -> None:
         self._draft.discard(self._unsaved)
+        self._is_discarded = True
         for title in self._stored:
             st.session_state[f"discards {title}"] = st.session_state.get(f"discards {title}", 0) + 1
 
@@ -98,6 +100,8 @@ class KeptEdits:
         return state[f"start of {title}"]
 
     def _keep(self, title: str, edited: object) -> None:
+        if self._is_discarded:  # A browser may report an edit again after it was saved.
+            return
         st.session_state[f"shown of {title}"] = edited
         self._draft.keep(title, self._stored[title], edited)
 
