@@ -51,3 +51,22 @@ def test_errors_by_hand():
 def test_a_conformal_band_holds_its_share_even_from_few_scores():
     scores = np.random.default_rng(0).exponential(size=(20, 20_000))
     assert coverage(scores[-1], 0, conformal_quantile(scores[:-1])) == pytest.approx(0.9, abs=0.01)
+
+
+def test_patience_ends_a_run_that_has_stopped_improving():
+    def run(epochs):
+        point = nn.ParameterDict({"x": nn.Parameter(torch.zeros(()))})
+        recipe = Recipe(epochs, 1, 1.0, optimiser="sgd", patience=2)
+        return fit(point, lambda rows: -point["x"], 1, lambda: (point["x"] - 3).abs(), recipe)
+
+    # x passes 1, 2.9, 5.61 and 9.05, so the second epoch is the best.
+    assert (run(50).steps, run(50).best_epoch, run(50).converged) == (4, 1, True)
+    assert not run(3).converged
+
+
+@pytest.mark.parametrize("validated", [False, True])
+def test_the_average_of_the_weights_is_kept_and_does_not_steer_the_steps(validated):
+    point = nn.ParameterDict({"x": nn.Parameter(torch.zeros(()))})
+    recipe = Recipe(3, 1, 1.0, optimiser="sgd", averaging=0.1)
+    fit(point, lambda rows: -point["x"], 1, (lambda: -point["x"]) if validated else None, recipe)
+    assert point["x"].item() == pytest.approx(0.9 * (5.61 + 0.1 * 2.9 + 0.01 * 1))

@@ -36,6 +36,10 @@ class Recipe:
     """Cut an epoch short, so that a large set is validated more often."""
     seconds: float | None = None
     """A budget of compute. A run that it cuts short is not exactly repeatable."""
+    patience: int | None = None
+    """Stop after so many epochs without a lower validation loss."""
+    averaging: float | None = None
+    """Validate and keep an exponential moving average of the weights, with this decay a step."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,8 @@ class TrainingHistory:
     best_loss: np.ndarray
     """The validation loss of the weights kept: one number, or one for each member."""
     steps: int
+    converged: bool = False
+    """Whether the patience ended the run, and not the epochs or the seconds."""
 
 
 def device() -> torch.device:
@@ -85,10 +91,10 @@ def fit(
     steps_per_epoch = min(batches, recipe.steps_per_epoch or batches)
     # The thread's own clock gives equal compute on a busy machine too.
     started = time.thread_time()
-    best = _BestEpoch(network)
+    best, average = _BestEpoch(network), _MovingAverage(network, recipe.averaging)
     training: list[float] = []
     validation: list[float] = []
-    steps, done = 0, 0.0
+    steps, done, converged = 0, 0.0, False
     with seeded(seed):
         for epoch in range(recipe.epochs):
             network.train()
@@ -98,6 +104,7 @@ def fit(
                     group["lr"] = rate * _rate_factor(recipe, epoch, done)
                 losses.append(_step(network, optimiser, batch_loss(batch), recipe))
                 steps += 1
+                average.update(steps)
                 spent = (time.thread_time() - started) / (recipe.seconds or math.inf)
                 done = min(1.0, max(steps / (recipe.epochs * steps_per_epoch), spent))
                 progress(done, f"Epoch {epoch + 1}")
@@ -106,14 +113,18 @@ def fit(
             training.append(float(torch.stack(losses).mean()))
             network.eval()
             if validation_loss is not None:
+                average.swap()
                 with torch.no_grad():
                     validation.append(best.offer(torch.as_tensor(validation_loss())))
-            if done == 1.0:
+                average.swap()
+                converged = epoch - int(np.argmin(validation)) == recipe.patience
+            if done == 1.0 or converged:
                 break
     if validation_loss is None:
+        average.swap()
         return TrainingHistory(tuple(training), (), len(training) - 1, np.array(np.nan), steps)
-    best_epoch = int(np.argmin(validation))
-    return TrainingHistory(tuple(training), tuple(validation), best_epoch, best.restore(), steps)
+    curves = tuple(training), tuple(validation)
+    return TrainingHistory(*curves, int(np.argmin(validation)), best.restore(), steps, converged)
 
 
 def _optimiser(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
@@ -144,6 +155,28 @@ def _step(
         nn.utils.clip_grad_norm_(network.parameters(), recipe.clip_norm)
     optimiser.step()
     return loss.detach()
+
+
+class _MovingAverage:
+    """Polyak averaging of the weights and of batch normalisation's statistics. None is off."""
+
+    def __init__(self, network: nn.Module, decay: float | None) -> None:
+        tensors = network.state_dict().values() if decay else ()
+        self._pairs = [(live, live.clone()) for live in tensors if live.is_floating_point()]
+        self._decay = decay or 0.0
+
+    def update(self, steps: int) -> None:
+        # The first weights are random, so the average starts with a short memory.
+        share = 1 - min(self._decay, (1 + steps) / (10 + steps))
+        for live, mean in self._pairs:
+            mean.lerp_(live, share)
+
+    def swap(self) -> None:
+        """Exchange the network's weights with their averages."""
+        for live, mean in self._pairs:
+            held = live.clone()
+            live.copy_(mean)
+            mean.copy_(held)
 
 
 class _BestEpoch:
