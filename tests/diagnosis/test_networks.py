@@ -1,12 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
+from scipy.signal import lfilter, welch
 from torch.nn.functional import conv2d
 
-from shaftwright.diagnosis.images import GreyScale
+from shaftwright.diagnosis.images import GreyScale, Whitening, as_in_other_runs
 from shaftwright.diagnosis.methods import METHODS, ImageOptions
 from shaftwright.diagnosis.model import DiagnosisModel
-from shaftwright.diagnosis.networks.classifier import new_network
+from shaftwright.diagnosis.networks.classifier import RECIPES, new_network
 from shaftwright.diagnosis.networks.mmfcnn import MMFCNN, depthwise_by_fft
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.errors import InputError
@@ -53,6 +56,54 @@ def test_every_network_takes_every_size(name, size, monkeypatch):
         assert new_network(name, 2, 5, size)(torch.empty(3, 2, size, size)).shape == (3, 5)
 
 
+def test_no_kernel_of_mmfcnn_with_any_extent_reads_two_channels():
+    layers = [each for each in MMFCNN(7, 4, 48).modules() if isinstance(each, torch.nn.Conv2d)]
+    spatial = [each for each in layers if each.kernel_size != (1, 1)]
+    assert sorted(each.kernel_size[0] for each in spatial) == [2, 3, 3, 4, 5, 5, 8, 11]
+    assert all(each.weight.shape[1] == 1 for each in spatial)
+
+
+def test_the_first_kernels_start_as_band_passes_in_rising_order():
+    torch.manual_seed(0)
+    kernels = MMFCNN(2, 4, 24).main[0][0].weight.detach()[:14, 0]
+    along_time = np.pad(kernels, ((0, 0), (0, 0), (0, 24 - 11))).reshape(14, -1)
+    power = np.abs(np.fft.rfft(along_time, 2_800)) ** 2
+    centres = power @ np.linspace(0, 14, 1_401) / power.sum(axis=1)
+    assert centres == pytest.approx(np.arange(14) + 0.5, abs=1)
+
+
+def test_whitening_flattens_a_resonance_and_keeps_the_fifth_root_of_the_level():
+    noise = np.random.default_rng(0).normal(size=(40, 2, 1_024))
+    images = lfilter([1], [1, -0.9, 0.6], noise).reshape(40, 2, 32, 32).astype(np.float32)
+    whitening = Whitening.of(images)
+    before, after = (
+        welch(each.reshape(40, 2, -1), nperseg=16)[1].mean(axis=(0, 1))[2:-1]
+        for each in (images, whitening(images))
+    )
+    assert before.max() / before.min() > 30 and after.max() / after.min() < 1.3
+    assert whitening(32 * images) == pytest.approx(2 * whitening(images), abs=1e-4)
+
+
+def test_other_runs_shift_a_tone_by_a_few_per_cent_in_all_sensors_alike():
+    tone = np.tile(np.sin(2 * np.pi * 500 * np.arange(2_304) / 2_304, dtype=np.float32), (40, 2, 1))
+    varied = as_in_other_runs(tone, np.random.default_rng(0))
+    peaks = np.abs(np.fft.rfft(varied)).argmax(axis=2)
+    assert (peaks[:, 0] == peaks[:, 1]).all() and np.abs(peaks - 500).max() <= 26
+    assert peaks.std() == pytest.approx(10, abs=4)
+
+
+def test_a_default_run_ends_when_validation_stops_improving(monkeypatch):
+    monkeypatch.setitem(RECIPES, "quick", replace(RECIPES["quick"], steps_per_epoch=1, patience=2))
+    noise = np.random.default_rng(0).normal(size=(8, 512))
+    runs = [Specimen(str(n), noise[n], 8e3, "ab"[n % 2]) for n in range(8)]
+    whole, short = (
+        DiagnosisModel.train(runs, "mmfcnn", epochs=epochs).card.validation_errors["curves"]
+        for epochs in (None, 2)
+    )
+    assert whole["steps"] == whole["best_epoch"] + 2 and not whole["short"]
+    assert short["steps"] == 2 and short["short"]
+
+
 def test_grey_images_follow_equation_1_row_by_row():
     ramp = Specimen("ramp", np.arange(256) * 2.0 - 100, 1_000)
     image = GreyScale.of([ramp]).grey(ramp.samples, 16)
@@ -64,6 +115,8 @@ def test_the_image_shrinks_to_short_recordings():
     assert paper.size_for(1_000_000, events=False) == 224
     assert paper.size_for(2_048, events=False) == 40
     assert paper.size_for(2_048, events=True) == 48
+    sizes = [ImageOptions().size_for(100_000, False, rate) for rate in (1e3, 12e3, 25e3, 1e6)]
+    assert sizes == [24, 24, 32, 48]
     with pytest.raises(InputError, match="multiple of 8"):
         METHODS.checked_options("mmfcnn", {"image_size": 50})
 
@@ -71,7 +124,7 @@ def test_the_image_shrinks_to_short_recordings():
 @pytest.mark.parametrize("method", ["mmfcnn", "cnn1d"])
 def test_a_network_learns_and_is_stored_whole(method, bearings, record, tmp_path, same_diagnoses):
     two = [each for each in bearings if each.label != "inner race"]
-    model = DiagnosisModel.train(two, method, image_size=16, epochs=2)
+    model = DiagnosisModel.train(two, method, image_size=16, epochs=1)
     tested = [record(fault, 1_450, seed=3) for fault in ("healthy", "outer race")]
     found = model.diagnose(tested)
     assert [each.label for each in found] == ["healthy", "outer race"]

@@ -29,7 +29,12 @@ ManifestArgument = Annotated[
 MethodOption = Annotated[str, typer.Option(help=f"One of {', '.join(METHODS)}.")]
 PresetOption = Annotated[Preset, typer.Option(help="A network's recipe.")]
 SizeOption = Annotated[int | None, typer.Option(help="A network's image size, a multiple of 8.")]
-EpochsOption = Annotated[int | None, typer.Option(min=1, max=10_000, help="A network's epochs.")]
+EpochsOption = Annotated[
+    int | None,
+    typer.Option(
+        min=1, max=10_000, help="A network's epochs. By default until validation stops improving."
+    ),
+]
 
 
 @app.command()

@@ -5,9 +5,18 @@ from dataclasses import dataclass
 from typing import Annotated, Self
 
 import numpy as np
+from scipy import fft
+from scipy.ndimage import convolve1d
 
 from shaftwright.diagnosis.specimen import Samples, Specimen
 from shaftwright.learning.arrays import StoredAs
+
+_TAPS = 32  # enough for a sensor's broad resonances, and too few for a machine's own lines
+_SPECTRUM_FLOOR = 1e-3  # of the peak power, so that an empty band is raised by 30 dB at most
+_LEVEL_POWER = 0.2
+# Standard deviations of logarithms, chosen on validation runs of the bench and of CWRU.
+_GAIN_SCATTER, _RESPONSE_SCATTER, _PITCH_SCATTER = 0.3, 0.25, 0.02
+_RIPPLES = 6  # cosines across the spectrum, which make up a random response
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,3 +51,51 @@ class GreyScale:
         window = np.repeat(mean, size * size, axis=1)
         window[:, : samples.shape[1]] = samples[:, : size * size]
         return np.clip(window, low, high)
+
+
+@dataclass(frozen=True, eq=False)
+class Whitening:
+    """Makes a window's spectrum and impacts stand out from the sensors' resonances and gains.
+
+    A short filter flattens each sensor's mean training spectrum. Each window's level then
+    shrinks to its fifth root: it still tells a loud fault, but no longer hides a quiet one.
+    """
+
+    taps: Samples
+    """As (sensors, taps)."""
+
+    @classmethod
+    def of(cls, images: Samples) -> Self:
+        """From standardised images, as (windows, sensors, size, size)."""
+        taper = np.hanning(_TAPS + 1)[:-1]
+        frames = images.reshape(*images.shape[:2], -1, _TAPS) * taper
+        power = np.mean(np.abs(fft.rfft(frames)) ** 2, axis=(0, 2)) / np.sum(taper**2) + 1e-12
+        gain = (power + _SPECTRUM_FLOOR * power.max(axis=1, keepdims=True)) ** -0.5
+        return cls((fft.fftshift(fft.irfft(gain), axes=1) * taper)[:, 1:].astype(np.float32))
+
+    def __call__(self, images: Samples, random: np.random.Generator | None = None) -> Samples:
+        """With `random`, each window is also varied as another run might vary it."""
+        signals = images.reshape(*images.shape[:2], -1)
+        white = np.stack([convolve1d(signals[:, at], own) for at, own in enumerate(self.taps)], 1)
+        if random:
+            white = as_in_other_runs(white, random)
+        rms = np.sqrt(np.mean(white**2, axis=2, keepdims=True) + 1e-6)
+        return (white * rms ** (_LEVEL_POWER - 1)).reshape(images.shape)
+
+
+def as_in_other_runs(signals: Samples, random: np.random.Generator) -> Samples:
+    """(windows, sensors, time) at another pitch, with another gain and response for each sensor.
+
+    Without this a network learns the training runs by their mountings and speeds.
+    """
+    spectra, length = fft.rfft(signals, norm="forward"), signals.shape[2]
+    ripples = np.cos(np.outer(np.arange(_RIPPLES + 1), np.linspace(0, np.pi, spectra.shape[2])))
+    spreads = [_GAIN_SCATTER, *[_RESPONSE_SCATTER * np.sqrt(2 / _RIPPLES)] * _RIPPLES]
+    sizes = random.normal(0, spreads, (*signals.shape[:2], _RIPPLES + 1))
+    spectra *= np.exp(sizes @ ripples, dtype=np.float32)
+    stretches = 1 + _PITCH_SCATTER * random.standard_normal(len(signals)).clip(-2, 2)
+    stretched = (
+        fft.irfft(own, fft.next_fast_len(round(length * stretch)), norm="forward")
+        for own, stretch in zip(spectra, stretches, strict=True)
+    )
+    return np.stack([own.take(np.arange(length), axis=1, mode="wrap") for own in stretched])

@@ -12,6 +12,8 @@ Preset = Literal["quick", "paper"]
 
 _SMALLEST_IMAGE = 16  # MMFCNN halves an image four times
 _IMAGE_SIZES: dict[Preset, int] = {"quick": 48, "paper": 224}
+# About a turn. A quick image is no larger than that needs, since short rows resolve finer bands.
+_WINDOW_S = 0.04
 
 
 class SeedOptions(Options):
@@ -24,7 +26,7 @@ class ImageOptions(SeedOptions):
         title="Recipe for networks",
         description="Without a graphics card, the paper's recipe takes hours on a large set.",
         json_schema_extra={
-            "quick": "Quick: small images, Adam, 10 short epochs",
+            "quick": "Quick: small images and Adam, until validation stops improving",
             "paper": "The paper's: 224 × 224, SGD with momentum, 30 epochs",
         },
     )
@@ -32,13 +34,21 @@ class ImageOptions(SeedOptions):
     image_size: int | None = Field(
         default=None, title="Image size", ge=_SMALLEST_IMAGE, le=512, multiple_of=8
     )
-    epochs: int | None = Field(default=None, title="Epochs", ge=1, le=10_000)
+    epochs: int | None = Field(
+        default=None,
+        title="Epochs",
+        description="Train for exactly so many. An epoch of the quick recipe is 50 steps.",
+        ge=1,
+        le=10_000,
+    )
 
-    def size_for(self, samples: int, events: bool) -> int:
+    def size_for(self, samples: int, events: bool, rate_hz: float = math.inf) -> int:
         """The size asked for, or the preset's, made smaller where the recordings cannot fill it."""
-        side = math.sqrt(samples) / 8
+        side, largest = math.sqrt(samples) / 8, _IMAGE_SIZES[self.preset]
         fitting = 8 * (math.ceil(side) if events else math.floor(side))
-        return self.image_size or max(_SMALLEST_IMAGE, min(_IMAGE_SIZES[self.preset], fitting))
+        if self.preset == "quick" and not events and rate_hz * _WINDOW_S < largest**2:
+            largest = 8 * max(3, math.ceil(math.sqrt(rate_hz * _WINDOW_S) / 8))
+        return self.image_size or max(_SMALLEST_IMAGE, min(largest, fitting))
 
 
 @dataclass(frozen=True)
