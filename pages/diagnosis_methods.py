@@ -15,11 +15,20 @@ from pages.widgets.navigation import link
 from pages.widgets.session import current_project
 from pages.widgets.tables import show_table
 from pages.widgets.tabs import show_views
-from pages.widgets.text import answer, page_header, plain_label, shown_errors, synthetic_mark
+from pages.widgets.text import (
+    answer,
+    page_header,
+    plain_label,
+    show_verdict,
+    shown_errors,
+    synthetic_mark,
+)
 from shaftwright.charts import diagnosis as charts
+from shaftwright.charts.training_curves import loss_chart
 from shaftwright.diagnosis.evaluation import SPLITS, check_plan
 from shaftwright.diagnosis.inspection import Inspection
 from shaftwright.diagnosis.methods import COMPARED, METHODS
+from shaftwright.diagnosis.ranking import ranking
 from shaftwright.learning.methods import MethodTable
 from shaftwright.workspace.areas import diagnosis
 from shaftwright.workspace.areas.diagnosis import EVALUATIONS, INSPECTIONS, MODELS
@@ -41,7 +50,10 @@ def score(item: Item) -> dict[str, object]:
         "Repeats": len(result.accuracies),
         "Tested": len(result.outcomes),
         "Split": "Groups" if result.split == "groups" else "Windows (optimistic)",
-        "Recipe": stored.training["preset"] if method.network else "",
+        "Recipe": stored.training["preset"] + ", short run" * result.is_short
+        if method.network
+        else "",
+        "Steps": result.curves.get("steps", np.nan),
     }
 
 
@@ -49,8 +61,11 @@ def comparison(project: Project, source: Item) -> None:
     stored = [e for e in EVALUATIONS.items(project) if EVALUATIONS.load(e).data_set == source.name]
     current = [item for item in stored if not changes(project, item)]
     if current:
-        decimals = {"Accuracy [%]": 1, "Deviation [%]": 1, "Training [s]": 1}
+        evaluations = [EVALUATIONS.load(item).evaluation for item in current]
+        show_verdict(ranking(evaluations))
+        decimals = {"Accuracy [%]": 1, "Deviation [%]": 1, "Training [s]": 1, "Steps": 0}
         show_table(pd.DataFrame(map(score, current)), "Methods compared", decimals=decimals)
+        loss_curves({each.method: each.curves for each in reversed(evaluations) if each.curves})
     if outdated := len(stored) - len(current):
         st.caption(f"Results that are out of date, and so not compared: {outdated}.")
     with st.expander("Run a comparison", expanded=len(current) < 2):
@@ -63,6 +78,15 @@ def comparison(project: Project, source: Item) -> None:
             st.caption("This is the test of a stored model, and is deleted with it.")
         else:
             delete_button(project, item, "Delete this result")
+
+
+def loss_curves(by_method: dict[str, dict]) -> None:
+    """Of each network's newest result."""
+    titles = {"training_loss": "Training loss", "validation_loss": "Validation loss"}
+    for column, key in zip(st.columns(2), titles, strict=True) if by_method else ():
+        curves = {METHODS[name].title: own[key] for name, own in by_method.items()}
+        with column:
+            show_chart(loss_chart(curves, "Epoch", titles[key]), key)
 
 
 def ask_for_comparison(project: Project, source: Item) -> None:
@@ -104,7 +128,9 @@ def inside(project: Project, source: Item) -> None:
 def curves(model: Item) -> None:
     history = MODELS.load(model).validation["curves"]
     st.subheader("Training curves", anchor=False)
-    st.caption(f"Epoch {history['best_epoch']} had the lowest validation loss, and was kept.")
+    kept = f"Epoch {history['best_epoch']} had the lowest validation loss, and was kept."
+    short = " This was a short run: it did not wait for validation to stop improving."
+    st.caption(kept + short * history.get("short", False))
     left, right = st.columns(2)
     with left:
         losses = {"training_loss": "Training", "validation_loss": "Validation"}

@@ -16,6 +16,7 @@ from pages.widgets.tables import show_result_table, show_table
 from pages.widgets.tabs import Views, show_views
 from pages.widgets.text import answer, page_header, plain, show_verdict, synthetic_mark
 from shaftwright.charts import load_fit as charts
+from shaftwright.charts.training_curves import loss_chart
 from shaftwright.loads.comparison import LoadComparison, MethodRun
 from shaftwright.loads.method_table import METHODS, MetaLearner, obstacles
 from shaftwright.workspace.areas import loads
@@ -97,7 +98,7 @@ def show_curves(compared: LoadComparison) -> None:
         return
     for kind, titles in _CURVES.items():
         if curves := {name: record[kind] for name, record in networks.items() if kind in record}:
-            show_chart(charts.curve_chart(curves, *titles), kind)
+            show_chart(loss_chart(curves, *titles), kind)
     st.caption("A loss is the mean square of the scaled error. Each network has its own scale.")
     designs = [
         (name, ", ".join(map(str, each["hidden"])), each["learning_rate"], each["weight_decay"])

@@ -123,8 +123,7 @@ def _settings(project: Project) -> None:
             switch_to(workspace.rename_project(project, name))
     with st.container(horizontal=True):
         if st.button("Add a fresh example vessel", icon=":material/add:"):
-            with st.spinner("Calculating the example vessel"):
-                switch_to(add_example(workspace))
+            switch_to(add_example(workspace))
         if st.button("Delete this project", icon=":material/delete:"):
             confirm_deletion(
                 f"the project '{project.name}' with all its uploads, models and results", delete

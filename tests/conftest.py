@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ from hypothesis import settings
 
 from shaftwright.cli import main
 from shaftwright.workspace.store import Workspace
-from shaftwright.workspace.vessel import add_example, tour_vessel
+from shaftwright.workspace.vessel import add_example
 from tests import driving
 
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
@@ -96,16 +95,7 @@ def browser_app(browser, server):
         server.workspace.jobs.cancel(job)
 
 
-@pytest.fixture(scope="session")
-def example_source(tmp_path_factory):
-    """The example vessel, calculated once for all test processes. Do not change it."""
-    base = tmp_path_factory.getbasetemp()
-    shared = base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base
-    return tour_vessel(Workspace(shared / "example source"))
-
-
 @pytest.fixture
-def example(example_source, tmp_path):
-    """The example vessel, in a workspace of its own."""
-    shutil.copytree(example_source.workspace.root, tmp_path / "with example" / "example")
+def example(tmp_path):
+    """The example vessel from its archive, in a workspace of its own."""
     return add_example(Workspace(tmp_path / "with example"))

@@ -33,7 +33,7 @@ from shaftwright.workspace.areas import (
 from shaftwright.workspace.areas import diagnosis_sets as sets
 from shaftwright.workspace.provenance import FORMAT_1_INPUTS, changes, dependents, inputs_of
 from shaftwright.workspace.store import Workspace
-from shaftwright.workspace.vessel import overview
+from shaftwright.workspace.vessel import add_example, overview
 
 LINE, WORN, LOG = shaft.EXAMPLE_NAME, signals.WORN_EXAMPLE, "A week in service"
 
@@ -141,22 +141,19 @@ EDITS = [
         diagnosis.MODELS,
         "Sister bearing, auto",
         delete,
-        of(diagnosis.DIAGNOSES) | of(diagnosis.EVALUATIONS, named="auto"),
+        of(diagnosis.DIAGNOSES) | of(diagnosis.EVALUATIONS, named="auto (2)"),
     ),
 ]
 
 
 @pytest.fixture(scope="module")
-def vessel(example_source, tmp_path_factory):
+def vessel(tmp_path_factory):
     """The example vessel, with the kinds of result that it lacks."""
-    project = copy_of(example_source, tmp_path_factory.mktemp("results"))
+    project = add_example(Workspace(tmp_path_factory.mktemp("results")))
     offsets.find_best(project, silent, line_name=LINE)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(network, "PRE_TRAINING", replace(network.PRE_TRAINING, epochs=1))
         alignment.pre_train(project, silent, session=alignment.EXAMPLE_PRACTICE)
-    diagnosis.train(
-        project, silent, data_set="Sister bearing", method="cnn1d", training={"epochs": 1}
-    )
     trend, recording = trends.TRENDS.items(project)[0], signals.RECORDINGS.require(project, WORN)
     trends.add_reading(project, trend, recording, "Drive end", "9000 h")
     return project

@@ -1,6 +1,6 @@
-"""How well bearing-load models fit: predicted against measured, curves, and the zones' shares."""
+"""How well bearing-load models fit: predicted against measured, and the zones' shares."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import altair as alt
 import numpy as np
@@ -61,27 +61,6 @@ def ranking_chart(comparison: LoadComparison) -> Layers:
     return alt.layer(
         base.mark_bar(color=style.PRIMARY), labels.encode(text=alt.Text("error:Q", format=".3~r"))
     ).properties(height=alt.Step(30))
-
-
-def curve_chart(curves: Mapping[str, Sequence[float]], step: str, loss: str) -> alt.Chart:
-    """Named curves of a loss, on a logarithmic scale."""
-    frame = pd.DataFrame(
-        [(name, at + 1, value) for name, curve in curves.items() for at, value in enumerate(curve)],
-        columns=["name", "step", "loss"],
-    )
-    legend = _LEGEND | {"columns": 2}
-    colours = {"domain": list(curves), "range": style.SERIES}
-    return (
-        alt.Chart(frame[frame["loss"] > 0], height=340)
-        .mark_line()
-        .encode(
-            x=alt.X("step:Q", title=step, axis={"tickMinStep": 1}, scale={"nice": False}),
-            y=alt.Y("loss:Q", title=loss, scale={"type": "log"}),
-            color=alt.Color("name:N", scale=colours, legend=legend),
-            strokeDash=alt.StrokeDash("name:N", scale={"domain": list(curves)}, legend=legend),
-            tooltip=["name:N", "step:Q", alt.Tooltip("loss:Q", format=".3~g")],
-        )
-    )
 
 
 def zone_chart(entries: Sequence[MethodRun], load: int, unit: str) -> alt.Chart:

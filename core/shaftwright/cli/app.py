@@ -14,7 +14,6 @@ from urllib.parse import quote
 
 import typer
 
-from shaftwright.cli.output import progress_bar
 from shaftwright.errors import InputError
 from shaftwright.resources import APP_ROOT
 
@@ -54,8 +53,7 @@ def start(
     port = _free_port(address, range(port, port + 1) if port else _USUAL_PORTS)
     tls = _tls_options(tls_cert, tls_key)
     opened = Workspace(workspace)
-    with progress_bar() as progress:
-        projects_or_example(opened, progress)
+    projects_or_example(opened)
     os.environ["SHAFTWRIGHT_WORKSPACE"] = str(opened.root)
 
     chosen = os.environ.get("SHAFTWRIGHT_TOKEN", "").strip()

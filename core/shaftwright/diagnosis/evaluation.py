@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -56,6 +56,13 @@ class DiagnosisEvaluation:
     """Processor time of each training run."""
     notes: list[str]
     synthetic: bool = False
+    curves: dict[str, Any] = field(default_factory=dict)
+    """A network's losses by epoch, from the first training run."""
+
+    @property
+    def is_short(self) -> bool:
+        """Whether a network's training was ended by a given number of epochs, or by time."""
+        return bool(self.curves.get("short"))
 
     @property
     def accuracies(self) -> list[float]:
@@ -177,10 +184,10 @@ def evaluate(
     notes = layout.notes(specimens)
     if split == "groups" and (lone := lone_classes(specimens)):
         notes.append(f"Only one group holds {listed(lone)}, so it was not tested.")
-    outcomes = [outcome for own, _ in results for outcome in own]
-    seconds, synthetic = [own for _, own in results], any(each.synthetic for each in specimens)
+    outcomes = [outcome for own, _, _ in results for outcome in own]
+    seconds, synthetic = [own for _, own, _ in results], any(each.synthetic for each in specimens)
     return DiagnosisEvaluation(
-        method, split, list(layout.labels), outcomes, seconds, notes, synthetic
+        method, split, list(layout.labels), outcomes, seconds, notes, synthetic, results[0][2]
     )
 
 
@@ -193,17 +200,18 @@ def check_plan(split: Split, repeats: int, folds: int | None) -> None:
 
 def train_and_test(
     method: str, options: dict[str, Any], split: TrainTestSplit
-) -> tuple[list[TestedRecording], float]:
-    """The outcomes, and the processor time of the training."""
+) -> tuple[list[TestedRecording], float, dict[str, Any]]:
+    """The outcomes, the processor time of the training, and any curves of it."""
     repeat, learned, tested = split
     METHODS[method].implementation()  # Importing torch is no part of the training time.
     started = time.process_time()
     model = DiagnosisModel.train(learned, method, **options | {"seed": options["seed"] + repeat})
     seconds = time.process_time() - started
-    return [
+    outcomes = [
         TestedRecording(repeat, own.name, own.group, own.label, d.label, d.confidence, d.unfamiliar)
         for own, d in zip(tested, model.diagnose(tested), strict=True)
-    ], seconds
+    ]
+    return outcomes, seconds, model.card.validation_errors.get("curves", {})
 
 
 def _group_splits(
@@ -222,7 +230,8 @@ def _window_split(
 ) -> TrainTestSplit:
     """A tenth of each class's windows is tested. Every method gets windows of one image."""
     images = validated(ImageOptions, {k: v for k, v in options.items() if v is not None}, "Options")
-    span = layout.length if layout.events else images.size_for(layout.length, False) ** 2
+    size = images.size_for(layout.length, layout.events, layout.rate_hz)
+    span = layout.length if layout.events else size**2
     most = _PAPER_WINDOWS // len(specimens) + 1
     random = np.random.default_rng(images.seed + repeat)
     learned, tested = [], []

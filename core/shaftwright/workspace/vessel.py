@@ -1,47 +1,45 @@
 """A project across all its areas: the example vessel, and the state at a glance."""
 
-from tempfile import TemporaryDirectory
+import hashlib
 
 from filelock import FileLock
 
-from shaftwright import __version__
-from shaftwright.progress import Progress, silent
+from shaftwright.resources import ASSETS
 from shaftwright.workspace import areas
+from shaftwright.workspace.archive import import_project
 from shaftwright.workspace.project import Project
 from shaftwright.workspace.status import Status, worst_first
 from shaftwright.workspace.store import Workspace
 
 EXAMPLE_NAME = "Example vessel"
+EXAMPLE_ARCHIVE = ASSETS / "examples" / "vessel.zip"
+"""Made by `shaftwright.workspace.example`, since its networks take minutes to train."""
 
 
-def tour_vessel(workspace: Workspace, progress: Progress = silent) -> Project:
-    """The example vessel as calculated, kept aside where no user's edit can spoil the tour."""
+def add_example(workspace: Workspace) -> Project:
+    """A fresh copy of the example vessel, for the user to change at will."""
+    with EXAMPLE_ARCHIVE.open("rb") as stream:
+        return import_project(workspace, stream, EXAMPLE_ARCHIVE.name)
+
+
+def tour_vessel(workspace: Workspace) -> Project:
+    """The example vessel as shipped, kept aside where no user's edit can spoil the tour."""
+    edition = hashlib.sha256(EXAMPLE_ARCHIVE.read_bytes()).hexdigest()[:12]
     with FileLock(workspace.root / "example.lock"):
         kept = Workspace(workspace.root / "example")
-        if __version__ not in [project.name for project in kept.projects()]:
+        if edition not in [project.name for project in kept.projects()]:
             for outdated in kept.projects():
                 kept.delete_project(outdated)
-            with TemporaryDirectory() as folder:
-                draft = Workspace(folder).create_project(EXAMPLE_NAME)
-                for index, area in enumerate(areas.load_all()):
-                    progress(index / len(areas.NAMES), "Calculating the example vessel")
-                    if hasattr(area, "add_example"):
-                        area.add_example(draft)
-                _copy(draft, kept, __version__)
-        return kept.project(__version__)
+            kept.rename_project(add_example(kept), edition)
+        return kept.project(edition)
 
 
-def add_example(workspace: Workspace, progress: Progress = silent) -> Project:
-    """A fresh copy of the example vessel, for the user to change at will."""
-    return _copy(tour_vessel(workspace, progress), workspace, EXAMPLE_NAME)
-
-
-def projects_or_example(workspace: Workspace, progress: Progress = silent) -> list[Project]:
+def projects_or_example(workspace: Workspace) -> list[Project]:
     """The projects. An empty workspace gets the example, once, however many tabs ask."""
     if projects := workspace.projects():
         return projects
     with FileLock(workspace.root / "first-start.lock"):
-        return workspace.projects() or [add_example(workspace, progress)]
+        return workspace.projects() or [add_example(workspace)]
 
 
 def overview(project: Project) -> dict[str, list[Status]]:
@@ -51,8 +49,3 @@ def overview(project: Project) -> dict[str, list[Status]]:
     for status in worst_first(status for topic in topics for status in topic.statuses(project)):
         found.setdefault(status.title, []).append(status)
     return found
-
-
-def _copy(project: Project, workspace: Workspace, name: str) -> Project:
-    items = project.items()
-    return workspace.adopt(name, items, [item.path and item.file for item in items])

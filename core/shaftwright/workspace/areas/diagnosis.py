@@ -238,6 +238,10 @@ def add_example(project: Project) -> None:
         for take in range(2)
     ]
     source = sets.store_specimens(project, sets.TRAINING_SETS, "Sister bearing", specimens)
+    # Short runs keep the rebuild quick. `auto` comes last, since pages open on the newest model.
+    short, others = {"epochs": 4}, [at for at in METHODS if at != "mmfcnn"]
+    compare(project, silent, data_set=source.name, methods=others[::-1], training=short, folds=1)
+    train(project, silent, data_set=source.name, method="mmfcnn", training=short)
     model = train(project, silent, data_set=source.name)
     today = [replace(record("outer race", 1_500, 1, "Bearing today"), label="", group="")]
     recordings = sets.store_specimens(project, sets.SETS_TO_DIAGNOSE, "Bearing today", today)

@@ -147,4 +147,5 @@ def add_example(project: Project) -> None:
     model = LoadModel.train(campaign)
     save_model(project, "auto", model, (items[role] for role in ROLES))
     test = model.rig.trials(signals.load_table(items["test"]), loads=True)
-    _save_comparison(project, "auto alone", comparison.compare(campaign, ["auto"], test), items)
+    compared = comparison.compare(campaign, list(METHODS), test, search=False)
+    _save_comparison(project, "A short run, with the preset", compared, items)
