@@ -44,10 +44,10 @@ QUANTITIES = {
     "length_diameters": Quantity("Length", "× diameter", "bearing with length", "length_diameters"),
     "bore_slopes": Quantity("Bore", "slopes", "bearing with length"),
     "min_film_mm": Quantity("Least film", "mm", "bearing with film", "min_film_mm"),
-    "moment_share_percent": Quantity("Share of the aftmost bearing's moment", "%", "bearing"),
+    "moment_share_percent": Quantity("Relative moment", "%", "bearing"),
     "gear_load_difference_kN": Quantity("Load difference", "kN", "gear"),
     "gear_load_difference_percent": Quantity("Relative load difference", "%", "gear"),
-    "flange_load_percent": Quantity("Use of the shear and moment envelope", "%", "flange"),
+    "flange_load_percent": Quantity("Load in the envelope", "%", "flange"),
     "stress_MPa": Quantity("Largest bending stress", "MPa", "shaft", "max_stress_MPa"),
     "crank_vertical_mm": Quantity(
         "Vertical crank deflection", "mm", "cylinder", "crank_vertical_mm"

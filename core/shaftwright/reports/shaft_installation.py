@@ -40,7 +40,7 @@ def slope_boring(line: ShaftLine) -> Iterator[Block]:
     yield result_table("Slope boring", rows, {"From its aft end [mm]": 0})
     yield (
         "Heights are above the reference line, from which all offsets are counted. A positive "
-        "slope rises forward, so that the aft end lies low."
+        "slope rises forward, so that the aft end lies low. These slopes are the totals to bore."
     )
     chart = bore_chart(line, bored[0].name).properties(height=150)
     yield Figure(f"The bore of {bored[0].name}, and the shaft in it as aligned", chart)
@@ -165,6 +165,9 @@ def _verifying(line: ShaftLine) -> dict[str, str]:
             f"of tolerances, and within {JackUpSetup().tolerance_percent:g} % of the calculated "
             "one (a customary figure, unconfirmed). Otherwise correct the offsets and repeat."
         )
+        rest = line.under(None).solve().bearings.values()
+        if unloaded := _and([at.name for at in rest if at.lifted]):
+            steps["Jack up, cold"] += f" By design the shaft is clear of {unloaded}."
     if line.engine:
         steps["Cranks"] = "Check the crank deflections and the bedplate's sag as the maker asks."
     elif line.gear_bearings:

@@ -1,8 +1,9 @@
 """The report of a shaft-line calculation, as it is submitted to class."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from typing import cast
+from functools import cache, partial
+from typing import Any, cast
 
 import pandas as pd
 
@@ -23,6 +24,7 @@ from shaftwright.mechanics.line.checks import flange_loads
 from shaftwright.mechanics.line.film_tables import film_rows, lubricant_rows, running_rows
 from shaftwright.mechanics.line.result_tables import CURVES, Row, result_table
 from shaftwright.mechanics.line.tables import line_tables
+from shaftwright.mechanics.part_tables import header
 from shaftwright.reports import shaft_installation as installation
 from shaftwright.reports.document import Block, Facts, Figure, Report, Section, Signatures
 from shaftwright.reports.numbers import Amount
@@ -47,6 +49,31 @@ _SIGNS = (
 def shaft_line_report(calculation: Calculation, *inputs: str) -> Report:
     """`inputs` say where the line came from, such as its file's name."""
     line = calculation.line
+    return Report(
+        title="Shaft-line calculation",
+        subject=document_name(line),
+        inputs=list(filter(None, [*inputs, line.note])),
+        method=_method(line),
+        synthetic=line.synthetic,
+        sections=_Sections(calculation),
+    )
+
+
+class _Sections(Sequence[Section]):
+    """Made when first read. The tolerances take seconds, and a page shows only the inputs."""
+
+    def __init__(self, calculation: Calculation) -> None:
+        self._made = cache(partial(_sections, calculation))
+
+    def __len__(self) -> int:
+        return len(self._made())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._made()[index]
+
+
+def _sections(calculation: Calculation) -> list[Section]:
+    line = calculation.line
     sections = {
         "Result": _summary(calculation),
         "Ship and drive": particulars(line),
@@ -67,14 +94,7 @@ def shaft_line_report(calculation: Calculation, *inputs: str) -> Report:
         "Signatures": [Signatures(["Calculated by", "Checked by", "Surveyor"])],
     }
     filled = [Section(heading, list(blocks)) for heading, blocks in sections.items()]
-    return Report(
-        title="Shaft-line calculation",
-        subject=document_name(line),
-        inputs=list(filter(None, [*inputs, line.note])),
-        method=_method(line),
-        synthetic=line.synthetic,
-        sections=[section for section in filled if section.blocks],
-    )
+    return [section for section in filled if section.blocks]
 
 
 def _method(line: ShaftLine) -> str:
@@ -153,7 +173,10 @@ def _checks(calculation: Calculation) -> Iterator[Block]:
 def _bearings(calculation: Calculation) -> Iterator[Block]:
     yield Figure("Bearing loads", load_chart(calculation).properties(width=600, height=170))
     for name, solution in calculation.solutions.items():
-        yield from _tables(f"Bearings: {name}", results.bearing_rows(solution))
+        rows = results.bearing_rows(solution)
+        for row in rows:
+            del row["x [mm]"]  # so that the table fits across the page
+        yield from _tables(f"Bearings: {name}", rows)
     yield from _tables("Relative slopes at the ends", results.slope_rows(calculation.solutions))
     for bearing in calculation.line.bearings:
         if bearing.contact_points > 1:
@@ -245,13 +268,9 @@ def _left_out(calculation: Calculation) -> Iterator[Block]:
         "Not checked": calculation.conclusion.not_checked,
         "Not given": missing_inputs(calculation.line),
     }
-    yield Facts(
-        {
-            title: "\n".join(f"– {words}" for words in entries)
-            for title, entries in lists.items()
-            if entries
-        }
-    )
+    for title, entries in lists.items():
+        if entries:
+            yield Facts({title: "\n".join(f"– {words}" for words in entries)})
 
 
 def _inputs(line: ShaftLine) -> Iterator[Block]:
@@ -265,9 +284,13 @@ def _inputs(line: ShaftLine) -> Iterator[Block]:
         filled = frame.astype(bool)
         if title in ("General", "Limits", "Drive") or not filled.iloc[:, 1:].any(axis=None):
             continue
+        if title == "Maker":
+            stated = list(map(header, line.maker.model_dump(exclude_defaults=True)))
+            filled["Value"] = frame["Setting"].isin(stated)
         if "Setting" in frame:
             given = frame[filled["Value"]].itertuples(index=False)
-            yield Facts({f"{title}: {name}": _setting(name, text) for name, text in given})
+            if facts := {f"{title}: {name}": _setting(name, text) for name, text in given}:
+                yield Facts(facts)
         else:
             frame = frame.loc[:, filled.any()]
             places = {at: max(map(_places, frame[at])) for at in frame if _is_number(at)}
@@ -282,7 +305,7 @@ def _setting(header: str, text: str) -> str | Amount:
 
 
 def _is_number(header: str) -> bool:
-    return header.endswith("]") or header in ("Order", "Contact points", "Deflection factor")
+    return header.endswith("]") or header in ("Order", "Contact points", "Deflection factor", "Rpm")
 
 
 def _places(text: str) -> int:

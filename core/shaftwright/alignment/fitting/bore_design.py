@@ -95,7 +95,7 @@ def design_bore(line: ShaftLine, progress: Progress) -> DoubleSlope:
         """Each film, and the thinnest film again with each other check's shortfall taken off."""
         progress(0.5, "Trying bores for the thickest film")
         margins = LineMargins(bore(start + change).bored_into(line))
-        solved = margins.in_contact(margins.at_rest, {}), margins.on_films({})
+        solved = margins.in_contact(margins.at_rest, {}), margins.on_films(margins.running, {})
         films = [film_or_contact_mm(at)[index] / _USUAL_FILM_MM for at in solved[1].responses]
         others = np.hstack([at.values[~at.where("min_film_mm", *FIXED)] for at in solved])
         if not reserves:  # A margin that is narrow at the start only may not narrow further.

@@ -75,10 +75,10 @@ class LineMargins:
             solved.append((name, response, check_limits(response, limits)))
         return SideMargins.of(solved)
 
-    def on_films(self, moves: Moves) -> SideMargins:
-        """For one move, in the running conditions. The films have the coarse mesh."""
+    def on_films(self, conditions: Iterable[str], moves: Moves) -> SideMargins:
+        """For one move, in running conditions. The films have the coarse mesh."""
         solved = []
-        for name in self.running:
+        for name in conditions:
             model, limits = self._states[name]
             response = model.run(coarse=True, **moves)
             # A film that did not converge must not count as a pass.

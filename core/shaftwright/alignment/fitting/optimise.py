@@ -232,8 +232,27 @@ def optimise_offsets(
     (True, True)
     """
     setup = setup or OptimiseSetup()
-    if setup.bore:
-        bearing_to_bore(line)
+    if not setup.bore:
+        return Optimum.of(line, *_search(line, setup, progress))
+    bearing_to_bore(line)
+    # No conflict is proven here, because another bore may resolve it.
+    raised, tilted, held_by, _ = _search(line, setup, progress)
+    bore = design_bore(line.moved(raised, tilted), progress)
+    best = Optimum.of(line, raised, tilted, held_by, (), bore)
+    if best.passed:
+        return best
+    # The bore has shifted the loads, so other offsets may now do better.
+    keep_bore = {"bore": False, "slope_travel_mrad": 0.0}
+    bounds = setup.with_fixed_bounds(line).model_copy(update=keep_bore)
+    more, tilted_more, held_by, _ = _search(best.line, bounds, progress)
+    again = Optimum.of(line, raised + more, tilted + tilted_more, held_by, (), bore)
+    return max(best, again, key=lambda at: sum(min(each.margin, 0) for each in at.margins))
+
+
+def _search(
+    line: ShaftLine, setup: OptimiseSetup, progress: Progress
+) -> tuple[Floats, Floats, list[str], tuple[CheckKey, ...]]:
+    """The best rises and tilts, the bounds that hold them back, and any proven conflict."""
     allowed = OffsetConstraints.of(line, setup)
     start = nearest_allowed(allowed)
     if start is None:
@@ -258,10 +277,7 @@ def optimise_offsets(
         progress((number + 1) / (len(starts) + 1), "Searching from other offsets")
         found = local_search(margins, allowed, other)
         best = found if found.objective > best.objective + 1e-6 else best
-    bore = None
-    if setup.bore:
-        bore = design_bore(line.moved(*allowed.moves(best.variables)), progress)
-    elif any(line.condition(name).rpm for name in line.condition_names):
+    if not setup.bore and any(condition.rpm for condition in line.conditions):
         # The films are slow, so they steer the search only where they set the margin.
         progress(0.9, "Solving the films")
         if margins.with_films(best.variables).min() < margins(best.variables).min() - _FILMS_MATTER:
@@ -269,7 +285,7 @@ def optimise_offsets(
     held_by = [
         allowed.labels[bound][side] for side, bound in np.argwhere(best.held_by > _HOLDS_BACK)
     ]
-    return Optimum.of(line, *allowed.moves(best.variables), held_by, conflict, bore)
+    return *allowed.moves(best.variables), held_by, conflict
 
 
 def _slope(bearing: Bearing) -> float | None:
@@ -297,7 +313,7 @@ class _Margins:
     def with_films(self, variables: Floats) -> Floats:
         def of_one(point: Floats) -> Floats:
             at_rest = self._line.in_contact(self._line.at_rest, self._moves(point))
-            both = at_rest, self._line.on_films(self._moves(point))
+            both = at_rest, self._line.on_films(self._line.running, self._moves(point))
             return np.hstack([at.values[~at.where(*FIXED)] for at in both])
 
         return np.apply_along_axis(of_one, -1, variables)

@@ -31,7 +31,7 @@ _BATCH = 500
 # Shares of a setting's reach. Two finer passes then narrow the step that fails to 0.4 % of itself.
 _FIRST_STEPS = np.geomspace(5e-4, 1, 20)
 _FINER_STEPS = np.linspace(0, 1, 12)[1:]
-_FILM_STEPS = 4
+_FILM_STEPS, _NEAR = 6, 0.05
 _MAY_WORSEN = 0.1
 
 
@@ -107,7 +107,7 @@ class Tolerances(SheetResult):
             | {"Fails below": at.below_fails or "none", "Fails above": at.above_fails or "none"}
             for at in self.tolerances
         )
-        places = dict.fromkeys(("Design", "Below", "Above"), 2)
+        places = dict.fromkeys(("Design", "Below", "Above"), 3)
         tables = [result_table("Allowed departures from the design, each by itself", rows, places)]
         if self.chance and self.chance.failures:
             shares = list(self.chance.failures.items())[:8]
@@ -159,10 +159,12 @@ class _Search:
     def __init__(self, line: ShaftLine) -> None:
         self._margins = LineMargins(line)
         self._rest = self._at_rest(np.zeros((3, len(line.bearings))))
-        self._running = self._margins.on_films({})
-        self._films: dict[SettingError, dict[float, Floats]] = {}
-        checks = (*self._rest.checks, *self._running.checks)
-        self.failing = tuple(dict.fromkeys(_named(at) for _, at in checks if not at.passed))
+        self._running = {name: self._margins.on_films([name], {}) for name in self._margins.running}
+        self._solved: dict[tuple[SettingError, str], dict[float, Floats]] = {}
+        self._checks = [
+            at for each in (self._rest, *self._running.values()) for _, at in each.checks
+        ]
+        self.failing = tuple(dict.fromkeys(_named(at) for at in self._checks if not at.passed))
 
     def furthest(self, error: SettingError, reach: float) -> tuple[float, str]:
         """The last error towards `reach` that passes, and the check that fails beyond it."""
@@ -176,29 +178,34 @@ class _Search:
             passes = float(steps[first - 1]) if first else passes
             fails = _worst(values[first], self._rest)
             steps = passes + (steps[first] - passes) * _FINER_STEPS
-        return self._on_films(error, passes) or (passes, fails)
+        for condition in self._running:
+            passes, fails = self._on_films(error, condition, passes) or (passes, fails)
+        return passes, fails
 
-    def _on_films(self, error: SettingError, size: float) -> tuple[float, str] | None:
-        """The same up to `size`, if a running condition fails first. The method is regula falsi."""
-        if not self._running.checks:
-            return None
-        solved = self._films.setdefault(error, {0.0: self._running.values})
+    def _on_films(
+        self, error: SettingError, condition: str, size: float
+    ) -> tuple[float, str] | None:
+        """The same up to `size`, if this running condition fails first, by regula falsi."""
+        design = self._running[condition]
+        solved = self._solved.setdefault((error, condition), {0.0: design.values})
 
         def margins(at: float) -> Floats:
             if at not in solved:
-                solved[at] = self._margins.on_films(_moves(at * error.move)).values
-            return _counted(solved[at], self._running)
+                solved[at] = self._margins.on_films([condition], _moves(at * error.move)).values
+            return _counted(solved[at], design)
 
-        if margins(size).min() >= 0:
+        if (margins(size) >= 0).all():
             return None
         passes, fails = 0.0, size
         for _ in range(_FILM_STEPS):
             good, bad = margins(passes), margins(fails)
             share = (good[bad < 0] / (good[bad < 0] - bad[bad < 0])).min()
+            if share * abs(fails - passes) < _NEAR * abs(passes):
+                break
             # Short of the estimate, so that the answer is an error that was seen to pass.
-            at = passes + (fails - passes) * float(np.clip(0.95 * share, 0.1, 0.9))
+            at = passes + (fails - passes) * float(np.clip(0.97 * share, 0.1, 0.9))
             passes, fails = (at, fails) if margins(at).min() >= 0 else (passes, at)
-        return passes, _worst(margins(fails), self._running)
+        return passes, _worst(margins(fails), design)
 
     def chance(self, spreads: dict[SettingError, float]) -> Chance:
         """By Monte Carlo. In running conditions, the errors' single effects are added up."""
@@ -208,13 +215,14 @@ class _Search:
         sizes = np.random.default_rng(0).normal(size=(SAMPLES, len(spreads))) * [*spreads.values()]
         moves = np.tensordot(sizes, [error.move for error in spreads], 1)
         batches = [self._at_rest(part).values for part in np.split(moves, SAMPLES // _BATCH)]
-        running = np.tile(self._running.values, (SAMPLES, 1))
-        for error, drawn in zip(spreads, sizes.T, strict=True):
-            if len(solved := self._films.get(error, {})) > 1:
+        running = {name: np.tile(at.values, (SAMPLES, 1)) for name, at in self._running.items()}
+        drawn = dict(zip(spreads, sizes.T, strict=True))
+        for (error, condition), solved in self._solved.items():
+            if error in drawn and len(solved) > 1:
                 effects = [solved[at] - solved[0.0] for at in sorted(solved)]
-                running += make_interp_spline(sorted(solved), effects, k=1)(drawn)
-        failed = np.hstack([np.vstack(batches), running]) < 0
-        names = np.array([_named(at) for _, at in (*self._rest.checks, *self._running.checks)])
+                running[condition] += make_interp_spline(sorted(solved), effects, k=1)(drawn[error])
+        failed = np.hstack([np.vstack(batches), *running.values()]) < 0
+        names = np.array([_named(check) for check in self._checks])
         shares = Counter({str(n): float(failed[:, names == n].any(axis=1).mean()) for n in names})
         test = binomtest(int((~failed.any(axis=1)).sum()), SAMPLES)
         low, high = map(float, test.proportion_ci(method="wilson"))

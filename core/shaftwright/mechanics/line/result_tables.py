@@ -152,7 +152,8 @@ def check_rows(ranked: Iterable[tuple[str, Check]], *, worst_only: bool = True) 
     """Checks with their conditions: all, or each limit's worst condition and every failure."""
     rows, seen = [], set()
     for condition, check in ranked:
-        if not (worst_only and check.passed and (check.limit, check.subject) in seen):
+        limit = check.title, check.allowed, check.limit.source, check.subject
+        if not (worst_only and check.passed and limit in seen):
             rows.append(
                 {
                     "Result": "pass" if check.passed else "FAIL",
@@ -165,7 +166,7 @@ def check_rows(ranked: Iterable[tuple[str, Check]], *, worst_only: bool = True) 
                     "Source": check.limit.source or "Not stated",
                 }
             )
-        seen.add((check.limit, check.subject))
+        seen.add(limit)
     return rows
 
 
