@@ -11,6 +11,7 @@ from benchmarks.accuracy.measurements import evolved_margin
 from benchmarks.timing import Feature, Race, Row, best_of, command_seconds
 from shaftwright.alignment.fitting.gap_sag import open_line
 from shaftwright.alignment.fitting.optimise import optimise_offsets
+from shaftwright.alignment.fitting.tolerances import find_tolerances
 from shaftwright.alignment.measurements.jack_model import JackModel
 from shaftwright.alignment.measurements.kinds import Sheet
 from shaftwright.files.export import write_table
@@ -64,6 +65,12 @@ def sheets(line: ShaftLine, scale: int) -> Iterator[tuple[Sheet, str, list[objec
     sheet = Sheet("sighting", "Sighting", table, {"larger_reading": "lower"}, line.name)
     yield sheet, "20 points", ["--larger-reading", "lower"]
 
+    gauges = np.linspace(1200, 2400, 4 * scale)
+    turned = {f"{angle}° [µε]": 40 * np.cos(np.radians(angle)) for angle in range(0, 360, 45)}
+    table, setup = pd.DataFrame({"x [mm]": gauges, **turned}), {"bridge": "half", "at_90": "port"}
+    sheet = Sheet("strain", "Strain gauges", table, setup, line.name)
+    yield sheet, "4 gauges", ["--bridge", "half", "--at-90", "port"]
+
     loads = line.with_offsets({"B2": 0.0, "B3": 0.3}).solve().response.loads_kN
     columns = {"Quantity": "Bearing load", "At": line.bearing_names, "Value": loads, "Unit": "kN"}
     sheet = Sheet("reverse", "Reverse calculation", pd.DataFrame(columns), {}, line.name)
@@ -98,6 +105,12 @@ def timings(folder: Path, scale: int) -> Iterator[tuple[tuple[str, str, str], fl
         rerun = tab("shaft_fitting", "fitting", name)
         shaft.LINES.save_model(project, line)  # a new revision, so that nothing is cached
         yield (name, "page", "6 bearings"), best_of(rerun, 1)
+    yield ("Tolerances", "API", "6 bearings"), best_of(lambda: find_tolerances(line), 1)
+    yield ("Tolerances", "command line", "6 bearings"), command_seconds("shaft", "tolerances", path)
+    yield (
+        ("Tolerances", "page", "6 bearings"),
+        best_of(tab("shaft_submission", "submission", "Tolerances"), 1),
+    )
 
 
 def measure() -> Iterator[Row]:
