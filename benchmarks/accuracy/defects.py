@@ -179,16 +179,16 @@ def _no(*_):
 
 
 WITHOUT = {
-    "nothing": (defect_search, "FALSE_ALARM", defect_search.FALSE_ALARM),
+    "nothing": (defect_search, "LEAST_DEPTH", defect_search.LEAST_DEPTH),
     "the least depth": (defect_search, "_unless_faint", lambda candidate, _: candidate),
-    "the strict significance": (defect_search, "FALSE_ALARM", 4.0),
+    "the fundamental": (harmonics.HarmonicSeries, "shows_fundamental", True),
     "the allowance for whitening": (defect_search, "_WHITENING_LOSS", 1.0),
     "the cage's lower depth": (defect_search, "_CAGE_SHARE", 1.0),
     "the closer series": (harmonics, "finer_spacing", _no),
     "the shaft's harmonics": (DefectSearch, "_shaft_multiple", _no),
     "the speed from the signal": (DefectSearch, "shaft", None),
     "the speed from the envelope": (DefectSearch, "_shaft_in_envelope", None),
-    "the mains": (defect_search, "_DISCHARGES_HZ", ()),
+    "the mains": (defect_search, "_MAINS_HZ", ()),
     "the sidebands": (defect_search, "_MODULATED", np.inf),
     "the uncertain part": (DefectSearch, "_parts", lambda _, rivals, series: (rivals[:1], "")),
     "wide lines": (harmonics, "SPREADS", (0.0,)),

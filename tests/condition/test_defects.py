@@ -235,6 +235,12 @@ def test_noise_is_no_more_surprising_than_the_statistic_says():
         assert 0.002 < np.mean(surprisals > -np.log(0.01)) < 0.015
 
 
+def test_one_knock_on_the_sensor_hides_no_defect():
+    samples = bearing_vibration(RIG, "inner race", seconds=3)[0]
+    samples += ringing(np.array([1.0]), np.array([300.0]), 2_000, 0.02, 12_000, len(samples))
+    assert find_defects(samples, 12_000, 1_730, CWRU_ORDERS).verdict == "inner race"
+
+
 def test_scale_and_offset_change_nothing():
     samples = bearing_vibration(RIG, "outer race", seconds=1)[0]
     plain, other = (

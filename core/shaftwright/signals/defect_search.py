@@ -15,16 +15,15 @@ from shaftwright.signals.harmonics import HarmonicSeries
 
 LEAST_DEPTH = 0.23
 """Of modulation, to name a defect. Sound bearings show faint lines too. Chosen on three rigs."""
-FALSE_ALARM = 1e-4
-"""How often noise alone may give a series: for one recording, over the whole search."""
 _WHITENING_LOSS = 0.5  # about what pre-whitening leaves of the depth of real impacts
 _CAGE_SHARE = 0.5  # of LEAST_DEPTH: impacts that come so seldom hold little of the power
 _SLIP, _SPEED_AND_SLIP = 0.025, 0.04  # how far a rate strays from a measured and a given speed
 _SAME_LINE = 0.01  # share of a frequency: the usual slip
-_LOCKED, _READING_BINS = 0.004, 0.1  # closer than slip allows, and how well a place can be read
+_LOCKED, _NOMINAL = 0.0015, 0.004  # closer than slip allows: to a measured rate, and a given one
+_READING_BINS = 0.1  # how well a line's place can be read
 _SPEED_RANGE, _SPEED_CHANCE = 0.035, 1e-6  # strict, since a false speed shifts every search
 _FEWEST_IMPACTS = 8  # with fewer, a line is too near 0 Hz for a noise floor on both sides
-_DISCHARGES_HZ = (100, 120)  # twice in each cycle of the mains
+_MAINS_HZ = (50, 60, 100, 120)  # the supply, and the discharges that come twice a cycle
 _MODULATED = 0.06  # a sideband's share of power, where the load halves and doubles the impacts
 
 
@@ -93,8 +92,7 @@ class DefectSearch:
             return DefectCandidate(defect, "out of reach", remark)
         stray = _SLIP if self.shaft else _SPEED_AND_SLIP
         found = harmonics.best_series(spectra, order * (1 - stray), order * (1 + stray))
-        least = math.log(len(SYMBOLS) / FALSE_ALARM)
-        tested = [self._tested(defect, series) for series in found if series.surprisal > least]
+        tested = [self._tested(defect, series) for series in found if series.shows_fundamental]
         absent = DefectCandidate(defect, "absent", "Nothing above the noise")
         return max(tested, key=lambda each: (each.outcome == "named", each.depth), default=absent)
 
@@ -109,7 +107,7 @@ class DefectSearch:
         elif multiple := self._shaft_multiple(series):
             remark = f"The lines fit {multiple} times the shaft speed"
         elif self._is_electrical(series) and not self._is_modulated(defect, series):
-            remark = "The lines fit twice the mains frequency"
+            remark = "The lines fit the mains frequency"
         else:
             outcome, remark = "named", "Deep harmonics, with no other cause"
         return DefectCandidate(defect, outcome, remark, series, depth)
@@ -121,7 +119,8 @@ class DefectSearch:
         envelope must agree on it.
         """
         multiple = round(series.order / (self.shaft or 1.0))
-        tolerance = multiple * max(_LOCKED, _READING_BINS / self.envelopes.spectra.turns)
+        locked = _LOCKED if self.shaft else _NOMINAL
+        tolerance = multiple * max(locked, _READING_BINS / self.envelopes.spectra.turns)
         shafts = filter(None, (self.shaft or 1.0, self._shaft_in_envelope))
         return multiple * all(abs(series.order - multiple * each) < tolerance for each in shafts)
 
@@ -131,7 +130,7 @@ class DefectSearch:
 
     def _is_electrical(self, series: HarmonicSeries) -> bool:
         hz = series.order * self.envelopes.shaft_hz
-        return any(abs(hz / each - 1) < _LOCKED for each in _DISCHARGES_HZ)
+        return any(abs(hz / each - 1) < _NOMINAL for each in _MAINS_HZ)
 
     def _is_modulated(self, defect: Defect, series: HarmonicSeries) -> bool:
         """Whether the series has the sidebands of this defect's passage through the load zone."""

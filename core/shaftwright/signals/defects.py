@@ -13,7 +13,6 @@ from shaftwright.errors import InputError
 from shaftwright.files.channels import Channel, Recording
 from shaftwright.files.text import quoted
 from shaftwright.signals.defect_check import (
-    SYMBOLS,
     Defect,
     DefectCheck,
     DefectVerdict,
@@ -181,7 +180,7 @@ def _finding(search: DefectSearch, candidate: DefectCandidate) -> Finding:
     return replace(
         finding,
         found_hz=series.order * shaft_hz,
-        evidence=(series.surprisal - math.log(len(SYMBOLS))) / math.log(10),
+        evidence=series.surprisal / math.log(10),
         lines=_lines(search, defect, series),
         depth=min(candidate.depth, 1.0) * is_own,
         severity=_severity(candidate) if is_own else "none",

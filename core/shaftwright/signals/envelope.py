@@ -26,6 +26,7 @@ _FADE = 0.04  # of a segment, at each end, so that its edges are not taken for i
 _TAPER, _NOISE_BANDWIDTH = 0.25, 1.22  # of the envelope's Tukey window: at each end, and in bins
 _BANDS_A_LEVEL, _LEVELS = 3, 8  # narrow bands cover only the low end, which bounds the search
 _NARROWEST = 12  # times the rate of impacts. In narrower bands, sound bearings show deep lines
+_CLIPPED = 3.0  # times the usual peak, which the scatter of real impacts seldom passes
 _OVERSAMPLING = 8  # points to a cycle, so that linear interpolation loses under 5 % of a line
 _MEDIAN_EFFICIENCY = 0.48  # (ln 2)²: a median of exponential values, against their mean
 _LEVEL_FROM = 0.8  # of a band's width: see `OrderSpectra.of`
@@ -149,7 +150,7 @@ def envelopes_of(
     power = np.zeros((1 + 2 * len(edges), PADDING * lines), np.float32)
     for start, (first, last) in zip(starts, np.rint(ends_s.T * rate_hz).astype(int), strict=True):
         places = speed.times_at(start + length * inner) * rate_hz - first
-        rows = _demodulated(samples[first:last], edges / rate_hz, places)
+        rows = _demodulated(_without_bumps(samples[first:last], length), edges / rate_hz, places)
         power += _padded_power(rows, lines) / len(starts)
     bands = [
         DemodulationBand(low, high, white)
@@ -191,14 +192,24 @@ def _band_edges(top_hz: float, impact_hz: float) -> Floats:
     return np.array(edges)
 
 
-def _demodulated(segment: Floats, edges: Floats, places: Floats) -> np.ndarray:
+def _without_bumps(segment: Floats, turns: float) -> NDArray[np.float32]:
+    """Centred and scaled, and clipped so that one knock on the sensor cannot hide a defect.
+
+    Every defect strikes within three turns, so its own impacts set the usual peak.
+    """
+    centred = segment - segment.mean(dtype=float)
+    peaks = [np.abs(part).max() for part in np.array_split(centred, max(1, int(turns / 3)))]
+    limit = _CLIPPED * np.median(peaks) or 1.0
+    return (np.clip(centred, -limit, limit) / limit).astype(np.float32)
+
+
+def _demodulated(segment: np.ndarray, edges: Floats, places: Floats) -> np.ndarray:
     """The segment's slow part, then each band's two envelopes over their means, at `places`.
 
     `edges` are in cycles a sample.
     """
     length = fft.next_fast_len(len(segment), real=True)
-    centred = (segment - segment.mean(dtype=float)) / (float(segment.std(dtype=float)) or 1.0)
-    spectrum = fft.rfft(centred.astype(np.float32) * _window(len(segment), _FADE), length)
+    spectrum = fft.rfft(segment * _window(len(segment), _FADE), length)
     # Where the shaft is fastest the places lie closest, and an order has its highest frequency.
     kept = min(int(length / _OVERSAMPLING / np.diff(places).min()), length // 2 + 1)
     size = fft.next_fast_len(_OVERSAMPLING * kept, real=True)

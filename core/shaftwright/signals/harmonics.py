@@ -28,6 +28,11 @@ class HarmonicSeries:
     surprisal: float
     """Of them all, with Bonferroni's correction for the number of places searched."""
 
+    @property
+    def shows_fundamental(self) -> bool:
+        """Otherwise the lines may be the series of something two or three times as fast."""
+        return bool(self.surprisals[0] > -np.log(LINE_CHANCE))
+
 
 def best_series(
     spectra: OrderSpectra, low: float, high: float, harmonics: int = HARMONICS
