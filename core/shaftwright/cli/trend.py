@@ -16,6 +16,7 @@ from shaftwright.cli.output import (
     show_result,
     warn,
 )
+from shaftwright.cli.read_options import PulsesOption, SpeedOption
 from shaftwright.cli.signal_defects import GeometryOption, OrdersOption, defect_check
 from shaftwright.errors import InputError
 
@@ -100,6 +101,8 @@ def report(
         Path | None, typer.Option(help="Also look for defects in this recording.")
     ] = None,
     rpm: Annotated[str | None, typer.Option(metavar="N", help="The recording's speed.")] = None,
+    speed: SpeedOption = None,
+    pulses: PulsesOption = 1,
     orders: OrdersOption = None,
     geometry: GeometryOption = None,
     model: Annotated[
@@ -122,15 +125,17 @@ def report(
     from shaftwright.reports import condition_survey as survey
     from shaftwright.reports.output import write_report
 
-    if bool(recording) != bool(rpm) or (not recording and (orders or geometry or model)):
+    if bool(recording) != bool(rpm or speed) or (not recording and (orders or geometry or model)):
         raise InputError(
-            "To include a recording, give --recording, --rpm and the bearing's orders."
+            "To include a recording, give --recording, --rpm or --speed, and the bearing's orders."
         )
     trend = _trend(history, context.params)
     parts, synthetic = [survey.trend_part(trend)], trend.history.synthetic
     summary = trend.to_dict() | {"report": str(out)}
-    if recording and rpm:
-        check = defect_check(recording, rpm, orders, geometry, rate, channel)
+    if recording:
+        check = defect_check(
+            recording, rpm, orders, geometry, rate, channel, speed=speed, pulses=pulses
+        )
         parts.append(survey.defects_part(check, f"{recording.name}, {check.channel}"))
         summary["verdict"] = check.verdict
         if model:

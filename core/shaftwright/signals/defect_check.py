@@ -159,8 +159,8 @@ class DefectCheck:
         if self.speed_range_rpm:
             low, high = self.speed_range_rpm
             speed = (
-                f"at {low:.4g} to {high:.4g} rpm by {self.speed_source}. "
-                f"Frequencies are those at {self.speed_rpm:.4g} rpm"
+                f"at {low:,.0f} to {high:,.0f} rpm by {self.speed_source}. "
+                f"Frequencies are those at {self.speed_rpm:,.1f} rpm"
             )
         elif self.measured_rpm:
             speed += f" and {self.measured_rpm:.4g} rpm by the recording"

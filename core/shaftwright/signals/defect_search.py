@@ -1,7 +1,6 @@
 """The search for each defect's harmonics, the tests that they must pass, and the choice of one.
 
-Each rule here is kept because it gains on real or simulated machines. The benchmark
-`benchmarks.accuracy.defects` removes them in turn.
+`benchmarks.accuracy.defects` removes the rules in turn, and shows what each one gains.
 """
 
 import math
@@ -19,7 +18,7 @@ _WHITENING_LOSS = 0.5  # about what pre-whitening leaves of the depth of real im
 _CAGE_SHARE = 0.5  # of LEAST_DEPTH: impacts that come so seldom hold little of the power
 _SLIP, _SPEED_AND_SLIP = 0.025, 0.04  # how far a rate strays from a measured and a given speed
 _SAME_LINE = 0.01  # share of a frequency: the usual slip
-_LOCKED, _NOMINAL = 0.0015, 0.004  # closer than slip allows: to a measured rate, and a given one
+_LOCKED, _NOMINAL = 0.0015, 0.004  # closer than slip allows: to a sharp line, and a rougher rate
 _READING_BINS = 0.1  # how well a line's place can be read
 _SPEED_RANGE, _SPEED_CHANCE = 0.035, 1e-6  # strict, since a false speed shifts every search
 _FEWEST_IMPACTS = 8  # with fewer, a line is too near 0 Hz for a noise floor on both sides
@@ -119,10 +118,16 @@ class DefectSearch:
         envelope must agree on it.
         """
         multiple = round(series.order / (self.shaft or 1.0))
-        locked = _LOCKED if self.shaft else _NOMINAL
-        tolerance = multiple * max(locked, _READING_BINS / self.envelopes.spectra.turns)
-        shafts = filter(None, (self.shaft or 1.0, self._shaft_in_envelope))
-        return multiple * all(abs(series.order - multiple * each) < tolerance for each in shafts)
+        readings = (
+            (self.shaft, _LOCKED) if self.shaft else (1.0, _NOMINAL),
+            (self._shaft_in_envelope, _NOMINAL),
+        )
+        blur = _READING_BINS / self.envelopes.spectra.turns
+        return multiple * all(
+            abs(series.order - multiple * shaft) < multiple * max(share, blur)
+            for shaft, share in readings
+            if shaft
+        )
 
     @cached_property
     def _shaft_in_envelope(self) -> float | None:
