@@ -15,6 +15,7 @@ DefectVerdict = Defect | Literal["damaged", "none"]
 Outcome = Literal[
     "named", "uncertain", "weaker", "ambiguous", "weak", "other source", "absent", "out of reach"
 ]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 """The most telling first."""
 Severity = Literal["none", "faint", "slight", "moderate", "severe"]
 
@@ -82,8 +83,7 @@ class Finding:
 
 def leading_of(findings: Iterable[Finding]) -> Finding:
     """The finding that decides the verdict, or else comes nearest to it."""
-    ranks = get_args(Outcome)
-    return min(findings, key=lambda at: (ranks.index(at.outcome), -at.depth, -at.evidence))
+    return min(findings, key=lambda at: (OUTCOMES.index(at.outcome), -at.depth, -at.evidence))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from shaftwright.signals import harmonics
-from shaftwright.signals.defect_check import SYMBOLS, Defect, Outcome
+from shaftwright.signals.defect_check import OUTCOMES, SYMBOLS, Defect, Outcome
 from shaftwright.signals.envelope import Envelopes, OrderSpectra
 from shaftwright.signals.harmonics import HarmonicSeries
 
@@ -48,13 +48,19 @@ class DefectSearch:
         return _line_once_a_turn(self.envelopes.direct)
 
     @cached_property
-    def candidates(self) -> list[DefectCandidate]:
-        """Each defect's deepest series that has no other cause, or else its deepest."""
-        return list(map(self._candidate, self.orders_of))
+    def candidates(self) -> list[list[DefectCandidate]]:
+        """For each defect, the series of each band, whatever their depth."""
+        return list(map(self._candidates, self.orders_of))
 
     def judged(self, least_depth: float = LEAST_DEPTH) -> list[DefectCandidate]:
-        """The candidates, of which at most one is still named."""
-        judged = [_unless_faint(each, least_depth) for each in self.candidates]
+        """Each defect's most telling candidate. At most one of them is named."""
+        judged = [
+            min(
+                (_unless_faint(each, least_depth) for each in own),
+                key=lambda each: (OUTCOMES.index(each.outcome), -each.depth),
+            )
+            for own in self.candidates
+        ]
         deep = {each: each.series for each in judged if each.outcome == "named" and each.series}
         if not deep:
             return judged
@@ -83,17 +89,16 @@ class DefectSearch:
     def spectrum(self, series: HarmonicSeries) -> OrderSpectra:
         return self.envelopes.spectra.row(series.row)
 
-    def _candidate(self, defect: Defect) -> DefectCandidate:
+    def _candidates(self, defect: Defect) -> list[DefectCandidate]:
         order, spectra = self.expected(defect), self.envelopes.spectra
         if order * spectra.turns < _FEWEST_IMPACTS:
             turns = math.ceil(1.1 * _FEWEST_IMPACTS / order)
             remark = f"It needs {turns} turns of the shaft or more"
-            return DefectCandidate(defect, "out of reach", remark)
+            return [DefectCandidate(defect, "out of reach", remark)]
         stray = _SLIP if self.shaft else _SPEED_AND_SLIP
         found = harmonics.best_series(spectra, order * (1 - stray), order * (1 + stray))
         tested = [self._tested(defect, series) for series in found if series.shows_fundamental]
-        absent = DefectCandidate(defect, "absent", "Nothing above the noise")
-        return max(tested, key=lambda each: (each.outcome == "named", each.depth), default=absent)
+        return tested or [DefectCandidate(defect, "absent", "Nothing above the noise")]
 
     def _tested(self, defect: Defect, series: HarmonicSeries) -> DefectCandidate:
         spectrum, is_whitened = self.spectrum(series), self.envelopes.bands[series.row].whitened
