@@ -34,6 +34,9 @@ TABS = {
     "Drive": {
         "Drive": "The propeller shaft at its rating. Rotation: clockwise or anticlockwise, seen "
         "from aft when going ahead. Once it is saved, Results offers the usual running conditions.",
+        "Thrust bearing": "For axial vibration. The stiffness includes the housing and its seat.",
+        "Vibration": "Entrained water is a share of the propeller's figure in air. The thrust is "
+        "the mean at the rated speed, and its variation is the amplitude at blade rate.",
         "Gear": "Leave all blank for a direct drive. Angles count from the bottom towards port, so "
         "a pinion on top is at 180.",
     },

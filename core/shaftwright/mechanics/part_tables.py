@@ -24,6 +24,7 @@ _UNITS = {
     "kN_mm": "kN/mm",
     "N_mm": "N/mm",
     "kg_m3": "kg/m³",
+    "kg_m2": "kg m²",
     "per_K": "1/K",
     "percent": "%",
     "cm2": "cm²",

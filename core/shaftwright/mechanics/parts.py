@@ -202,6 +202,9 @@ class Load(Part):
     horizontal_moment_kNm: Force = 0.0
     density_kg_m3: Annotated[Number, Field(ge=100, le=1e5)] | None = None
     immersion_percent: Percent = 0.0
+    polar_inertia_kg_m2: Mass | None = None
+    diametral_inertia_kg_m2: Mass | None = None
+    blades: Annotated[int, Field(ge=2, le=15)] | None = None
     note: Note = ""
 
     def apparent_mass_kg(self, water_density_kg_m3: float) -> float:
@@ -259,6 +262,8 @@ class Bearing(Part):
     lining_thickness_mm: Annotated[Number, Field(ge=0, le=500)] | None = None
     lining_modulus_GPa: Modulus | None = None
     full_film_mm: Annotated[Number, Field(ge=1e-4, le=0.2)] | None = None
+    whirl_stiffness_kN_mm: Stiffness | None = None
+    whirl_horizontal_stiffness_kN_mm: Stiffness | None = None
     note: Note = ""
     bore: tuple[BoreSlope, ...] = Field(default=(), max_length=10)
 

@@ -13,6 +13,7 @@ from shaftwright.mechanics.line.conditions import Condition
 from shaftwright.mechanics.line.drive import Drive, Gear
 from shaftwright.mechanics.line.engine import Engine
 from shaftwright.mechanics.line.submission import MakerLimits, Scatter, Submission
+from shaftwright.mechanics.line.vibration_data import ThrustBearing, VibrationSettings
 from shaftwright.mechanics.parts import (
     SAME_PLACE_MM,
     AnyCase,
@@ -48,6 +49,8 @@ class LineData(FilePart):
     engine: Engine | None = None
     drive: Drive | None = None
     gear: Gear | None = None
+    thrust_bearing: ThrustBearing | None = None
+    vibration: VibrationSettings = VibrationSettings()
     flanges: tuple[Flange, ...] = tables("flange", 100)
     temporary_supports: tuple[Bearing, ...] = tables("temporary_support", 100)
     temporary_loads: tuple[Load, ...] = tables("temporary_load", 100)

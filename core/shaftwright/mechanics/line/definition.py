@@ -43,7 +43,7 @@ class ShaftLine(LineData):
         "timoshenko" or "euler-bernoulli"; "cowper", "hutchinson" or a number.
     start_mm : float
         The x of the aft end.
-    material, surroundings, engine, drive, gear : dict
+    material, surroundings, engine, drive, gear, thrust_bearing, vibration : dict
     rules : str
         "ClassNK", "LR", "DNV", "ABS", "BV" or a rule file's name. By default the usual limits.
     rule_set : RuleSet
@@ -222,6 +222,7 @@ class ShaftLine(LineData):
                 ],
                 "engine": self.engine if any(on_it(at.x_mm) for at in self.main_bearings) else None,
                 "gear": None,
+                "thrust_bearing": None,
                 "maker": {},
                 "state": None,
                 **dict.fromkeys(

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from shaftwright.mechanics.line.definition import ShaftLine
+from shaftwright.mechanics.line.vibration_data import VIBRATION_KEYS
 
 _KEYS = """
     alignment_temperature_C bearing bearings bedplate_length_mm bedplate_modulus_GPa
@@ -31,6 +32,6 @@ def format_1_json(line: ShaftLine) -> str:
             return {key: kept(each) for key, each in value.items() if key in known}
         return [kept(each) for each in value] if isinstance(value, tuple) else value
 
-    stated = line.model_dump(exclude_defaults=True, exclude={"as_measured"})
+    stated = line.model_dump(exclude_defaults=True, exclude={"as_measured": True, **VIBRATION_KEYS})
     same = to_json(kept(stated)) == to_json(stated)
     return to_json(kept(line.model_dump())).decode() if same else ""

@@ -17,6 +17,7 @@ from shaftwright.mechanics.line.definition import ShaftLine
 from shaftwright.mechanics.line.drive import Drive, Gear
 from shaftwright.mechanics.line.engine import Bolt, Engine
 from shaftwright.mechanics.line.submission import MakerLimits
+from shaftwright.mechanics.line.vibration_data import ThrustBearing, VibrationSettings
 from shaftwright.mechanics.lubricants import OIL_GRADES
 from shaftwright.mechanics.part_tables import parts_from, rows_table, settings_from, settings_table
 from shaftwright.mechanics.parts import (
@@ -50,6 +51,8 @@ _SETTINGS: Sheets = {
     "Engine": ("engine", Engine),
     "Drive": ("drive", Drive),
     "Gear": ("gear", Gear),
+    "Thrust bearing": ("thrust_bearing", ThrustBearing),
+    "Vibration": ("vibration", VibrationSettings),
     "Maker": ("maker", MakerLimits),
 }
 _LISTS: Sheets = {

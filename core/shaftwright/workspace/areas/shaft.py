@@ -7,6 +7,7 @@ from shaftwright.alignment.fitting.freedoms import OptimiseSetup
 from shaftwright.mechanics.contact import TipsOver
 from shaftwright.mechanics.line import ShaftLine, example_text
 from shaftwright.mechanics.line.calculation import Calculation
+from shaftwright.mechanics.line.vibration_data import VIBRATION_KEYS
 from shaftwright.reports.document import Report
 from shaftwright.results import Verdict
 from shaftwright.workspace.kinds import Kind
@@ -18,10 +19,10 @@ from shaftwright.workspace.toml_kind import TomlKind
 EXAMPLE_NAME = "6S60MC, single stern bearing"
 
 LINES = TomlKind("shaft_line", ShaftLine)
-# No stored result depends on the report's particulars, or on the scatter.
+# No stored result depends on the report's particulars, the scatter or the vibration data.
 LINES.values = LINES.aspect("values")(
     lambda item: LINES.load(item).model_dump(
-        exclude_defaults=True, exclude={"submission", "scatter"}
+        exclude_defaults=True, exclude={"submission": True, "scatter": True, **VIBRATION_KEYS}
     )
 )
 BOUNDS = Kind("offset_bounds", OptimiseSetup)

@@ -1,0 +1,1 @@
+"""Finite elements and solvers for vibration, in SI units."""

@@ -1,0 +1,1 @@
+"""Whirling, axial and torsional vibration of a shaft line."""
