@@ -14,7 +14,7 @@ from shaftwright.workspace.areas.shaft import LINES
 from shaftwright.workspace.store import Workspace
 from tests.driving import open_page
 
-USUAL = "10 bearings, 4 conditions"
+USUAL = "10 bearings, 6 conditions, 3 of them running"
 
 
 def long_line() -> ShaftLine:

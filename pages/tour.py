@@ -15,7 +15,8 @@ STEPS = (
     (
         "Calculate",
         "The yard enters the shaft line from its drawing, and gets every bearing's load, cold and "
-        "hot, light and loaded. **Move the slider** to see how little an offset may be out.",
+        "hot, at rest and in a turn, with the oil film that carries it. **Move the slider** to see "
+        "how little an offset may be out.",
         steps.calculate,
         "shaft_line",
     ),

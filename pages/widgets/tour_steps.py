@@ -6,6 +6,7 @@ from pages.widgets.charts import ink, show_chart
 from pages.widgets.diagnosis_results import show_diagnosis
 from pages.widgets.health_results import show_replay
 from pages.widgets.loads_sliders import panel_of, show_sliders
+from pages.widgets.shaft_films import show_film
 from pages.widgets.shaft_results import drawing_of
 from pages.widgets.tables import show_result_table
 from pages.widgets.text import plain_label, show_verdict
@@ -41,6 +42,10 @@ def calculate(project: Project) -> None:
     with verdict:
         show_verdict(calculation.conclusion)
     show_chart(load_chart(calculation))
+    running = [name for name, solution in calculation.solutions.items() if solution.films]
+    if running:
+        condition = st.selectbox("The stern bearing's oil film in", running, width=320)
+        show_film(calculation, line.bearings[0].name, condition)
 
 
 @st.fragment

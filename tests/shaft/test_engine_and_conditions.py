@@ -116,7 +116,9 @@ def test_a_condition_adds_heat_hull_immersion_and_thrust(plant):
     assert hot.bearing("Main 1").offset_mm == approx(-2 + 11.5e-6 * 1300 * 30)
     lighter = plant.solve().response.loads_kN.sum() - hot.solve().response.loads_kN.sum()
     assert lighter == approx(0.43 * 17900 / 7600 * 1025 * G)
-    assert hot.solve().response.curves(650).horizontal_moment_kNm == approx([-30])
+    assert hot.solve().response.curves(650).horizontal_moment_kNm == approx(
+        [-0.05 * 12240 / (3.5 * np.pi)]
+    )
 
 
 def test_a_hull_that_only_trims_changes_no_load(plant):

@@ -97,13 +97,13 @@ def test_the_report_holds_what_is_set_and_witnessed_on_board():
     assert inputs["Loads"].frame["Mass [kg]"][0] == 17900
 
 
-def test_solve_imports_neither_pandas_nor_scipy():
+def test_a_static_solve_imports_neither_pandas_nor_scipy():
     code = (
         "import atexit, sys; from shaftwright.cli import main; "
         "atexit.register(lambda: print(*{'pandas', 'scipy'} & set(sys.modules), file=sys.stderr)); "
         "main(sys.argv[1:])"
     )
-    arguments = "shaft", "solve", ASSETS / "examples" / "6s60mc.toml"
+    arguments = "shaft", "solve", ASSETS / "examples" / "conventional.toml"
     run = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, check=True)
     assert b"checks pass" in run.stdout and not run.stderr.strip()
 
