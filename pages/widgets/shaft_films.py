@@ -37,7 +37,7 @@ def show_films(project: Project, item: Item, calculation: Calculation) -> None:
     show_rows(film_tables.film_rows(solutions), "Films")
     st.caption(
         "Angles count from the bottom towards port. The lowest speed with a full film is found "
-        "under that condition's loads."
+        "under that condition's loads. A bearing needs a length and a clearance to have a film."
     )
     with st.expander("What the films were calculated from"):
         show_rows(film_tables.running_rows(line), "Running conditions")

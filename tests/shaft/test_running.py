@@ -203,7 +203,7 @@ def test_as_the_speed_falls_the_shaft_comes_to_rest():
 def test_the_lowest_speed_lies_between_a_full_film_and_a_broken_one():
     line = sw.example_line()
     for name, lowest in running(line, 100).solve().lowest_rpm.items():
-        states = [running(line, at * lowest).solve().films[name].state for at in (1.1, 0.9)]
+        states = [running(line, at * lowest).solve().films[name].state for at in (1.05, 0.95)]
         assert states == ["full film", "broken down"]
 
 
@@ -277,11 +277,13 @@ def test_the_commands_add_running_conditions_and_mirror(cli, ferry, tmp_path):
     assert sw.ShaftLine.read(third) == ferry.mirrored() and third.read_text().startswith("# Ours")
     solved = cli("shaft", "solve", second, "--condition", "astern", "--json").json
     gear = solved["bearings"][-1]
-    assert 0 < gear["film"]["lowest_rpm"] < 105 and abs(gear["reaction_angle_deg"]) > 10
+    angle = math.degrees(math.atan2(-gear["horizontal_load_kN"], gear["load_kN"]))
+    assert 0 < gear["film"]["lowest_rpm"] < 105 and gear["reaction_angle_deg"] == approx(angle)
 
 
 def test_the_page_adds_running_conditions_shows_films_and_mirrors(project, open_page):
     line = sw.example_line("simple").changed(drive={"power_kW": 500, "rpm": 200})
+    line = line.changed(bearings=[dict(at) | OILED for at in line.bearings])
     shaft.LINES.save_model(project, line)
     page = open_page("shaft_line", project)
     page.segmented_control[0].set_value("Oil film").run()

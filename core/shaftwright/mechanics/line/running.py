@@ -24,6 +24,8 @@ from shaftwright.mechanics.supports import (
 MOST_FILMS = 60
 # The lowest speed is sought down to a share of the running speed, until a step is this near to 1.
 _SLOWEST, _NEAR = 0.01, 0.96
+# A speed that leaves less than this share of a full film is too far below the lowest to use.
+_OVERSHOOT = 0.9
 # On its way to equilibrium a film may be thinner than it ends, down to this share of a full film.
 _IN_PASSING = 0.25
 
@@ -115,6 +117,9 @@ class RunningShaft:
             slower = max(lowest[first], speed / 3, math.sqrt(speed * too_slow))
             try:
                 self._settle(math.copysign(slower, rpm))
+                for index, film in self._films.items():
+                    if film.min_film_mm < _OVERSHOOT * film.journal.full_film_mm:
+                        raise _BrokenDown(index)
             except (_BrokenDown, NotSettled) as failure:
                 self._films, too_slow = before, slower
                 if slower > _NEAR * speed:
