@@ -17,8 +17,8 @@ from shaftwright.mechanics.line import ShaftLine, example_line
 BEARING = {"diameter_mm": 400, "length_mm": 400, "clearance_mm": 0.8, "viscosity_Pa_s": 0.1}
 BEARING |= {"rpm": 120, "load_kN": 8 / 0.121}
 ECCENTRICITY = 0.6
-# The mesh of ROSS's own examples, along and around, and then finer ones.
-PEER_MESHES = ((8, 32), (16, 64), (32, 128))
+# The mesh of ROSS's own examples, along and around, and then a finer one.
+PEER_MESHES = ((8, 32), (16, 64))
 
 
 def peer_results() -> list[dict[str, float]]:
