@@ -50,7 +50,7 @@ def show_films(project: Project, item: Item, calculation: Calculation) -> None:
 
 def show_film(calculation: Calculation, bearing: str, condition: str) -> None:
     film = calculation.solutions[condition].films[bearing]
-    answer(plain(film.sentence(bearing)))
+    answer(plain(film.sentence(bearing)), "neutral" if film.map else "caution")
     if film.map:
         show_chart(pressure_map(film), key="pressure map")
 
@@ -74,9 +74,12 @@ def _add_running_conditions(project: Project, item: Item) -> None:
         "propeller's moments as shares of the torque, and astern for a reversing gear. The shares "
         "are unconfirmed: change them under Edit in tables, Conditions."
     )
-    at_rest = [name for name in line.condition_names if not line.condition(name).rpm]
+    # The likeliest base comes first: the last hot condition that has no loads of its own.
+    conditions = [line.condition(name) for name in reversed(line.condition_names)]
+    conditions.sort(key=lambda at: (bool(at.loads), not at.is_hot(line.surroundings)))
+    at_rest = [condition.name for condition in conditions if not condition.rpm]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        base = st.selectbox("On top of", at_rest[::-1] or [AS_DRAWN], width=320)
+        base = st.selectbox("On top of", at_rest or [AS_DRAWN], width=320)
         pressed = st.button("Add the usual running conditions", icon=":material/add:")
     if pressed:
         with saving(project, item):

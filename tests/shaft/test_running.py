@@ -203,8 +203,9 @@ def test_as_the_speed_falls_the_shaft_comes_to_rest():
 def test_the_lowest_speed_lies_between_a_full_film_and_a_broken_one():
     line = sw.example_line()
     for name, lowest in running(line, 100).solve().lowest_rpm.items():
-        states = [running(line, at * lowest).solve().films[name].state for at in (1.05, 0.95)]
-        assert states == ["full film", "broken down"]
+        faster, slower = (running(line, at * lowest).solve() for at in (1.05, 0.95))
+        assert [at.films[name].state for at in (faster, slower)] == ["full film", "broken down"]
+        assert slower.lowest_rpm[name] == approx(lowest, rel=0.05)
 
 
 @pytest.mark.parametrize("ship", ["ferry", "bulker"])

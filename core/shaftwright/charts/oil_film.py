@@ -35,6 +35,8 @@ def pressure_map(film: BearingFilm) -> alt.LayerChart:
             "film": 1000 * film.map.thickness_mm[row, column],
         }
     ).round(3)
+    # An outline hides the seams between cells. On its own field, it leaves the legend alone.
+    cells["edge"] = cells["pressure"]
     reach = 90 if cells[["y", "y2"]].abs().max(axis=None) <= 90 else 180
     across = alt.X("x:Q", title=_FROM_AFT, scale={"domain": [0, places[-1]], "nice": False})
     around = alt.Y(
@@ -47,7 +49,7 @@ def pressure_map(film: BearingFilm) -> alt.LayerChart:
         },
     )
     scale = {"scheme": "yelloworangered", "domainMin": 0}
-    colour = alt.Color("pressure:Q", title="Pressure [MPa]", scale=scale)
+    colour = alt.Fill("pressure:Q", title="Pressure [MPa]", scale=scale)
     tooltip = [
         alt.Tooltip("pressure:Q", title="Pressure [MPa]", format=".2f"),
         alt.Tooltip("film:Q", title="Film [µm]", format=".0f"),
@@ -58,12 +60,12 @@ def pressure_map(film: BearingFilm) -> alt.LayerChart:
         alt.Chart(cells)
         .mark_rect(strokeWidth=0.7)
         .encode(across, around, x2="x2:Q", y2="y2:Q", tooltip=tooltip)
-        .encode(color=colour, stroke=alt.Stroke("pressure:Q", scale=scale, legend=None)),
+        .encode(fill=colour, stroke=alt.Stroke("edge:Q", scale=scale, legend=None)),
         alt.Chart(pd.DataFrame([thinnest]))
         .mark_point(size=200, filled=True, opacity=1, color=style.PRIMARY)
         .encode(across, around, alt.Shape("Mark:N", title=None, scale={"range": ["cross"]})),
     ]
-    return alt.LayerChart(layer=layers, height=300)
+    return alt.LayerChart(layer=layers, height=380)
 
 
 def film_chart(calculation: Calculation, bearing: str) -> alt.Chart:

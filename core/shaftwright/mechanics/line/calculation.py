@@ -110,6 +110,10 @@ class Calculation:
         left = [f"the film in {listed(list(names), 2)} ({why})" for why, names in by_reason.items()]
         if any(row["Assumed"] != "nothing" for row in lubricant_rows(self.solutions)):
             left.append("the lubricant, groove and lining data that were assumed")
+        line = self.line
+        geared = any(line.role(bearing) == "gear" for bearing in line.bearings)
+        if geared and not line.gear and any(at.films for at in self.solutions.values()):
+            left.append("the gear's mesh forces, unless they are entered as loads")
         return left
 
     def rows(self) -> dict[str, list[Row]]:

@@ -128,7 +128,8 @@ class LineModel(LineEquations):
         unknowns, circles = vertical.unknowns.reshape(sideways.shape), np.isfinite(clearance)
         circles &= clearance > 0
         radius, in_bearing = clearance[circles] / 2, self.membership[circles]
-        outside = np.hypot(lifts[:, circles] - radius, side_lifts[:, circles]) > radius + SETTLED_MM
+        from_centre = (lifts[:, circles] - radius) ** 2 + side_lifts[:, circles] ** 2
+        outside = from_centre > (radius + SETTLED_MM) ** 2
         pressed = np.abs(unknowns[:, :count][:, circles]) @ in_bearing
         pushed = np.abs(sideways[:, :count][:, circles] @ in_bearing)
         slips = pushed > (0.0 if turning else _SEATED) * pressed + 1e-9

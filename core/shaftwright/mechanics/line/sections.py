@@ -107,7 +107,7 @@ class Sections:
         self._tapered = [at for at, row in enumerate(rows) if row[0:2] != row[2:4]]
         self.cuts = np.concatenate([self.edges, *map(self._taper_cuts, self._tapered)])
         # For a line's few segments, plain floats are quicker than arrays.
-        cylinders = [Section(*row[2:]).properties(factor) for row in rows]
+        cylinders = [Section(*row[2:]).properties(factor) for row in rows if not self._tapered]
         self._cylinders = np.array(cylinders).T[..., None]
 
     def at(self, x_mm: Array, side: str = "forward") -> Section[Array]:

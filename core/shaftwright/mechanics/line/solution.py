@@ -106,13 +106,21 @@ class Solution:
 
     @cached_property
     def lowest_rpm(self) -> dict[str, float]:
-        """The lowest speed at which each full film stays full, under this condition's loads."""
+        """The lowest speed at which each film is full, under this condition's loads.
+
+        A film that has broken down has one only if it is full at three times the speed.
+        """
         rpm = self.line.running_rpm
         if rpm is None or not self.films:
             return {}
         from shaftwright.mechanics.line.running import RunningShaft  # SciPy is slow to import
 
-        return RunningShaft(self._at_rest).lowest_speeds(rpm)
+        states = {film.state for film in self.films.values()}
+        if "not converged" in states:
+            return {}
+        return RunningShaft(self._at_rest).lowest_speeds(
+            rpm * (3 if "broken down" in states else 1)
+        )
 
     @cached_property
     def _at_rest(self) -> Response:
