@@ -13,6 +13,8 @@ from shaftwright.mechanics.supports import SETTLED_MM, CircleContact, NotSettled
 # A shaft at rest is taken as seated in a bearing while the side force is at most this share of the
 # load. That is out by less than the radial clearance sideways, and keeps sweeps of offsets quick.
 _SEATED = 1.0
+# Likewise, a point that has barely lifted beside seated ones may pass its circle by this much.
+_GRAZING_MM = 1e-3
 
 
 class LineModel(LineEquations):
@@ -129,7 +131,7 @@ class LineModel(LineEquations):
         circles &= clearance > 0
         radius, in_bearing = clearance[circles] / 2, self.membership[circles]
         from_centre = (lifts[:, circles] - radius) ** 2 + side_lifts[:, circles] ** 2
-        outside = from_centre > (radius + SETTLED_MM) ** 2
+        outside = from_centre > (radius + (SETTLED_MM if turning else _GRAZING_MM)) ** 2
         pressed = np.abs(unknowns[:, :count][:, circles]) @ in_bearing
         pushed = np.abs(sideways[:, :count][:, circles] @ in_bearing)
         slips = pushed > (0.0 if turning else _SEATED) * pressed + 1e-9
