@@ -91,6 +91,14 @@ def test_random_lines_stay_in_their_circles_with_normal_forces(seed):
     assert forces[1].sum() == approx(-load["force_port_kN"])
 
 
+def test_a_jack_against_the_caps_settles_under_a_side_moment():
+    line = fault("bulker").under("hard turn, 30% T down, 30% side")
+    raised = np.outer(np.geomspace(0.01, 20, 40), np.eye(len(line.bearings))[3])
+    response = line.model().respond(raised_mm=raised)
+    assert response.horizontal_loads_kN.sum(axis=1) == approx(0, abs=1e-5)
+    assert response.lifted.any() and not response.horizontal_loads_kN[response.lifted].any()
+
+
 def test_a_bore_of_slopes_places_the_seats_and_the_ends():
     stern = {
         "x_mm": 1000,

@@ -5,6 +5,7 @@ springs lie in series with it, in the beam's own equations. Forces and lifts are
 [case, plane, point], the vertical plane first. A lift of 0 is the bottom of the bore.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -16,13 +17,11 @@ from shaftwright.mechanics.contact import Array, ContactState
 Indices = NDArray[np.intp]
 
 SETTLED_MM = 1e-7
-_MOST_STEPS = 80
-# After this many steps, a search that swings between two states is damped.
-_FREE_STEPS = 40
+_MOST_STEPS, _MOST_RELEASES = 120, 3
 # A bearing without a clearance is one whose cap is this far above its centre.
 _NO_CAP_MM = 1e3
 # The force within the clearance, as a share of the largest load. It keeps the equations regular.
-_SLACK = 1e-11
+_SLACK, _FADED = 1e-11, 1e-3
 
 
 class NotSettled(Exception):
@@ -65,7 +64,8 @@ class Planes:
         """The unknowns as [plane, case, unknown], and the lifts."""
         cases, size = len(self._rhs), 2 * (self._count + 2)
         beam, beam_rhs = self._matrix.reshape(size, size), self._rhs.reshape(cases, size)
-        for step in range(_MOST_STEPS):
+        history: list[float] = []
+        for _ in range(_MOST_STEPS):
             matrix, rhs = np.repeat(beam[None], cases, axis=0), beam_rhs.copy()
             for support in supports:
                 rows = np.concatenate([support.points, support.points + size // 2])
@@ -82,11 +82,14 @@ class Planes:
                 at.reshape(cases, 2, -1) for at in (solved, solved @ beam.T - beam_rhs)
             )
             share = min(at.allowed_share(lifts[..., at.points]) for at in supports)
-            share = min(share, 1.0 if step < _FREE_STEPS else 0.6)
+            # Coming back to an earlier distance is a cycle, which half a step breaks.
+            if any(math.isclose(at, history[-1], rel_tol=0.02) for at in history[-7:-1]):
+                share = min(share, 0.5)
             left = [
                 at.move(forces[..., at.points], lifts[..., at.points], share) for at in supports
             ]
-            if max(left) < SETTLED_MM:
+            history.append(max(left))
+            if history[-1] < SETTLED_MM:
                 return self._unknowns(forces), lifts[..., : self._count]
         raise NotSettled
 
@@ -123,17 +126,18 @@ class CircleContact:
         """1 in each plane where the circle acts."""
         self._forces = forces * self._round
         self._offsets = self._forces / self._sizes()
-        self._held, self._steps = self.closed, 0
+        self._held = self.closed
+        self._releases = np.zeros(self._held.shape, dtype=int)
 
     @property
     def closed(self) -> NDArray[np.bool_]:
-        return (np.hypot(*self._forces.swapaxes(0, 1)) > self._slack) | (self._radius == 0)
+        return (_size(self._forces) > self._slack) | (self._radius == 0)
 
     def linearised(self) -> tuple[Array, Array, Array]:
         cases, _, count = self._forces.shape
         sizes = self._sizes()
         normals = self._forces / sizes
-        offsets = self._offsets / np.maximum(np.hypot(*self._offsets.swapaxes(0, 1)), 1)[:, None]
+        offsets = self._offsets / np.maximum(_size(self._offsets), 1)[:, None]
         outer = offsets[:, :, None] * normals[:, None] * self.closed[:, None, None]
         tangent = np.eye(2)[..., None] - (outer + outer.swapaxes(1, 2)) / 2
         compliance = tangent * (self._radius / sizes)[:, None] * self._round * self._round[:, None]
@@ -151,17 +155,26 @@ class CircleContact:
         centre = np.array([self._radius, 0 * self._radius])
         offsets = (centre - lifts) * self._round / np.where(self._radius, self._radius, np.inf)
         # An open point's force is smaller than the solver's round-off, so it comes from the law.
-        forces = np.where(self.closed[:, None], forces * self._round, self._slack * offsets)
+        # So does that of a point which has left the bore, and would take many steps to vanish.
+        fading = (_size(offsets) < 1 - 1e-6) & (_size(forces) < self._slack * _FADED / _SLACK)
+        pressed = self.closed & ~(fading & (self._radius > 0) & ~self._no_cap)
+        forces = np.where(pressed[:, None], forces * self._round, self._slack * offsets)
         self._forces = self._forces + share * (forces - self._forces)
         self._offsets = self._offsets + share * (offsets - self._offsets)
         left = float((self._radius * np.abs(offsets - self._forces / self._sizes())).max())
-        self._steps += 1
-        if self._steps < _FREE_STEPS and (self._lets_go & (self._held != self.closed)).any():
-            self._held, left = self.closed, np.inf
-        return left
+        # A bearing may lift whenever it holds sideways, and touch whenever not. Then it lets go.
+        self._releases += self._held & ~self.closed
+        held = self.closed & (self._releases < _MOST_RELEASES)
+        changed = (self._lets_go & (held != self._held)).any()
+        self._held = held
+        return max(left, 1.0 * changed)
 
     def _sizes(self) -> Array:
-        return np.maximum(np.hypot(*self._forces.swapaxes(0, 1)), self._slack)[:, None]
+        return np.maximum(_size(self._forces), self._slack)[:, None]
+
+
+def _size(vectors: Array) -> Array:
+    return np.hypot(vectors[:, 0], vectors[:, 1])
 
 
 def contact_state(unknowns: Array, lifts: Array, closed: NDArray[np.bool_]) -> ContactState:

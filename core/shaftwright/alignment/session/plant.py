@@ -88,7 +88,8 @@ def usual_reading(
 def as_drawn(line: ShaftLine) -> dict[str, ShaftLine]:
     """The conditions that equal the line as drawn, in which the engine is aligned."""
     drawn, each = line.under(None), line.in_each_condition().items()
-    return {n: at for n, at in each if (at.bearings, at.loads) == (drawn.bearings, drawn.loads)}
+    same = drawn.bearings, drawn.loads, drawn.running_rpm
+    return {n: at for n, at in each if (at.bearings, at.loads, at.running_rpm) == same}
 
 
 def usual_readings_of(table: Table, names: Sequence[str]) -> tuple[ReadingSpec, ...]:
