@@ -100,7 +100,7 @@ def test_as_built_plants_differ_as_asked(plant):
     drawn = plant.solve().response
     assert as_built(plant, Deviations()).solve().response.loads_kN == approx(drawn.loads_kN)
     built = as_built(plant, PAPER_DEVIATIONS)
-    assert built.bearing("Stern tube").slope_mrad == approx(0.4)
+    assert [slope for *_, slope in built.bearing("Stern tube").bore_pieces] == approx([0.7, 0.2])
     assert built.solve().response.bedplate_sag_mm == approx(
         drawn.bedplate_sag_mm * 1.02 / 0.9, rel=0.02
     )

@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 import shaftwright as sw
-from shaftwright.mechanics.film.journal import Journal
+from shaftwright.mechanics.film.journal import JournalBearing
 from shaftwright.mechanics.film.state import Film
 from shaftwright.mechanics.lubricants import oil_viscosity_Pa_s, water_viscosity_Pa_s
 
@@ -92,7 +92,7 @@ def test_a_soft_linings_stiffness_is_the_slope_of_its_force(groove_deg):
 
     def film_with(lining):
         return Film(
-            Journal(400, 800, 0.8, 0.1, groove_deg, lining_mm_MPa=lining), 120, 0.0, rigid=True
+            JournalBearing(400, 800, 0.8, 0.1, groove_deg, lining_mm_MPa=lining), 120, 0.0, rigid=True
         )
 
     film = film_with(0.05)

@@ -28,7 +28,7 @@ class NotSettled(Exception):
     pass
 
 
-class Support(Protocol):
+class SupportLaw(Protocol):
     points: Indices
 
     def linearised(self) -> tuple[Array, Array, Array]:
@@ -60,7 +60,7 @@ class Planes:
             self._matrix[plane, :, plane] = matrix[np.ix_(others, kept)] - by_kept
             self._rhs[:, plane] = sides[:, others] - fixed.T
 
-    def settle(self, supports: Sequence[Support]) -> tuple[Array, Array]:
+    def settle(self, supports: Sequence[SupportLaw]) -> tuple[Array, Array]:
         """The unknowns as [plane, case, unknown], and the lifts."""
         cases, size = len(self._rhs), 2 * (self._count + 2)
         beam, beam_rhs = self._matrix.reshape(size, size), self._rhs.reshape(cases, size)
@@ -157,8 +157,8 @@ class CircleContact:
         # An open point's force is smaller than the solver's round-off, so it comes from the law.
         # So does that of a point which has left the bore, and would take many steps to vanish.
         fading = (_size(offsets) < 1 - 1e-6) & (_size(forces) < self._slack * _FADED / _SLACK)
-        pressed = self.closed & ~(fading & (self._radius > 0) & ~self._no_cap)
-        forces = np.where(pressed[:, None], forces * self._round, self._slack * offsets)
+        fading &= self.closed & (self._radius > 0) & ~self._no_cap
+        forces = np.where((self.closed & ~fading)[:, None], forces * self._round, self._slack * offsets)
         self._forces = self._forces + share * (forces - self._forces)
         self._offsets = self._offsets + share * (offsets - self._offsets)
         left = float((self._radius * np.abs(offsets - self._forces / self._sizes())).max())
@@ -167,7 +167,7 @@ class CircleContact:
         held = self.closed & (self._releases < _MOST_RELEASES)
         changed = (self._lets_go & (held != self._held)).any()
         self._held = held
-        return max(left, 1.0 * changed)
+        return max(left, float(changed or fading.any()))
 
     def _sizes(self) -> Array:
         return np.maximum(_size(self._forces), self._slack)[:, None]

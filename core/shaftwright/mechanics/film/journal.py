@@ -23,7 +23,7 @@ _CROWDING = 0.8
 
 
 @dataclass(frozen=True)
-class Journal:
+class JournalBearing:
     diameter_mm: float
     length_mm: float
     clearance_mm: float

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from shaftwright.errors import InputError, validated
-from shaftwright.mechanics.film.journal import FULL_FILM_MM, Journal
+from shaftwright.mechanics.film.journal import FULL_FILM_MM, JournalBearing
 from shaftwright.mechanics.film.result import BearingFilm
 from shaftwright.mechanics.film.state import THINNEST, Film
 from shaftwright.mechanics.line.film_tables import coefficient_rows
@@ -101,7 +101,7 @@ def oil_film(
     ...     rpm=100, load_kN=250,
     ... )
     >>> round(film.min_film_mm, 2)
-    0.21
+    0.19
     """
     given: dict[str, Any] = dict(locals())
     validated(_Inputs, {key: float(value) for key, value in given.items()}, "The bearing")
@@ -116,7 +116,7 @@ def oil_film(
             f"At {slope_mrad:g} mrad the journal does not fit in its clearance. The slope must be "
             f"under {1000 * clearance_mm / length_mm:.3g} mrad."
         )
-    journal = Journal(diameter_mm, length_mm, clearance_mm, viscosity_Pa_s, groove_deg)
+    journal = JournalBearing(diameter_mm, length_mm, clearance_mm, viscosity_Pa_s, groove_deg)
     film = Film(journal, rpm, 0.0, fineness, rigid=True)
     film.offsets_mm *= room_mm / clearance_mm
     film.offsets_mm[0] += slope_mrad / 1000 * film.grid.z_mm

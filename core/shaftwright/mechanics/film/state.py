@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from shaftwright.mechanics.beam import Array, merged
-from shaftwright.mechanics.film.journal import Journal, angle_of, direction
+from shaftwright.mechanics.film.journal import JournalBearing, angle_of, direction
 from shaftwright.mechanics.film.result import BearingFilm, Matrix, PressureMap
 from shaftwright.mechanics.film.reynolds import Grid, allowed_share, settle
 
@@ -24,7 +24,7 @@ class Film:
 
     def __init__(
         self,
-        journal: Journal,
+        journal: JournalBearing,
         rpm: float,
         load_angle_rad: float,
         fineness: float = 1.0,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from shaftwright.mechanics.film.journal import FULL_FILM_MM, Journal
+from shaftwright.mechanics.film.journal import FULL_FILM_MM, JournalBearing
 from shaftwright.mechanics.line.data import LineData
 from shaftwright.mechanics.lubricants import oil_viscosity_Pa_s, water_viscosity_Pa_s
 from shaftwright.mechanics.parts import USUAL_GROOVE_DEG, Bearing
@@ -51,9 +51,9 @@ class Lubrication:
             return water_viscosity_Pa_s(temperature)
         return oil_viscosity_Pa_s(bearing.oil_grade or _OIL_GRADE, temperature)
 
-    def journal(self) -> Journal:
+    def journal(self) -> JournalBearing:
         bearing, length = self.bearing, self.bearing.length_mm or 0.0
-        return Journal(
+        return JournalBearing(
             self.diameter_mm,
             length,
             bearing.clearance_mm or 0.0,

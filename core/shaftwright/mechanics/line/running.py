@@ -17,7 +17,7 @@ from shaftwright.mechanics.supports import (
     CircleContact,
     Indices,
     NotSettled,
-    Support,
+    SupportLaw,
     contact_state,
 )
 
@@ -163,7 +163,7 @@ class RunningShaft:
             film.rpm = rpm
             strips[index] = Strips(film.grid.z_mm, film.grid.widths_mm / film.journal.length_mm)
         model = LineEquations(self._line, strips)
-        supports: list[Support] = [
+        supports: list[SupportLaw] = [
             FilmSupport(np.flatnonzero(model.owner == index), film, index)
             for index, film in self._films.items()
         ]

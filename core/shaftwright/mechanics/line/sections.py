@@ -34,7 +34,7 @@ SHEAR_FACTORS = {"cowper": cowper, "hutchinson": hutchinson}
 
 
 @dataclass(slots=True)
-class Section(Generic[Value]):
+class ShaftSection(Generic[Value]):
     """A round section and its materials, at one place or at many."""
 
     outer_mm: Value
@@ -107,13 +107,13 @@ class Sections:
         self._tapered = [at for at, row in enumerate(rows) if row[0:2] != row[2:4]]
         self.cuts = np.concatenate([self.edges, *map(self._taper_cuts, self._tapered)])
         # For a line's few segments, plain floats are quicker than arrays.
-        cylinders = [Section(*row[2:]).properties(factor) for row in rows if not self._tapered]
+        cylinders = [ShaftSection(*row[2:]).properties(factor) for row in rows if not self._tapered]
         self._cylinders = np.array(cylinders).T[..., None]
 
-    def at(self, x_mm: Array, side: str = "forward") -> Section[Array]:
+    def at(self, x_mm: Array, side: str = "forward") -> ShaftSection[Array]:
         """The section on that side of each place."""
         materials = self._materials[self.segment_at(x_mm, side)].T
-        return Section(*self.diameters(x_mm, side), *materials)
+        return ShaftSection(*self.diameters(x_mm, side), *materials)
 
     def segment_at(self, x_mm: Array, side: str = "forward") -> NDArray[np.intp]:
         """The index of the segment on that side of each place."""
@@ -136,7 +136,7 @@ class Sections:
         segment = self.segment_at(x_mm[:, x_mm.shape[1] // 2])
         if self._tapered:
             figures = *self._diameters(x_mm, segment), *self._materials[segment].T[..., None]
-            return Properties(*Section(*figures).properties(self._shear_factor))
+            return Properties(*ShaftSection(*figures).properties(self._shear_factor))
         return Properties(*self._cylinders.take(segment, 1).repeat(x_mm.shape[1], axis=2))
 
     def _diameters(self, x_mm: Array, segment: NDArray[np.intp]) -> Array:
