@@ -7,6 +7,7 @@ from shaftwright.errors import InputError
 from shaftwright.mechanics.line import example_line
 from shaftwright.mechanics.line.checks import check_limits
 from tests.fitting.lines import RIGIDITY_KN_MM2, WEIGHT_KN_MM, uniform_line
+from tests.shaft.lines import example_at_rest
 
 SPAN = 4000
 WEIGHT, STIFFNESS = WEIGHT_KN_MM * SPAN, 6 * RIGIDITY_KN_MM2 / SPAN**3
@@ -62,15 +63,15 @@ def test_a_bound_holds_and_is_named_even_if_the_line_starts_beyond_it():
 
 
 def test_a_lifted_bearing_is_brought_back_under_the_shaft():
-    line = example_line().with_offsets({"Intermediate": -2.4})
+    line = example_at_rest().with_offsets({"Intermediate": -2.4})
     assert line.solve().bearings["Intermediate"].lifted
     best = optimise_offsets(line)
-    assert best.margin == pytest.approx(optimise_offsets(example_line()).margin, abs=0.01)
+    assert best.margin == pytest.approx(optimise_offsets(example_at_rest()).margin, abs=0.01)
     assert best.margin > 0.2
 
 
 def test_the_engine_moves_as_one_and_no_attitude_on_a_grid_is_better():
-    line = example_line()
+    line = example_at_rest()
     best = optimise_offsets(line, locked("Intermediate"))
     x, offsets = np.array([(at.x_mm, at.offset_mm) for at in best.line.main_bearings]).T
     assert offsets == pytest.approx(np.polyval(np.polyfit(x, offsets, 1), x), abs=1e-5)

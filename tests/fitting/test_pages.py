@@ -6,7 +6,7 @@ import pytest
 
 from shaftwright.alignment.measurements.examples import blank_sheets
 from shaftwright.errors import InputError
-from shaftwright.workspace.areas import measurements, shaft
+from shaftwright.workspace.areas import measurements, offsets, shaft
 from shaftwright.workspace.project import Conflict
 from shaftwright.workspace.provenance import dependents
 from shaftwright.workspace.status import worst_first
@@ -79,6 +79,7 @@ def test_every_tab_opens_on_its_answer(vessel, open_page):
     assert "the sums agree" in said(on_tab(page, "sheet", "Crank deflection"))
     assert "Bedplate: sag" in said(on_tab(page, "sheet", "Sighting"))
     assert "The readings determine" in said(on_tab(page, "sheet", "Reverse calculation"))
+    offsets.add_example(vessel)
     page = open_page("shaft_fitting", vessel)
     assert "meet every limit" in said(page)
     assert "Intermediate shaft to engine: sag" in said(on_tab(page, "fitting", "Gap and sag"))

@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import pairwise, product
 from pathlib import Path
 
-from shaftwright.mechanics.line import ShaftLine
+from shaftwright.mechanics.line import ShaftLine, example_line
 
 G = 9.80665e-3  # kN a kg
 E, SHEAR = 206.0, 79.0
@@ -14,6 +14,12 @@ FAULTS = Path(__file__).parents[1] / "data" / "faults" / "lines"
 
 def fault(name):
     return ShaftLine.read(FAULTS / f"{name}.toml")
+
+
+def example_at_rest():
+    """The 6S60MC without its running conditions."""
+    line = example_line()
+    return line.changed(conditions=[at for at in line.conditions if not at.rpm])
 
 
 def make(segments, bearings, loads=(), theory="euler-bernoulli", density=0, **more):

@@ -92,7 +92,10 @@ def test_a_soft_linings_stiffness_is_the_slope_of_its_force(groove_deg):
 
     def film_with(lining):
         return Film(
-            JournalBearing(400, 800, 0.8, 0.1, groove_deg, lining_mm_MPa=lining), 120, 0.0, rigid=True
+            JournalBearing(400, 800, 0.8, 0.1, groove_deg, lining_mm_MPa=lining),
+            120,
+            0.0,
+            rigid=True,
         )
 
     film = film_with(0.05)

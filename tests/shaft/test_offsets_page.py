@@ -11,7 +11,7 @@ from shaftwright.workspace.areas import offsets, shaft
 from shaftwright.workspace.areas.offsets import BEST
 from shaftwright.workspace.areas.shaft import BOUNDS, LINES
 from shaftwright.workspace.provenance import changes
-from tests.shaft.lines import fault
+from tests.shaft.lines import example_at_rest, fault
 
 LOCKED = OptimiseSetup(freedoms=[Freedom(bearing="Intermediate", locked=True)])
 
@@ -26,7 +26,7 @@ def press(page, label):
 
 
 def test_bounds_are_stored_and_the_best_offsets_are_saved_beside_the_design(project, open_page):
-    design = LINES.save_model(project, example_line())
+    design = LINES.save_model(project, example_at_rest())
     page = open_page("shaft_fitting", project)
     next(box for box in page.text_input if box.label.startswith("Travel")).set_value("0,1")
     press(page, "Save and optimise")
@@ -38,7 +38,7 @@ def test_bounds_are_stored_and_the_best_offsets_are_saved_beside_the_design(proj
 
 
 def test_the_saved_line_keeps_its_locks_and_needs_no_further_move(project, open_page):
-    design = LINES.save_model(project, example_line())
+    design = LINES.save_model(project, example_at_rest())
     BOUNDS.save(project, design.name, LOCKED)
     page = open_page("shaft_fitting", project)
     press(page, "Save these offsets as a new shaft line")

@@ -20,7 +20,7 @@ from shaftwright.workspace.store import Workspace
 REBUILD = "Rebuild the example: python -m shaftwright.workspace.example [AREA ...]"
 # Settings at their defaults, a job's journal, and two results that the guides have users make.
 NOT_IN_THE_EXAMPLE = {"offset_bounds", "table_choice", "unfinished swarm"}
-NOT_IN_THE_EXAMPLE |= {"alignment_network", "best_offsets"}
+NOT_IN_THE_EXAMPLE |= {"alignment_network"}
 
 
 def stored_kinds():

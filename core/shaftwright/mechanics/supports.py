@@ -158,7 +158,9 @@ class CircleContact:
         # So does that of a point which has left the bore, and would take many steps to vanish.
         fading = (_size(offsets) < 1 - 1e-6) & (_size(forces) < self._slack * _FADED / _SLACK)
         fading &= self.closed & (self._radius > 0) & ~self._no_cap
-        forces = np.where((self.closed & ~fading)[:, None], forces * self._round, self._slack * offsets)
+        forces = np.where(
+            (self.closed & ~fading)[:, None], forces * self._round, self._slack * offsets
+        )
         self._forces = self._forces + share * (forces - self._forces)
         self._offsets = self._offsets + share * (offsets - self._offsets)
         left = float((self._radius * np.abs(offsets - self._forces / self._sizes())).max())

@@ -9,8 +9,8 @@ from shaftwright.alignment.fitting.freedoms import OptimiseSetup
 from shaftwright.alignment.fitting.optimise import Optimum, optimise_offsets
 from shaftwright.mechanics.line import ShaftLine
 from shaftwright.mechanics.line.format_1 import format_1_json
-from shaftwright.progress import Progress
-from shaftwright.workspace.areas.shaft import BOUNDS, LINES, add_line_beside
+from shaftwright.progress import Progress, silent
+from shaftwright.workspace.areas.shaft import BOUNDS, EXAMPLE_NAME, LINES, add_line_beside
 from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
 from shaftwright.workspace.provenance import Input, since_changed
@@ -67,6 +67,10 @@ def find_best(project: Project, progress: Progress, *, line_name: str) -> None:
     )
     inputs = [LINES.values.of(item), _bounds.named(line_name, bounds)]
     BEST.save(project, line_name, found, inputs=inputs, synthetic=item.synthetic)
+
+
+def add_example(project: Project) -> None:
+    find_best(project, silent, line_name=EXAMPLE_NAME)
 
 
 def load_best(item: Item, line: ShaftLine) -> Optimum:
