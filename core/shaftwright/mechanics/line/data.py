@@ -13,6 +13,7 @@ from shaftwright.mechanics.line.conditions import Condition
 from shaftwright.mechanics.line.drive import Drive, Gear
 from shaftwright.mechanics.line.engine import Engine
 from shaftwright.mechanics.line.submission import MakerLimits, Scatter, Submission
+from shaftwright.mechanics.line.torsion import Torsion
 from shaftwright.mechanics.line.vibration_data import ThrustBearing, VibrationSettings
 from shaftwright.mechanics.parts import (
     SAME_PLACE_MM,
@@ -62,6 +63,7 @@ class LineData(FilePart):
     maker: MakerLimits = MakerLimits()
     submission: Submission = Submission()
     scatter: Scatter = Scatter()
+    torsion: Torsion = Torsion()
     state: Condition | None = None
     """The condition that `under` has put the line in. Its changes are already made."""
 

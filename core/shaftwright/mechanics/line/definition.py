@@ -50,6 +50,8 @@ class ShaftLine(LineData):
         A yard's own rules. `read` fills it from the file that `rules` names.
     maker, submission, scatter : dict
         The makers' limits, the report's particulars, and the yard's errors in setting a line.
+    torsion : dict
+        The maker's mass-elastic table, the excitation and the shafts' steels.
     state : dict
         Set by `under`: the condition that the line is in.
     segments, loads, bearings, conditions, limits : list of dict

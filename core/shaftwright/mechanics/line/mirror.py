@@ -61,7 +61,7 @@ def _mirrored(part: Any) -> Any:
         low, high = fields["low"], fields["high"]
         fields |= {"low": high and -high, "high": low and -low}
     # A turn to port, or a port bolt, becomes one to starboard.
-    for key in {"name", "based_on", "bearing", "condition"} & fields.keys():
+    for key in {"name", "based_on", "bearing", "condition", "next", "join_mass"} & fields.keys():
         if isinstance(fields[key], str):
             fields[key] = _sides_swapped(fields[key])
     return fields

@@ -112,7 +112,7 @@ def line_from_tables(tables: Mapping[str, pd.DataFrame], before: ShaftLine) -> S
         field = _LISTS[owners][0]
         fields[field] = _filled(fields[field], column, sheets, tables)
     # These have no table. A society that is typed in takes the place of the line's own rules.
-    fields |= {key: getattr(before, key) for key in ("state", "submission", "scatter")}
+    fields |= {key: getattr(before, key) for key in ("state", "submission", "scatter", "torsion")}
     fields["rule_set"] = before.rule_set if fields.get("rules") == before.rules else None
     limits = parts_from(Limit, tables["Limits"], "Limits")
     fields["limits"] = list(_own_limits(list(limits.values()), before))

@@ -11,6 +11,7 @@ Share = Annotated[Number, Field(ge=0, le=300)]
 _OF_A_LOAD = {"polar_inertia_kg_m2", "diametral_inertia_kg_m2", "blades"}
 _OF_A_BEARING = {"whirl_stiffness_kN_mm", "whirl_horizontal_stiffness_kN_mm"}
 VIBRATION_KEYS: dict[str, Any] = {
+    "torsion": True,
     "thrust_bearing": True,
     "vibration": True,
     "loads": {"__all__": _OF_A_LOAD},
