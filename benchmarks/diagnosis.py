@@ -1,19 +1,23 @@
 """Diagnosis: the FFT kernels, auto beside MMFCNN, real time, and each way in."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import torch
 
 from benchmarks.timing import Feature, Race, Row, best_of, command_seconds
+from shaftwright.diagnosis.evaluation import evaluate
 from shaftwright.diagnosis.export import specimens_zip
 from shaftwright.diagnosis.model import DiagnosisModel
 from shaftwright.diagnosis.networks.mmfcnn import depthwise_by_fft
+from shaftwright.diagnosis.overlap import with_overlaps_joined
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.diagnosis.thrust_bench import bench_data_set
 from shaftwright.progress import silent
-from shaftwright.signals.synthetic import FAULTS, BearingRig, bearing_vibration
+from shaftwright.signals.synthetic import EXAMPLE_ORDERS, FAULTS, BearingRig, bearing_vibration
 from shaftwright.workspace.areas import diagnosis, diagnosis_sets
 from shaftwright.workspace.store import Workspace
 from tests.driving import open_page
@@ -27,6 +31,7 @@ def measure() -> Iterator[Row]:
     small, large = (through_each_door(bearings(count)) for count in (10, 100))
     for (name, door), seconds in small.items():
         yield Feature(name, door, "10 recordings of 1 s at 12 kHz", seconds, large[name, door])
+    yield from in_large_sets()
 
 
 def depthwise() -> Race:
@@ -61,12 +66,30 @@ def on_the_bench() -> Iterator[Race]:
     yield Race(name, best_of(lambda: model.diagnose(second)), "The time to record it", 1.0, 1)
 
 
+def in_large_sets() -> Iterator[Feature]:
+    """The work on each recording, once the fixed costs no longer hide it."""
+    model = DiagnosisModel.train(bearings(10))
+    small, large = bearings(100), bearings(1_000)
+    with_orders = [[replace(e, orders=EXAMPLE_ORDERS) for e in own] for own in (small, large)]
+    rows: dict[str, tuple[Callable[[list[Specimen]], object], Sequence[list[Specimen]]]] = {
+        "Find files that share samples": (with_overlaps_joined, (small, large)),
+        "Train a diagnosis model": (DiagnosisModel.train, (small, large)),
+        "Train with the bearing's orders": (DiagnosisModel.train, with_orders),
+        "Cross-validate a diagnosis, two folds": (partial(evaluate, folds=2), (small, large)),
+        "Diagnose recordings with one model": (model.diagnose, (small, large)),
+    }
+    for name, (work, sets) in rows.items():
+        seconds = [best_of(partial(work, own), 1) for own in sets]
+        yield Feature(name, "API", "100 recordings of 1 s at 12 kHz", *seconds)
+
+
 def bearings(count: int) -> list[Specimen]:
     specimens = []
     for number in range(count):
         fault, rig = FAULTS[number % 5], BearingRig(speed_rpm=1_400 + number)
         samples = bearing_vibration(rig, fault, seed=number)
-        specimens.append(Specimen(str(number), samples, rig.rate_hz, fault, synthetic=True))
+        known = {"speed_rpm": rig.speed_rpm, "synthetic": True}
+        specimens.append(Specimen(str(number), samples, rig.rate_hz, fault, **known))
     return specimens
 
 

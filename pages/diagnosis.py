@@ -58,16 +58,15 @@ def new_recordings(project: Project, model: Item) -> None:
         project.submit(diagnosis.diagnose, title, model=model.name, recordings=recordings.name)
 
     uploads = sets.dropped_files("New recordings or a zip", "new")
-    rate, encoding = sets.reading_options("new")
+    typed = sets.reading_options("new")
     if st.button("Diagnose", type="primary", disabled=not uploads):
         with shown_errors():
             name = uploads[0][0] + f" and {len(uploads) - 1} more" * (len(uploads) > 1)
-            rate_hz = sets.typed_rate(rate)
-            submit(store_uploads(project, SETS_TO_DIAGNOSE, name, uploads, None, rate_hz, encoding))
+            submit(store_uploads(project, SETS_TO_DIAGNOSE, name, uploads, **typed()))
             sets.empty_drop_zone("new")
             st.rerun()
     if SETS_TO_DIAGNOSE.items(project):
-        with st.expander("Earlier uploads: enter rates and speeds, or diagnose again"):
+        with st.expander("Earlier uploads: enter rates, speeds and orders, or diagnose again"):
             if earlier := pick_item(project, SETS_TO_DIAGNOSE, "Upload"):
                 saved = sets.entries_editor(project, SETS_TO_DIAGNOSE, earlier, ("label", "group"))
                 if saved or st.button("Diagnose again"):

@@ -1,6 +1,8 @@
 """Bringing in many recordings, and labelling them."""
 
 from collections import Counter
+from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
 
@@ -10,7 +12,7 @@ from pages.widgets.jobs import job_panel
 from pages.widgets.tables import edit_table, table_downloads
 from pages.widgets.text import answer, plain_label, shown_errors, synthetic_mark
 from pages.widgets.upload_corrections import pick_encoding
-from shaftwright.diagnosis.manifest import entries_frame, entries_of
+from shaftwright.diagnosis.manifest import entries_frame, entries_of, typed_bearing
 from shaftwright.diagnosis.thrust_bench import DATA_SETS
 from shaftwright.files.archive import Upload
 from shaftwright.files.numbers import parse_number
@@ -44,18 +46,33 @@ def dropped_files(label: str, key: str, *, folder: bool = False) -> list[Upload]
     return [(file.name, file) for file in files or []]
 
 
-def reading_options(key: str) -> tuple[str, str | None]:
-    """The rate's text and the encoding. Call `typed_rate` in the action, so a refusal stops it."""
-    label = "Sampling rate [Hz], for files that state none"
+def reading_options(key: str) -> Callable[[], dict[str, Any]]:
+    """Call what it returns in the action, so that a refusal stops it. That gives the keywords of
+    `store_uploads`."""
     with st.container(horizontal=True):
+        label = "Sampling rate [Hz], for files that state none"
         rate = st.text_input(label, key=f"rate {key}", placeholder="Such as 25.6 kHz", width=360)
-        return rate, pick_encoding(key)
+        encoding = pick_encoding(key)
+    with st.container(horizontal=True):
+        speed = st.text_input("Shaft speed [rpm], optional", key=f"speed {key}", width=200)
+        bearing = st.text_input(
+            "Bearing's orders or geometry, optional",
+            key=f"bearing {key}",
+            placeholder="bpfo=3.585, bpfi=5.415, bsf=2.357, ftf=0.398",
+            help="With speeds and orders, a model carries over to other machines. Geometry is "
+            "written as elements=9, element=7.94, pitch=39.04, angle=0, in mm and degrees. Both "
+            "fields go to the files that have none in a manifest.",
+            width=460,
+        )
 
+    def typed() -> dict[str, Any]:
+        rate_hz = parse_number(rate, "Hz") if rate.strip() else None
+        check_rate(rate_hz)
+        speed_rpm = parse_number(speed, "rpm") if speed.strip() else None
+        machine = {"speed_rpm": speed_rpm, "orders": typed_bearing(bearing)}
+        return {"rate_hz": rate_hz, "encoding": encoding, **machine}
 
-def typed_rate(text: str) -> float | None:
-    rate_hz = parse_number(text, "Hz") if text.strip() else None
-    check_rate(rate_hz)
-    return rate_hz
+    return typed
 
 
 def empty_drop_zone(key: str) -> None:
@@ -85,8 +102,10 @@ def training_set(project: Project) -> Item | None:
     summary = f"Labels: {counted(len(entries), 'recording')}, {classes}, {counted(groups, 'group')}"
     with st.expander(summary, expanded=bool(unlabelled)):
         st.caption(
-            "Give recordings of one run, load or mounting the same group: a test never splits a "
-            "group. Enter a rate where the file states none. A speed is optional."
+            "Give recordings of one run, load, mounting or machine the same group: a test never "
+            "splits a group, nor files that share samples. Enter a rate where the file states "
+            "none. With a speed and the bearing's four orders in every row, the model can also "
+            "diagnose other machines."
         )
         if entries_editor(project, TRAINING_SETS, item):
             st.rerun()
@@ -122,14 +141,14 @@ def _upload(project: Project, current: Item | None) -> None:
     folder = st.toggle("Upload a whole folder")
     uploads = dropped_files("Recordings or a zip", "training", folder=folder)
     name = st.text_input("Name of the new set", "Labelled recordings", width=360)
-    rate, encoding = reading_options("training")
+    typed = reading_options("training")
     with st.container(horizontal=True):
         creating = st.button("Create the set", type="primary", disabled=not uploads)
         adding = current and st.button(f"Add to {plain_label(current.name)}", disabled=not uploads)
     if creating or adding:
         with shown_errors():
-            added_to, rate_hz = current if adding else None, typed_rate(rate)
-            store_uploads(project, TRAINING_SETS, name, uploads, added_to, rate_hz, encoding)
+            added_to = current if adding else None
+            store_uploads(project, TRAINING_SETS, name, uploads, added_to, **typed())
             empty_drop_zone("training")
             st.rerun()
 

@@ -42,6 +42,24 @@ def test_it_holds_on_longer_events_at_unseen_distances():
     assert np.mean(np.equal(labels(model.diagnose(tested)), labels(tested))) >= 0.96
 
 
+def test_events_that_differ_only_in_polarity_are_told_apart():
+    cracks = [each for each in plate_events([0.15], count=24) if each.label == "crack"]
+    faces = [
+        Specimen(each.name, each.samples * (-1) ** n, each.rate_hz, ("top", "bottom")[n % 2])
+        for n, each in enumerate(cracks)
+    ]
+    found = DiagnosisModel.train(faces[:12]).diagnose(faces[12:], explain=True)
+    assert labels(found) == labels(faces[12:])
+    assert found[0].evidence.families["Waveform"] > 0.5
+
+
+def test_the_plate_at_two_unseen_mountings(shared_data):
+    events = Manifest.read(shared_data / "ae_plate" / "manifest.csv").specimens()
+    learned, tested = ([e for e in events if (e.group[-1] in "56") == at] for at in (False, True))
+    found = DiagnosisModel.train(learned[::3]).diagnose(tested)
+    assert np.mean(np.equal(labels(found), labels(tested))) >= 0.98
+
+
 def test_a_fault_never_learned_is_unfamiliar_and_known_ones_are_not(model, record):
     known = model.diagnose([record(f, 1_450, seed=5) for f in model.layout.labels])
     assert [each.unfamiliar for each in known] == [False] * 3

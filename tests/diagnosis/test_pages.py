@@ -17,8 +17,8 @@ def test_an_empty_project_says_what_to_do(open_page, project, name):
     assert "simulate some" in open_page(name, project).info[0].value
 
 
-def test_the_example_opens_on_its_verdict(open_page, project):
-    diagnosis.add_example(project)
+def test_the_example_opens_on_its_verdict(open_page, example):
+    project = example
     page = open_page("diagnosis", project)
     assert "**Outer race.**" in page.warning[0].value
     assert "Confusion matrix" not in {each.value for each in page.subheader}
@@ -29,7 +29,8 @@ def test_the_example_opens_on_its_verdict(open_page, project):
     opened = diagnosis_sets.load_specimens(TRAINING_SETS.items(project)[0], tested.file)
     assert [each.label for each in opened] == [tested.truth]
 
-    project.delete(diagnosis.MODELS.items(project)[0])
+    for model in diagnosis.MODELS.items(project):
+        project.delete(model)
     page = open_page("diagnosis", project)
     assert "Out of date" in page.warning[0].value and "deleted" in page.warning[0].value
     assert list(page.dataframe[0].value["Best guess"]) == ["outer race"]

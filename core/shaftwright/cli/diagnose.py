@@ -1,8 +1,10 @@
 """`shaftwright diagnose`: learn faults from labelled recordings, and name them in new ones."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -16,8 +18,12 @@ from shaftwright.cli.output import (
     show_result,
     warn,
 )
+from shaftwright.cli.signal_defects import GeometryOption, OrdersOption, bearing_orders
 from shaftwright.diagnosis.methods import METHODS, Preset
 from shaftwright.progress import part
+
+if TYPE_CHECKING:
+    from shaftwright.diagnosis.manifest import Manifest
 
 app = typer.Typer(help="Diagnose faults from vibration or acoustic emission.", no_args_is_help=True)
 
@@ -35,6 +41,22 @@ EpochsOption = Annotated[
         min=1, max=10_000, help="A network's epochs. By default until validation stops improving."
     ),
 ]
+RpmOption = Annotated[
+    str | None, typer.Option(metavar="N", help="The shaft's speed, for files that have none.")
+]
+
+
+@contextmanager
+def _opened(
+    path: Path, labelled: bool, rpm: str | None, orders: str | None, geometry: str | None
+) -> Iterator["Manifest"]:
+    from shaftwright.diagnosis.manifest import opened_manifest
+    from shaftwright.files.numbers import parse_number
+
+    speed_rpm = None if rpm is None else parse_number(rpm, "rpm")
+    bearing = None if orders is None and geometry is None else bearing_orders(orders, geometry)
+    with opened_manifest(path, labelled=labelled) as listed:
+        yield listed.completed(speed_rpm, bearing)
 
 
 @app.command()
@@ -46,27 +68,34 @@ def train(
     image_size: SizeOption = None,
     epochs: EpochsOption = None,
     seed: SeedOption = 0,
+    rpm: RpmOption = None,
+    orders: OrdersOption = None,
+    geometry: GeometryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Train a model on labelled recordings."""
-    from shaftwright.diagnosis.manifest import opened_manifest
     from shaftwright.diagnosis.model import DiagnosisModel
     from shaftwright.diagnosis.wording import per_cent
 
     options: Values = {"seed": seed, "preset": preset, "image_size": image_size, "epochs": epochs}
     METHODS.checked_options(method, options)
-    with progress_bar() as progress, opened_manifest(manifest, labelled=True) as listed:
+    with progress_bar() as progress, _opened(manifest, True, rpm, orders, geometry) as listed:
         specimens = listed.specimens(part(progress, 0, 0.1))
         model = DiagnosisModel.train(specimens, method, progress=part(progress, 0.1, 1), **options)
     model.save(out)
     warn(model.notes)
     title, counts = METHODS[method].title, Counter(each.label for each in specimens)
-    accuracy = model.card.validation_errors["accuracy"]
+    scores = model.card.validation_errors
+    accuracies = [per_cent(scores["accuracy"], 1)] if model.classifier else []
+    if (by_orders := scores.get("accuracy_by_orders")) is not None:
+        accuracies = [f"{each} by spectra" for each in accuracies]
+        accuracies.append(f"{per_cent(by_orders, 1)} by the bearing's defect orders")
     show(
         as_json,
         model.card,
         f"Trained {title} on {len(specimens)} {'synthetic ' * model.card.synthetic}recordings at "
-        f"{model.layout.rate_hz:,.10g} Hz. Validation accuracy: {per_cent(accuracy, 1)}.",
+        f"{model.layout.rate_hz:,.10g} Hz. Validation accuracy: "
+        f"{' and '.join(accuracies) or 'not known'}.",
         Rows("", ("Class", "Recordings"), sorted(counts.items())),
     )
 
@@ -77,16 +106,18 @@ def predict(
     manifest: ManifestArgument,
     out: OutOption,
     explain: Annotated[bool, typer.Option(help="Add the sensor and band that decided.")] = False,
+    rpm: RpmOption = None,
+    orders: OrdersOption = None,
+    geometry: GeometryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Write a row for each file: its label, the confidence, and whether it is unfamiliar."""
     from shaftwright.diagnosis.batch import Diagnoses, diagnose_files
-    from shaftwright.diagnosis.manifest import opened_manifest
     from shaftwright.diagnosis.model import DiagnosisModel
     from shaftwright.files.export import write_table
 
     trained = DiagnosisModel.load(model)
-    with progress_bar() as progress, opened_manifest(manifest) as listed:
+    with progress_bar() as progress, _opened(manifest, False, rpm, orders, geometry) as listed:
         found = diagnose_files(trained, listed, explain=explain, progress=progress)
     result = Diagnoses(found, model.name, manifest.name, trained.card.synthetic)
     write_table(result.to_frame(explain), out)
@@ -108,16 +139,18 @@ def evaluate(
     image_size: SizeOption = None,
     epochs: EpochsOption = None,
     seed: SeedOption = 0,
+    rpm: RpmOption = None,
+    orders: OrdersOption = None,
+    geometry: GeometryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Score a method on recordings that it did not learn from."""
     from shaftwright.diagnosis.evaluation import evaluate
-    from shaftwright.diagnosis.manifest import opened_manifest
 
     options: Values = {"seed": seed, "preset": preset, "image_size": image_size, "epochs": epochs}
     METHODS.checked_options(method, options)
     plan: Values = {"split": split, "repeats": repeats, "folds": folds}
-    with progress_bar() as progress, opened_manifest(manifest, labelled=True) as listed:
+    with progress_bar() as progress, _opened(manifest, True, rpm, orders, geometry) as listed:
         result = evaluate(listed.specimens(), method, progress=progress, **plan, **options)
     warn(result.notes)
     show_result(as_json, result)

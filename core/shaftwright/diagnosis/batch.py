@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shaftwright.diagnosis.findings import Diagnosis
+from shaftwright.diagnosis.findings import NOT_IN_ORDERS, Diagnosis
 from shaftwright.diagnosis.manifest import Manifest
 from shaftwright.diagnosis.model import DiagnosisModel
 from shaftwright.diagnosis.specimen import Specimen
@@ -53,10 +53,13 @@ class Diagnoses:
         worst, count = self.worst_first[0].conclusion, len(self.diagnoses)
         found = Counter("unfamiliar" if e.unfamiliar else f"'{e.label}'" for e in self.worst_first)
         tally = ", ".join(f"{number:,} {label}" for label, number in found.items())
-        detail = f"Of {count:,} recordings: {tally}." if count > 1 else worst.detail
-        return replace(
-            worst, detail=detail + " The model learned from synthetic data." * self.synthetic
-        )
+        detail, not_checked = f"Of {count:,} recordings: {tally}.", worst.not_checked
+        if others := sum(each.by_orders_alone for each in self.diagnoses):
+            detail += f" Judged by the bearing's defect orders alone: {others:,}."
+            not_checked = tuple(dict.fromkeys((*not_checked, NOT_IN_ORDERS)))
+        detail = detail if count > 1 else worst.detail
+        detail += " The model learned from synthetic data." * self.synthetic
+        return replace(worst, detail=detail, not_checked=not_checked)
 
     def tables(self) -> list[ResultTable]:
         return [confidence_table("Each recording", self.worst_first, file="Recording")]

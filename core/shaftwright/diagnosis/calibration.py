@@ -13,7 +13,7 @@ def fitted_weights(scores: Array, truth: Indices, shares: Array) -> Array:
     """Positive weights for softmax(weights @ scores), by maximum a posteriori estimation.
 
     `scores` is (cases, members, classes). A case counts for its share of an independent one.
-    A prior keeps the members alike until the data tell them deviations. Labels are smoothed by half
+    A prior keeps the members alike until the data tell them apart. Labels are smoothed by half
     a mistake (Jeffreys' prior), so that a few right answers do not give certainty.
     """
     _, members, classes = scores.shape

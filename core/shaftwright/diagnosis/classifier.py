@@ -17,6 +17,7 @@ class ClassPrediction:
     contributions: tuple[Contribution, ...] = ()
     least_seconds: float = 0.0
     """The verdict on a shorter recording cannot be trusted."""
+    by_orders_alone: bool = False
 
 
 class Classifier(Protocol):

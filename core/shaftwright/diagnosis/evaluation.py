@@ -11,7 +11,8 @@ import pandas as pd
 
 from shaftwright.diagnosis.layout import RecordingLayout
 from shaftwright.diagnosis.methods import METHODS, ImageOptions
-from shaftwright.diagnosis.model import DiagnosisModel
+from shaftwright.diagnosis.model import DiagnosisModel, uses_orders
+from shaftwright.diagnosis.overlap import with_overlaps_joined
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.diagnosis.splits import FOLDS, group_folds, lone_classes
 from shaftwright.diagnosis.wording import per_cent
@@ -166,7 +167,10 @@ def evaluate(
     seed = METHODS.checked_options(method, options).seed
     layout = RecordingLayout.of(specimens)
     check_plan(split, repeats, folds)
-    conformed = [layout.conformed(each) for each in specimens]
+    specimens = with_overlaps_joined(specimens)
+    # With orders, a held-out machine keeps its own rate and sensors, as it would in service.
+    as_they_are = split == "groups" and uses_orders(method, specimens, layout)
+    conformed = specimens if as_they_are else [layout.conformed(each) for each in specimens]
     splits: list[TrainTestSplit] = []
     for repeat in range(repeats):
         if split == "windows":
@@ -176,7 +180,8 @@ def evaluate(
     if not splits:
         raise InputError(
             "No class occurs in two groups, so none can be tested on a group it was not learned "
-            "from. Add recordings of other runs, or choose the optimistic split of windows."
+            "from. Files that share samples count as one group. Add recordings of other runs, or "
+            "choose the optimistic split of windows."
         )
     work = partial(train_and_test, method, options | {"seed": seed})
     workers = None if METHODS[method].network else 1
@@ -234,18 +239,23 @@ def _window_split(
     span = layout.length if layout.events else size**2
     most = _PAPER_WINDOWS // len(specimens) + 1
     random = np.random.default_rng(images.seed + repeat)
-    learned, tested = [], []
-    for label in layout.labels:
-        windows = [
-            replace(window, group=f"{each.name}, window {number}")
+    windows = with_overlaps_joined(
+        [
+            # A window is too short to show the defect orders.
+            replace(window, group=f"{each.name}, window {number}", orders=None)
             for each in specimens
-            if each.label == label
             for number, window in enumerate(each.pieces(span, most), 1)
         ]
-        shuffled = [windows[at] for at in random.permutation(len(windows))]
-        count = max(1, round(len(windows) / 10)) if len(windows) > 1 else 0
-        tested += shuffled[:count]
-        learned += shuffled[count:]
+    )
+    held: set[str] = set()
+    for label in layout.labels:
+        groups = list(dict.fromkeys(each.group for each in windows if each.label == label))
+        count = max(1, round(len(groups) / 10)) if len(groups) > 1 else 0
+        held.update(groups[at] for at in random.permutation(len(groups))[:count])
+    learned, tested = ([e for e in windows if (e.group in held) == side] for side in (False, True))
     if not tested:
-        raise InputError("Each class has only one window. Add recordings, or use smaller images.")
+        raise InputError(
+            "Each class has only one window, or its windows share samples. Add recordings, or use "
+            "smaller images."
+        )
     return repeat, learned, tested

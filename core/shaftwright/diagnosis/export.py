@@ -3,9 +3,11 @@
 import io
 import zipfile
 from collections.abc import Sequence
+from dataclasses import astuple
 
 import pandas as pd
 
+from shaftwright.diagnosis.manifest import ORDER_HEADERS
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.files.export import csv_bytes
 from shaftwright.files.recordings import Channel, Recording, recording_bytes
@@ -20,7 +22,10 @@ def specimens_zip(specimens: Sequence[Specimen]) -> bytes:
             channels = tuple(Channel(name, row, each.rate_hz, unit) for name, row, unit in named)
             file, synthetic = f"{each.name}.tdms", "yes" if each.synthetic else "no"
             archive.writestr(file, recording_bytes(Recording(each.name, channels), ".tdms"))
-            rows.append((file, each.label, each.group, each.speed_rpm, synthetic))
+            orders = astuple(each.orders) if each.orders else (None,) * len(ORDER_HEADERS)
+            rows.append((file, each.label, each.group, each.speed_rpm, synthetic, *orders))
         columns = ["file", "label", "group", "speed [rpm]", "synthetic"]
-        archive.writestr("manifest.csv", csv_bytes(pd.DataFrame(rows, columns=columns)))
+        frame = pd.DataFrame(rows, columns=[*columns, *ORDER_HEADERS])
+        with_orders = any(each.orders for each in specimens)
+        archive.writestr("manifest.csv", csv_bytes(frame if with_orders else frame[columns]))
     return stream.getvalue()

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from shaftwright.diagnosis.layout import RecordingLayout
+from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.diagnosis.wording import chance_words
 from shaftwright.files.text import name_key
 from shaftwright.results import State, Verdict
@@ -16,6 +16,7 @@ from shaftwright.results import State, Verdict
 _EDGES = np.array([0.0, *(0.5 * 2.0 ** (-np.arange(11, -1, -1) / 2))])
 _SOUND_LABELS = {"healthy", "normal", "good", "ok", "new", "baseline", "no fault"}
 _NOT_CHECKED = ("faults that the model was not trained on", "the size of any damage")
+NOT_IN_ORDERS = "faults that do not show at the bearing's defect orders"
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,9 @@ class Evidence:
     """By sensor, then by band."""
 
     @classmethod
-    def of(cls, contributions: Sequence[Contribution], layout: RecordingLayout) -> Self:
-        edges = _EDGES * layout.rate_hz
-        shares = np.zeros((len(layout.sensors), len(edges) - 1))
+    def of(cls, contributions: Sequence[Contribution], specimen: Specimen) -> Self:
+        edges = _EDGES * specimen.rate_hz
+        shares = np.zeros((len(specimen.sensors), len(edges) - 1))
         families: dict[str, float] = {}
         for part in contributions:
             overlap = np.diff(np.clip(edges, part.low_hz, part.high_hz))
@@ -51,7 +52,7 @@ class Evidence:
         family_shares = _shares(np.array(list(families.values())))
         return cls(
             dict(zip(families, family_shares.tolist(), strict=True)),
-            list(layout.sensors),
+            list(specimen.sensors),
             edges.tolist(),
             _shares(shares).tolist(),
         )
@@ -83,6 +84,8 @@ class Diagnosis:
     probabilities: dict[str, float]
     evidence: Evidence | None = None
     warnings: tuple[str, ...] = ()
+    by_orders_alone: bool = False
+    """Its spectra were not those of a machine in training, so only its defect orders counted."""
 
     @property
     def is_sound(self) -> bool:
@@ -97,7 +100,9 @@ class Diagnosis:
             headline = "Unfamiliar recording"
             detail = f"it resembles nothing in training. The nearest class is {detail}"
         state: State = "good" if self.is_sound else "caution"
-        return Verdict(headline, state, f"{self.file}: {detail}.", _NOT_CHECKED)
+        detail += ", by its bearing's defect orders alone" * self.by_orders_alone
+        not_checked = _NOT_CHECKED + (NOT_IN_ORDERS,) * self.by_orders_alone
+        return Verdict(headline, state, f"{self.file}: {detail}.", not_checked)
 
 
 def _shares(weights: np.ndarray) -> np.ndarray:

@@ -70,6 +70,14 @@ class RecordingLayout:
     def resamples(self, specimen: Specimen) -> bool:
         return abs(specimen.rate_hz / self.rate_hz - 1) > _SAME_RATE
 
+    def fits(self, specimen: Specimen) -> bool:
+        """Whether it has the sensors, units and rate to be `conformed`."""
+        try:
+            self._at_rate(specimen, self._in_units(specimen.cut(0, 1), self._order(specimen)))
+        except InputError:
+            return False
+        return True
+
     def notes(self, specimens: Sequence[Specimen]) -> list[str]:
         """What to tell the user about a training set, with the readers' warnings."""
         resampled = sum(self.resamples(each) for each in specimens)
@@ -133,8 +141,16 @@ class RecordingLayout:
                 f"model learned at {self.rate_hz:,.10g} Hz. Record at that rate or above, or train "
                 "with a recording at the lower rate."
             )
-        length = max(1, round(samples.shape[1] * self.rate_hz / specimen.rate_hz))
-        return np.asarray(fft.irfft(fft.rfft(samples, norm="forward"), length, norm="forward"))
+        return resampled(replace(specimen, samples=samples), self.rate_hz).samples
+
+
+def resampled(specimen: Specimen, rate_hz: float) -> Specimen:
+    """By cutting or padding its Fourier transform."""
+    length = max(1, round(specimen.length * rate_hz / specimen.rate_hz))
+    if length == specimen.length:
+        return specimen
+    samples = fft.irfft(fft.rfft(specimen.samples, norm="forward"), length, norm="forward")
+    return replace(specimen, samples=samples, rate_hz=rate_hz)
 
 
 def _factor(specimen: Specimen, place: int, unit: str) -> float:

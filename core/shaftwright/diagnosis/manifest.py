@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Self
@@ -19,8 +19,10 @@ from shaftwright.files.recordings import Channel, read_recording
 from shaftwright.files.tables import Table, read_table
 from shaftwright.files.text import listed, name_key
 from shaftwright.progress import Progress, silent
+from shaftwright.signals.orders import DefectOrders, bearing_number
 
 HEADERS = ("file", "label", "group", "rate [Hz]", "speed [rpm]", "channels")
+ORDER_HEADERS = ("BPFO", "BPFI", "BSF", "FTF")
 _HIT = re.compile(r"Channel \d+, hit \d+")
 # A hyphen beside a digit may be a minus sign.
 _BETWEEN_WORDS = re.compile(r"_|(?<=[^\W\d])-(?=[^\W\d])")
@@ -36,6 +38,7 @@ class ManifestEntry:
     channels: str = ""
     """The names to take, with | between them. By default all."""
     synthetic: bool = False
+    orders: DefectOrders | None = None
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,16 @@ class Manifest:
             raise InputError("There is no recording among these files. Add some.")
         warnings = tuple(warning for table in tables.values() for warning in table.warnings)
         return cls(folder, in_one_spelling(entries), warnings)
+
+    def completed(self, speed_rpm: float | None, orders: DefectOrders | None) -> Self:
+        """With this speed and these orders for the files that have none of their own."""
+        if speed_rpm is not None and not 0 < speed_rpm < np.inf:
+            raise InputError(f"{speed_rpm:g} rpm is no shaft speed. Give a positive one.")
+        entries = tuple(
+            replace(each, speed_rpm=each.speed_rpm or speed_rpm, orders=each.orders or orders)
+            for each in self.entries
+        )
+        return replace(self, entries=entries)
 
     def specimens(self, progress: Progress = silent) -> list[Specimen]:
         """All recordings, for training."""
@@ -153,13 +166,24 @@ def entries_of(table: Table, *, labelled: bool = False) -> tuple[ManifestEntry, 
         _positive(table, "speed", "rpm"),
         texts("channels"),
         [name_key(text) in ("yes", "true", "1") for text in texts("synthetic")],
+        [
+            _orders(table, row, *cells)
+            for row, cells in enumerate(zip(*map(texts, ("bearing", *ORDER_HEADERS)), strict=True))
+        ],
     )
     return in_one_spelling([ManifestEntry(*row) for row in zip(*columns, strict=True)])
 
 
 def entries_frame(entries: Sequence[ManifestEntry]) -> pd.DataFrame:
     rows = [list(vars(entry).values())[: len(HEADERS)] for entry in entries]
-    return pd.DataFrame(rows, columns=HEADERS)
+    orders = [astuple(each.orders) if each.orders else [np.nan] * 4 for each in entries]
+    return pd.DataFrame(rows, columns=HEADERS).join(pd.DataFrame(orders, columns=ORDER_HEADERS))
+
+
+def typed_bearing(text: str) -> DefectOrders | None:
+    """From its orders or its geometry, written as for `DefectOrders.parse` or `parse_geometry`."""
+    parse = DefectOrders.parse_geometry if "element" in text.casefold() else DefectOrders.parse
+    return parse(text) if text.strip() else None
 
 
 def in_one_spelling(entries: Sequence[ManifestEntry]) -> tuple[ManifestEntry, ...]:
@@ -177,6 +201,18 @@ def in_one_spelling(entries: Sequence[ManifestEntry]) -> tuple[ManifestEntry, ..
 
 def _naming(file: str, warnings: Sequence[str]) -> tuple[str, ...]:
     return tuple(each if each.startswith(file) else f"{file}: {each}" for each in warnings)
+
+
+def _orders(table: Table, row: int, bearing: str, *orders: str) -> DefectOrders | None:
+    try:
+        if not any(orders):
+            # Without an equals sign it is the user's own name for the bearing.
+            return typed_bearing(bearing) if "=" in bearing else None
+        if not all(orders):
+            raise InputError(f"It lacks {ORDER_HEADERS[orders.index('')]}. Give all four orders.")
+        return DefectOrders(*(bearing_number(text, None) for text in orders))
+    except InputError as error:
+        raise InputError(f"{table.place(row)}: {error}") from None
 
 
 def _positive(table: Table, name: str, unit: str) -> list[float | None]:
@@ -207,4 +243,5 @@ def _specimen(entry: ManifestEntry, channels: list[Channel], warnings: tuple[str
         tuple(channel.unit for channel in channels),
         entry.synthetic,
         warnings,
+        entry.orders,
     )

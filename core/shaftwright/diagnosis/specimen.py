@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from shaftwright.signals.orders import DefectOrders
+
 Array = NDArray[np.float64]
 Samples = NDArray[np.float32]
 Indices = NDArray[np.intp]
@@ -28,6 +30,8 @@ class Specimen:
         Where known: the shaft's speed, and each row's name and unit.
     synthetic, warnings
         Whether it was simulated, and what its reader noticed. Results pass both on.
+    orders
+        Its rolling bearing's `DefectOrders`. With the speed, they let `auto` judge another machine.
 
     Examples
     --------
@@ -45,6 +49,7 @@ class Specimen:
     units: tuple[str, ...] = ()
     synthetic: bool = False
     warnings: tuple[str, ...] = ()
+    orders: DefectOrders | None = None
 
     def __post_init__(self) -> None:
         samples = np.atleast_2d(np.asarray(self.samples, np.float32))
@@ -57,6 +62,11 @@ class Specimen:
     @property
     def length(self) -> int:
         return int(self.samples.shape[1])
+
+    @property
+    def has_orders(self) -> bool:
+        """Whether its defect frequencies are known, which takes the speed too."""
+        return bool(self.orders and self.speed_rpm)
 
     def cut(self, start: int, length: int) -> Self:
         return replace(self, samples=self.samples[:, start : start + length])

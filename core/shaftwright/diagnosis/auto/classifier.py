@@ -8,11 +8,12 @@ from typing import Annotated, Any, Self
 import numpy as np
 from scipy.special import softmax
 
-from shaftwright.diagnosis.auto.features import FeatureExtractor
+from shaftwright.diagnosis.auto.features import TOP, FeatureExtractor
 from shaftwright.diagnosis.auto.order_matching import KINDS_OF_LINE
 from shaftwright.diagnosis.auto.prototypes import Prototypes
 from shaftwright.diagnosis.auto.references import Features, References, TrainingFeatures
 from shaftwright.diagnosis.auto.score_fusion import ScoreFusion
+from shaftwright.diagnosis.auto.waveforms import WAVEFORM
 from shaftwright.diagnosis.classifier import ClassPrediction, Trained
 from shaftwright.diagnosis.findings import Contribution
 from shaftwright.diagnosis.layout import RecordingLayout
@@ -88,6 +89,10 @@ class AutoClassifier:
                 places = np.column_stack([axis.sensor, axis.low_hz, axis.high_hz])
                 vector = features.vectors[family][row]
                 parts = self.references.prototypes[family].contributions(vector, chosen, rival)
+            elif family == WAVEFORM:
+                sensors = np.arange(len(self.layout.sensors))
+                places = np.array([(at, 0, TOP * self.layout.rate_hz) for at in sensors])
+                parts = np.ones(len(sensors))
             else:
                 kinds = KINDS_OF_LINE[family]
                 places = features.lines[row].sources[kinds].reshape(-1, 3)

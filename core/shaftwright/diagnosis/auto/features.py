@@ -24,8 +24,8 @@ _MOST_FRAMES, _ENVELOPE_SAMPLES = 512, 2**17  # bound the work on a long recordi
 _BINS_A_RESONANCE = 4
 _BANDS = TOP * np.array([1 / 64, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1])
 _QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.9])
-# In natural logarithms of power, where 0.23 is 1 dB.
-_SHAPE_SCATTER, _LEVEL_SCATTER = 0.15, 0.5
+_SHAPE_SCATTER = 0.15  # in natural logarithms of power, where 0.23 is 1 dB
+_MOMENT_SCATTER = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class FeatureAxis:
     sensor: Indices
     low_hz: Array
     high_hz: Array
-    scatter: Array
+    scatter: float
     unweighted: bool = False
     """All entries count alike, whatever their scatter in training."""
 
@@ -67,23 +67,22 @@ class FeatureExtractor:
         axes = {}
         for family, edges in self._edges.items():
             cycles = (edges - 0.5) / self.frame
-            scatter = np.r_[np.full(len(edges) - 1, _SHAPE_SCATTER), _LEVEL_SCATTER]
-            axes[family] = self._axis(np.r_[cycles[:-1], 0], np.r_[cycles[1:], TOP], scatter)
+            axes[family] = self._axis(np.r_[cycles[:-1], 0], np.r_[cycles[1:], TOP], _SHAPE_SCATTER)
         if not self.layout.events:
             cycles = (self._even_edges - 0.5) / self.frame
-            even = self._axis(cycles[:-1], cycles[1:], np.full(len(cycles) - 1, _SHAPE_SCATTER))
+            even = self._axis(cycles[:-1], cycles[1:], _SHAPE_SCATTER)
             axes[RESONANCES] = replace(even, unweighted=True)
         family, each = (SHAPE, len(_QUANTILES) + 1) if self.layout.events else (IMPULSES, 3)
         low, high = np.r_[_BANDS[:-1], 0].repeat(each), np.r_[_BANDS[1:], TOP].repeat(each)
-        return axes | {family: self._axis(low, high, np.full(len(low), 0.05))}
+        return axes | {family: self._axis(low, high, _MOMENT_SCATTER)}
 
-    def _axis(self, low: Array, high: Array, scatter: Array) -> FeatureAxis:
+    def _axis(self, low: Array, high: Array, scatter: float) -> FeatureAxis:
         sensors, rate = len(self.layout.sensors), self.layout.rate_hz
         return FeatureAxis(
             np.arange(sensors).repeat(len(low)),
             np.tile(low * rate, sensors),
             np.tile(high * rate, sensors),
-            np.tile(scatter, sensors),
+            scatter,
         )
 
     def extract(self, samples: Samples) -> dict[str, Array]:

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from shaftwright.diagnosis.auto.significance import GRID_HZ, LOWEST_HZ, STEP
@@ -24,7 +25,8 @@ KINDS_OF_LINE = {
 """The families, and the kinds of line that each compares at one shift."""
 _REACH = round(np.log(3) / STEP)  # speeds may differ by a factor of three
 _SHIFTS = np.arange(-_REACH, _REACH + 1)
-_SIZE = fft.next_fast_len(len(GRID_HZ) + _REACH, real=True)
+_SIZE = fft.next_fast_len(len(GRID_HZ) + 2 * _REACH, real=True)
+_CYCLES = fft.rfftfreq(_SIZE)
 # Slip moves a defect's lines by a per cent or two against the shaft's.
 _LINE_WIDTHS = np.array([[0.01], [0.01], [0.01], [0.01], [0.03]]) / STEP
 _SPEED_ERROR = 0.02 / STEP  # of a stated speed
@@ -43,13 +45,14 @@ class PatternDistances:
 
 @dataclass(frozen=True, eq=False)
 class _SmoothedLines:
-    """The Fourier transform of each kind of line, smoothed by a Gaussian kernel.
+    """Each kind of line, scaled to unit length once it is smoothed by a Gaussian kernel.
 
-    With `empty_share` as one more coordinate each has unit length, so that a product is a cosine
-    and two recordings without lines are alike.
+    With `empty_share` as one more coordinate, a product is then a cosine, and two recordings
+    without lines are alike.
     """
 
-    transforms: np.ndarray
+    places: np.ndarray
+    strengths: np.ndarray
     empty_share: np.ndarray
 
     @classmethod
@@ -58,14 +61,38 @@ class _SmoothedLines:
         strengths = strengths.copy()
         best = strengths[:, DEFECT_SERIES].max(axis=1, keepdims=True) + 1e-9
         strengths[:, DEFECT_SERIES] = 2 * np.log1p(best) * (strengths[:, DEFECT_SERIES] / best) ** 2
-        impulses = np.zeros((*places.shape[:2], _SIZE), np.float32)
-        recording, kind, _ = np.indices(places.shape)
-        np.add.at(impulses, (recording, kind, places.astype(int)), strengths)
-        kernel = np.exp(-2 * (np.pi * _LINE_WIDTHS * fft.rfftfreq(_SIZE)) ** 2)
-        kernel /= np.sqrt(fft.irfft(kernel**2, _SIZE)[:, :1])
-        transforms = fft.rfft(impulses) * kernel.astype(np.float32)
-        energy = np.square(fft.irfft(transforms, _SIZE)).sum(axis=2) + _NO_LINES
-        return cls(transforms / np.sqrt(energy)[..., None], np.sqrt(_NO_LINES / energy))
+        # Two smoothed lines overlap by a Gaussian of their separation.
+        places = places.astype(int)
+        gaps = (places[..., None] - places[..., None, :]) / (2 * _LINE_WIDTHS[..., None])
+        energy = np.einsum("rki,rkij,rkj->rk", strengths, np.exp(-(gaps**2)), strengths) + _NO_LINES
+        scaled = (strengths / np.sqrt(energy)[..., None]).astype(np.float32)
+        return cls(places, scaled, np.sqrt(_NO_LINES / energy))
+
+    @cached_property
+    def overlaps(self) -> np.ndarray:
+        """The product with a line of strength 1, as (kinds, its place, recordings, shifts)."""
+        impulses = np.zeros((len(_LINE_WIDTHS), len(self.places), _SIZE), np.float32)
+        recording, kind, _ = np.indices(self.places.shape)
+        np.add.at(impulses, (kind, recording, _SIZE - 1 - _REACH - self.places), self.strengths)
+        widths = _LINE_WIDTHS[..., None]
+        kernel = 2 * np.sqrt(np.pi) * widths * np.exp(-((2 * np.pi * widths * _CYCLES) ** 2))
+        smoothed = fft.irfft(fft.rfft(impulses) * kernel.astype(np.float32), _SIZE)
+        # The axis runs backwards, so that the shifts lie in rising order in memory.
+        return sliding_window_view(smoothed, len(_SHIFTS), axis=2)[:, :, ::-1].swapaxes(1, 2)
+
+    def products(self, row: int, kinds: slice, templates: Self) -> np.ndarray:
+        """The mean cosine of these kinds of line, as (templates, shifts). Lines are few."""
+        empty = (templates.empty_share * self.empty_share[row])[:, kinds]
+        total = np.zeros((len(empty), len(_SHIFTS)), np.float32)
+        for kind in range(kinds.start, kinds.stop):
+            for place, strength in zip(
+                self.places[row, kind], self.strengths[row, kind], strict=True
+            ):
+                if strength:
+                    total += strength * templates.overlaps[kind, place]
+        return (
+            np.asarray(total + empty.sum(axis=1, keepdims=True, dtype=np.float32)) / empty.shape[1]
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,9 +110,6 @@ class LinePatterns:
             np.log([(speed or np.nan) / 60 / LOWEST_HZ for speed in speeds_rpm]) / STEP,
         )
 
-    def rows(self, rows: np.ndarray) -> Self:
-        return type(self)(self.places[rows], self.strengths[rows], self.speeds[rows])
-
     def compared_with(self, templates: Self) -> PatternDistances:
         shape = (len(self.speeds), len(templates.speeds))
         found = PatternDistances(
@@ -97,15 +121,10 @@ class LinePatterns:
             ours, theirs = (
                 each._in_orders if in_orders else each._in_hertz for each in (self, templates)
             )
-            products = theirs.transforms * ours.transforms[row].conj()
-            empty = theirs.empty_share * ours.empty_share[row]
             # With a speed unknown the gap is NaN, which rules out no shift.
             ruled_out = np.abs(_SHIFTS - gaps[:, None]) > _SPEED_ERROR
             for family, kinds in KINDS_OF_LINE.items():
-                # A complex mean would spend most of its time on the division.
-                summed = fft.irfft(products[:, kinds].sum(axis=1), _SIZE)
-                shared = summed[:, -_SHIFTS] / (kinds.stop - kinds.start)
-                distance = (1 - shared - empty[:, kinds].mean(axis=1, keepdims=True)).clip(min=0)
+                distance = (1 - ours.products(row, kinds, theirs)).clip(min=0)
                 distance[ruled_out] = 1
                 found.by_family[family][row] = distance.min(axis=1)
                 if family == PATTERN:

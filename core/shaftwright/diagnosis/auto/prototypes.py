@@ -26,30 +26,23 @@ class Prototypes:
     shrinkage: Annotated[Array, StoredAs("damping")]
     """The share taken off each of them."""
     points: Array
-    """Whitened means of each class, of each class in each group, and of single recordings."""
+    """Whitened means of each class and of single recordings."""
     classes: Indices
 
     @classmethod
-    def of(
-        cls, vectors: Array, classes: Indices, clusters: list[Indices], axis: FeatureAxis
-    ) -> Self:
-        """Each entry of `clusters` divides the rows further, such as by group or by recording."""
+    def of(cls, vectors: Array, classes: Indices, recordings: Indices, axis: FeatureAxis) -> Self:
+        """A recording has a row for itself and for each of its augmented copies."""
         residuals = vectors.copy()
         means, owners = [], []
         for number in np.unique(classes):
             own = classes == number
             residuals[own] -= vectors[own].mean(axis=0)
-            members = [own]
-            for cluster in clusters:
-                names = np.unique(cluster[own])
-                members += [
-                    own & (cluster == name) for name in names[:: 1 + len(names) // _MOST_PER_CLASS]
-                ]
-            means += [vectors[rows].mean(axis=0) for rows in members]
-            owners += [number] * len(members)
-        scale = np.sqrt(
-            np.square(residuals).mean(axis=None if axis.unweighted else 0) + axis.scatter**2
-        )
+            names = np.unique(recordings[own])
+            kept = names[:: 1 + len(names) // _MOST_PER_CLASS]
+            means += [vectors[rows].mean(axis=0) for rows in (own, *(recordings == kept[:, None]))]
+            owners += [number] * (1 + len(kept))
+        variance = np.square(residuals).mean(axis=None if axis.unweighted else 0)
+        scale = np.sqrt(variance + np.full(vectors.shape[1], axis.scatter**2))
         variances, directions = np.empty(0), np.empty((0, len(scale)))
         if not axis.unweighted:
             variances, directions = _main_directions(residuals / scale)

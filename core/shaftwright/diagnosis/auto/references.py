@@ -11,14 +11,15 @@ from shaftwright.diagnosis.auto.features import FeatureExtractor
 from shaftwright.diagnosis.auto.order_matching import PATTERN, LinePatterns
 from shaftwright.diagnosis.auto.prototypes import Prototypes, nearest_by_class
 from shaftwright.diagnosis.auto.spectral_lines import SpectralLines, find_lines
-from shaftwright.diagnosis.specimen import Array, Indices, Specimen
+from shaftwright.diagnosis.auto.waveforms import WAVEFORM, WaveformTemplates, first_arrival
+from shaftwright.diagnosis.specimen import Array, Indices, Samples, Specimen
 from shaftwright.diagnosis.splits import FOLDS, group_folds
 from shaftwright.learning.arrays import NOT_STORED, StoredAs
 from shaftwright.progress import Progress, silent
 
 _SHORTEST_FOR_LINES_S = 0.02  # one turn at 3,000 rpm
 _ENOUGH_ROWS = 1_500  # a set with this many recordings needs no augmentation
-_MOST_PATTERNS, _MOST_VALIDATED = 240, 150  # in a fold. They keep training linear in the recordings
+_MOST_PATTERNS, _MOST_VALIDATED = 120, 40  # in a fold. They keep training linear in the recordings
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,7 @@ class References:
     prototypes: Annotated[dict[str, Prototypes], StoredAs("{}")]
     patterns: LinePatterns | None
     pattern_classes: Annotated[Indices, StoredAs("pattern classes")]
+    waveforms: WaveformTemplates | None
     class_count: Annotated[int, NOT_STORED]
 
     def distances(self, features: "Features") -> ClassDistances:
@@ -57,6 +59,8 @@ class References:
             found = features.patterns().compared_with(self.patterns)
             speed_fit = np.stack([found.by_family[PATTERN], found.at_similar_speed], 1).min(axis=2)
             by_family |= {name: self._by_class(own) for name, own in found.by_family.items()}
+        if self.waveforms is not None:
+            by_family[WAVEFORM] = self.waveforms.distances(features.arrivals, self.class_count)
         values = np.stack(list(by_family.values()), axis=1)
         return ClassDistances(list(by_family), values, speed_fit, features.seconds)
 
@@ -73,6 +77,8 @@ class Features:
 
     vectors: dict[str, Array]
     lines: list[SpectralLines]
+    arrivals: Samples
+    """Of events. A running machine's rows are empty."""
     speeds_rpm: list[float | None]
     seconds: Array
 
@@ -84,7 +90,7 @@ class Features:
         with_lines: bool,
         progress: Progress = silent,
     ) -> Self:
-        extracted, lines = [], []
+        extracted, lines, events = [], [], extractor.layout.events
         for number, each in enumerate(specimens):
             progress(number / len(specimens), "Measuring the recordings")
             extracted.append(extractor.extract(each.samples))
@@ -94,6 +100,7 @@ class Features:
         return cls(
             {family: np.array([own[family] for own in extracted]) for family in extractor.axes},
             lines,
+            np.array([first_arrival(each.samples) if events else [] for each in specimens]),
             [each.speed_rpm for each in specimens],
             np.array([each.length / each.rate_hz for each in specimens]),
         )
@@ -106,6 +113,7 @@ class Features:
             self,
             vectors={family: vectors[rows] for family, vectors in self.vectors.items()},
             lines=[self.lines[row] for row in rows] if self.lines else [],
+            arrivals=self.arrivals[rows],
             speeds_rpm=[self.speeds_rpm[row] for row in rows],
             seconds=self.seconds[rows],
         )
@@ -149,16 +157,18 @@ class TrainingFeatures:
     def references(self, rows: Indices) -> References:
         classes, recordings = self.classes[rows], self.recordings[rows]
         features = self.features.rows(rows)
-        groups = np.unique([each.group for each in self.specimens], return_inverse=True)[1]
         prototypes = {
-            family: Prototypes.of(
-                features.vectors[family], classes, [groups[recordings], recordings], axis
-            )
+            family: Prototypes.of(features.vectors[family], classes, recordings, axis)
             for family, axis in self.extractor.axes.items()
         }
         kept = _evenly(classes, _MOST_PATTERNS)
-        patterns = features.patterns().rows(kept) if features.lines else None
-        return References(prototypes, patterns, classes[kept], len(self.extractor.layout.labels))
+        patterns = features.rows(kept).patterns() if features.lines else None
+        layout, waveforms = self.extractor.layout, None
+        if layout.events:
+            recorded = np.flatnonzero(rows < len(self.specimens))
+            recorded = recorded[_evenly(classes[recorded], _MOST_PATTERNS)]
+            waveforms = WaveformTemplates(features.arrivals[recorded], classes[recorded])
+        return References(prototypes, patterns, classes[kept], waveforms, len(layout.labels))
 
     def out_of_fold(self, seed: int) -> OutOfFold:
         """Each fold's distances to references that were made without its groups."""

@@ -13,6 +13,7 @@ import numpy as np
 from shaftwright.diagnosis.auto.features import RESONANCES
 from shaftwright.diagnosis.auto.order_matching import KINDS_OF_LINE
 from shaftwright.diagnosis.auto.references import ClassDistances, OutOfFold
+from shaftwright.diagnosis.auto.waveforms import WAVEFORM
 from shaftwright.diagnosis.calibration import fitted_weights, novelty_limit
 from shaftwright.diagnosis.specimen import Array, Indices
 
@@ -94,7 +95,8 @@ class ScoreFusion:
         """
         reliability = self._speed_weights(distances)
         logs = np.log(_to_class(distances, classes) / self.usual + 0.25)
-        tests = [np.average(logs, axis=1, weights=reliability)]
+        # A waveform changes with the sensor's distance, which makes no event unfamiliar.
+        tests = [np.average(logs, axis=1, weights=reliability * ~np.isin(self.families, WAVEFORM))]
         if RESONANCES in self.families:
             column = self.families.index(RESONANCES)
             ranked = np.sort(np.minimum(distances.values[:, column], _FAR), axis=1)

@@ -11,6 +11,7 @@ from shaftwright.diagnosis.evaluation import DiagnosisEvaluation, evaluate
 from shaftwright.diagnosis.inspection import Inspection, InspectionNames
 from shaftwright.diagnosis.methods import METHODS
 from shaftwright.diagnosis.model import DiagnosisModel
+from shaftwright.diagnosis.overlap import with_overlaps_joined
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.diagnosis.splits import lone_classes
 from shaftwright.diagnosis.thrust_bench import bench_data_set
@@ -65,7 +66,7 @@ def train(
 ) -> Item:
     """Train on the whole set. Then test `auto` group by group, and a network on one fold."""
     source, options = sets.TRAINING_SETS.require(project, data_set), training or {}
-    specimens, network = sets.load_specimens(source), METHODS[method].network
+    specimens, network = with_overlaps_joined(sets.load_specimens(source)), METHODS[method].network
     model = DiagnosisModel.train(specimens, method, progress=part(progress, 0, 0.4), **options)
     result = None
     if len(lone_classes(specimens)) < len(model.layout.labels):

@@ -14,6 +14,7 @@ from shaftwright.errors import InputError
 from shaftwright.files.archive import Upload, lay_out, pack, unpack
 from shaftwright.files.recordings import MissingRateError
 from shaftwright.files.text import quoted
+from shaftwright.signals.orders import DefectOrders
 from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import NEW, Item, Project
 
@@ -31,15 +32,20 @@ SETS_TO_DIAGNOSE = Kind("set to diagnose", StoredSet)
 
 @TRAINING_SETS.aspect("labelled recordings")
 def LABELLED(item: Item, speeds: bool) -> object:
-    """Only some methods use the `speeds`."""
-    entries = entries_of_set(item)
-    return item.file_digest, entries if speeds else [replace(e, speed_rpm=None) for e in entries]
+    """Only some methods use the `speeds`, and the bearings' orders with them."""
+    entries = [e if speeds else replace(e, speed_rpm=None) for e in entries_of_set(item)]
+    rows = [{name: at for name, at in vars(e).items() if name != "orders"} for e in entries]
+    return item.file_digest, rows, *_orders_used(item, speeds)
 
 
 @SETS_TO_DIAGNOSE.aspect("recordings")
 def UNLABELLED(item: Item, speeds: bool) -> object:
     read = [(e.file, e.rate_hz, e.channels, speeds and e.speed_rpm) for e in entries_of_set(item)]
-    return item.file_digest, read
+    return item.file_digest, read, *_orders_used(item, speeds)
+
+
+def _orders_used(item: Item, speeds: bool) -> list[object]:
+    return [(row, e.orders) for row, e in enumerate(entries_of_set(item)) if speeds and e.orders]
 
 
 def store_uploads(
@@ -50,16 +56,19 @@ def store_uploads(
     added_to: Item | None = None,
     rate_hz: float | None = None,
     encoding: str | None = None,
+    speed_rpm: float | None = None,
+    orders: DefectOrders | None = None,
 ) -> Item:
     """Keep recordings and zips as a new set, or add them to one.
 
-    `rate_hz` goes to the files that state no rate. `encoding` is that of names and manifests.
+    The rate, speed and orders go to the files that have none. `encoding` is that of names and
+    manifests.
     """
     with TemporaryDirectory() as temporary:
         folder, packed = Path(temporary, "files"), Path(temporary, "recordings.zip")
         folder.mkdir()
         lay_out(uploads, folder, encoding)
-        manifest = Manifest.of_folder(folder, encoding=encoding)
+        manifest = Manifest.of_folder(folder, encoding=encoding).completed(speed_rpm, orders)
         entries = [
             replace(entry, rate_hz=rate_hz) if rate_hz and _lacks_rate(manifest, entry) else entry
             for entry in manifest.entries
