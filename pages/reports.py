@@ -30,7 +30,7 @@ Build = Callable[[Project, Any], Report | None]
 REPORTS: tuple[tuple[str, str, Build, str, Sequence[Kind[Any]]], ...] = (
     (
         "Shaft-line calculation",
-        "The model, its loads and curves in each condition, and every check with its source.",
+        "The submission to class: loads, films, checks with sources, tolerances and procedure.",
         shaft.report,
         "shaft_line",
         [shaft.LINES],

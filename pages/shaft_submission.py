@@ -14,14 +14,21 @@ from pages.widgets.session import current_project
 from pages.widgets.shaft_lines import on_a_line
 from pages.widgets.tables import show_result_table
 from pages.widgets.tabs import Views, show_views
-from pages.widgets.text import answer, page_header, plain, show_verdict, shown_errors
-from shaftwright.alignment.fitting.tolerances import tolerances_of
+from pages.widgets.text import answer, page_header, plain, plain_label, show_verdict, shown_errors
+from shaftwright.alignment.fitting.tolerances import Tolerances, tolerances_of
 from shaftwright.charts.fitting import tolerance_chart
 from shaftwright.files.text import decode
 from shaftwright.mechanics.line import ShaftLine
 from shaftwright.mechanics.line.applied_limits import rule_set_of
 from shaftwright.mechanics.line.result_tables import check_rows, result_table
-from shaftwright.mechanics.rule_sets import SOCIETIES, USUAL, RuleSet, society, supplied_text
+from shaftwright.mechanics.rule_sets import (
+    SOCIETIES,
+    USUAL,
+    RuleSet,
+    society,
+    supplied,
+    supplied_text,
+)
 from shaftwright.reports.shaft_particulars import missing_inputs, rule_rows, rules_in_words
 from shaftwright.workspace.areas import shaft
 from shaftwright.workspace.file_store import safe_file_name
@@ -103,19 +110,21 @@ def rules(project: Project, item: Item, line: ShaftLine) -> None:
     if picked == present:
         st.caption(f"In use: {plain(rules_in_words(line))}.")
     st.caption(f"{plain(shown.note)} A confirmed figure was read in a copy of its source.")
-    show_result_table(result_table("Rules", rule_rows(shown)))
+    show_result_table(result_table(shown.name, rule_rows(shown)))
+    if shown.with_usual_limits and picked != USUAL:
+        with st.expander("The usual limits, which hold where these rules are silent"):
+            show_result_table(result_table("Usual limits", rule_rows(supplied(USUAL))))
     with st.expander("This line's checks, each in its worst condition"), shown_errors():
         show_result_table(result_table("Checks", check_rows(shaft.calculation_of(line).ranked)))
 
 
 def tolerances(project: Project, item: Item, line: ShaftLine) -> None:
-    with shown_errors():
-        with st.spinner("Moving each setting until a check fails"):
-            found = tolerances_of(line)
-        show_verdict(found.conclusion)
-        show_chart(tolerance_chart(found))
-        for table in found.tables():
-            show_result_table(table)
+    with st.container(), shown_errors():
+        if found := _found_unless_cancelled(line, f"tolerances cancelled {item.revision}"):
+            show_verdict(found.conclusion)
+            show_chart(tolerance_chart(found))
+            for table in found.tables():
+                show_result_table(table)
     st.subheader("The yard's scatter", anchor=False)
     edits = KeptEdits(project, item)
     fields = Fields(line.scatter.model_dump(exclude_defaults=True), edits)
@@ -126,6 +135,27 @@ def tolerances(project: Project, item: Item, line: ShaftLine) -> None:
                 fields.number(key, label, unit, "0")
         fields.text("source", "Source of these figures")
         _save_fields(project, item, line, "scatter", fields, edits)
+
+
+def _found_unless_cancelled(line: ShaftLine, key: str) -> Tolerances | None:
+    """A click reruns the page, which ends the search at its next report of progress."""
+    state, panel = st.session_state, st.empty()
+    if state.get(key):
+        with panel.container():
+            answer("The search was cancelled.")
+            st.button("Find the tolerances", on_click=state.pop, args=(key,))
+        return None
+    with panel.container(border=True, horizontal=True, vertical_alignment="center"):
+        bar = st.progress(0.0, "Moving each setting until a check fails")
+        st.button("Cancel", on_click=state.update, args=({key: True},))
+
+    def progress(share: float, words: str) -> None:
+        bar.progress(share, plain_label(words))
+
+    try:
+        return tolerances_of(line, progress)
+    finally:
+        panel.empty()
 
 
 def _save_fields(

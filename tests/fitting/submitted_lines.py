@@ -47,7 +47,6 @@ def ferry():
         drive={"power_kW": 9600, "rpm": 150, "controllable_pitch": True},
         gear={"x_mm": 31000, "pitch_diameter_mm": 3000},
         maker={"gear_load_difference_kN": 20, "source": "Gearbox manual, revision C"},
-        temporary_supports=[],
         submission=_particulars(
             "Example Link", "H2107", "Four-stroke, 9,600 kW, through a gearbox"
         ),

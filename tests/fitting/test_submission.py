@@ -34,7 +34,7 @@ def test_a_line_as_it_is_gives_a_whole_submission_that_says_what_is_missing():
 
 def test_a_full_submission_has_its_particulars_films_and_double_slope():
     line = submitted_lines.bulker().with_bore("ASTB", [(300, 0.5), (None, 0.2)])
-    assert missing_inputs(line) == []
+    assert missing_inputs(line) == missing_inputs(submitted_lines.ferry()) == []
     report, shown, facts = contents(
         line.changed(conditions=line.conditions[2:4], flanges=line.flanges[1:])
     )

@@ -65,6 +65,7 @@ def test_a_running_bearing_is_judged_by_its_film_or_else_by_its_slope():
     in_water = fault("ferry").changed(conditions=[{"name": "ahead", "rpm": 150}])
     assert not applied(in_water, "ahead", "min_film_mm", "A-bracket")
     assert applied(in_water, "ahead", "relative_slope_mrad", "A-bracket")
+    assert "the slope in 'A-bracket' when running" in not_checked(in_water.changed(rules="LR"))
 
 
 def test_dnv_asks_for_a_double_slope_only_in_a_single_stern_bearing():

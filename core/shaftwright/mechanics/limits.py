@@ -42,7 +42,7 @@ QUANTITIES = {
     ),
     "relative_slope_mrad": Quantity("Relative slope", "mrad", "bearing", "relative_slopes_mrad"),
     "length_diameters": Quantity("Length", "× diameter", "bearing with length", "length_diameters"),
-    "bore_slopes": Quantity("Bore", "slopes", "bearing with length"),
+    "bore_slopes": Quantity("Bore", "slope(s)", "bearing with length"),
     "min_film_mm": Quantity("Least film", "mm", "bearing with film", "min_film_mm"),
     "moment_share_percent": Quantity("Relative moment", "%", "bearing"),
     "gear_load_difference_kN": Quantity("Load difference", "kN", "gear"),
@@ -164,7 +164,8 @@ class Check:
         """The distance to the nearer bound, over `scale`. It is negative outside the range."""
         margin = self._margins(self.value)
         # A count is met or not, so a bore that has its two slopes is not near a limit.
-        return np.where(margin < 0, margin, 1.0)[()] if self.unit == "slopes" else margin
+        is_count = self.limit.quantity == "bore_slopes"
+        return np.where(margin < 0, margin, 1.0)[()] if is_count else margin
 
     def _margins(self, values: Array) -> Array:
         low = -np.inf if self.low is None else self.low

@@ -18,6 +18,9 @@ USUAL = "usual"
 ConditionKind = Literal["cold", "hot", "running", "manoeuvring"]
 """Cold and hot are at rest."""
 
+_OF_THE_SHAFT = frozenset(("aft stern", "forward stern", "bracket", "intermediate"))
+_ROLES_IN_SHORT = {_OF_THE_SHAFT: "not gear or main", _OF_THE_SHAFT | {"main"}: "not gear"}
+
 
 def _as_words(value: Any) -> Any:
     words = [value] if isinstance(value, str) else value
@@ -62,8 +65,9 @@ class Rule(Limit):
     def bearings_in_words(self) -> str:
         kinds = [
             {True: "aftmost", False: "not the aftmost", None: ""}[self.aftmost],
-            *(" or ".join(words) for words in (self.role, self.lining, self.lubricant)),
-            "in a single stern tube bearing" * bool(self.single_stern_bearing),
+            _ROLES_IN_SHORT.get(frozenset(self.role)) or " or ".join(self.role),
+            *(" or ".join(words) for words in (self.lining, self.lubricant)),
+            "single stern bearing" * bool(self.single_stern_bearing),
         ]
         by_bearing = QUANTITIES[self.quantity].place.startswith("bearing")
         return "; ".join(filter(None, kinds)) or ("all" if by_bearing else "–")

@@ -40,7 +40,8 @@ def slope_boring(line: ShaftLine) -> Iterator[Block]:
     yield result_table("Slope boring", rows, {"From its aft end [mm]": 0})
     yield (
         "Heights are above the reference line, from which all offsets are counted. A positive "
-        "slope rises forward, so that the aft end lies low. These slopes are the totals to bore."
+        "slope rises forward, so that the aft end lies low. These slopes are the totals to bore. "
+        "Every other bore is parallel to the reference line."
     )
     chart = bore_chart(line, bored[0].name).properties(height=150)
     yield Figure(f"The bore of {bored[0].name}, and the shaft in it as aligned", chart)
@@ -93,7 +94,11 @@ def jack_up(line: ShaftLine) -> Iterator[Block]:
 
 
 def tolerances(line: ShaftLine) -> Iterator[Block]:
-    found = tolerances_of(line)
+    try:
+        found = tolerances_of(line)
+    except InputError as error:
+        yield f"Not calculated. {error}"
+        return
     yield replace(found.conclusion, not_checked=())
     departures, *failures = found.tables()
     yield departures

@@ -33,6 +33,7 @@ _FIRST_STEPS = np.geomspace(5e-4, 1, 20)
 _FINER_STEPS = np.linspace(0, 1, 12)[1:]
 _FILM_STEPS, _NEAR = 6, 0.05
 _MAY_WORSEN = 0.1
+_LEAST_REACH = 0.1
 
 
 @dataclass(frozen=True)
@@ -134,6 +135,8 @@ def find_tolerances(line: ShaftLine, progress: Progress = silent) -> Tolerances:
     >>> result.tolerances[0].below < 0 < result.tolerances[0].above, result.chance.share > 0.5
     (True, True)
     """
+    if line.running_rpm:
+        raise InputError(f"{line.name}: tolerances need the line as drawn, with its conditions.")
     search, errors, found = _Search(line), setting_errors(line), []
     for number, error in enumerate(errors):
         progress(number / len(errors), f"{error.quantity}, {error.at}")
@@ -149,8 +152,17 @@ def find_tolerances(line: ShaftLine, progress: Progress = silent) -> Tolerances:
     return Tolerances((*found, *jacks), chance, search.failing, not_checked(line))
 
 
-tolerances_of = lru_cache(maxsize=8)(find_tolerances)
-"""For a page and its report, which would otherwise solve the same films twice."""
+def tolerances_of(line: ShaftLine, progress: Progress = silent) -> Tolerances:
+    """Remembered, because a page and its report would otherwise solve the same films twice."""
+    found = _remembered(line.changed(submission={}))
+    if not found:
+        found.append(find_tolerances(line, progress))
+    return found[0]
+
+
+@lru_cache(maxsize=8)
+def _remembered(line: ShaftLine) -> list[Tolerances]:
+    return []
 
 
 class _Search:
@@ -168,6 +180,14 @@ class _Search:
 
     def furthest(self, error: SettingError, reach: float) -> tuple[float, str]:
         """The last error towards `reach` that passes, and the check that fails beyond it."""
+        try:
+            return self._furthest(error, reach)
+        except InputError:  # So far out, the shaft may jam against its caps.
+            if abs(reach) < _LEAST_REACH:
+                raise
+            return self.furthest(error, reach / 2)
+
+    def _furthest(self, error: SettingError, reach: float) -> tuple[float, str]:
         passes, steps, fails = 0.0, reach * _FIRST_STEPS, ""
         for _ in range(3):
             values = _counted(self._at_rest(steps[:, None, None] * error.move).values, self._rest)

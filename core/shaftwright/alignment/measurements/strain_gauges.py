@@ -30,7 +30,7 @@ BRIDGE_OUTPUTS = {"mV/V": 1000, "µV/V": 1}
 """Units of a bridge's output, in µV/V."""
 
 _ACTIVE_GAUGES = {"quarter": 1, "half": 2, "full": 4}
-_X = ("x", "Distance", "At")
+_X = ("x", "Distance", "Position", "At")
 _ANGLE_HEADER = re.compile(r"(\d{1,3}(?:\.\d+)?) ?(?:°|º|deg(?:rees?)?)?", re.I)
 _X_HEADER = re.compile(r"x ?=? ?(\d{1,7}(?:\.\d{1,2})?) ?(?:mm)?", re.I)
 _USUAL = KINDS["Bending strain"]
@@ -266,7 +266,7 @@ def _place_note(model: LineModel, x_mm: float, source: str) -> str:
 
 def _read(table: Table, setup: StrainSetup) -> Floats:
     """Rows of x, the angle in degrees, and one gauge's strain in µε."""
-    if angle := find_column(table, "Angle", "Shaft angle", "Position"):
+    if angle := find_column(table, "Angle", "Shaft angle", "Rotation"):
         angles = table.numbers(angle, "°" if angle.unit else None)
         gauges = _headed(table, _X_HEADER)
         if not gauges:
@@ -274,7 +274,8 @@ def _read(table: Table, setup: StrainSetup) -> Floats:
             gauges = [(_places(table), reading)]
         parts = [(x, angles, _strain(table, column, setup)) for x, column in gauges]
     elif turned := _headed(table, _ANGLE_HEADER):
-        parts = [(_places(table), at, _strain(table, column, setup)) for at, column in turned]
+        x = table.numbers(require_column(table, *_X), "mm")
+        parts = [(x, at, _strain(table, column, setup)) for at, column in turned]
     else:
         raise InputError(
             f"{table.name}: the sheet has no angles. Add a column 'Angle [°]', or head a column "

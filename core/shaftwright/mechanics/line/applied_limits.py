@@ -20,6 +20,9 @@ from shaftwright.mechanics.rule_sets import (
     with_true_sources,
 )
 
+_AT_REST = ("cold", "hot")
+_OF_EDGE_LOAD = ("relative_slope_mrad", "min_film_mm")
+
 
 def rule_set_of(line: LineData) -> RuleSet:
     """The usual limits stand in for a rule file that was not loaded."""
@@ -76,10 +79,8 @@ def given_limits(line: LineData, kind: ConditionKind = "cold") -> Iterator[Limit
                     yield limit_of(rule, name if bearing else None, _factor(rule, line, bearing))
                     break
 
-    films = [] if kind in ("cold", "hot") else list(of("min_film_mm"))
-    own_films = [
-        at for at in line.limits if at.quantity == "min_film_mm" and kind not in ("cold", "hot")
-    ]
+    films = [] if kind in _AT_REST else list(of("min_film_mm"))
+    own_films = [at for at in line.limits if at.quantity == "min_film_mm" and kind not in _AT_REST]
     judged = {name for limit in films + own_films for _, name in line.places_of(limit)}
     may_unload = line.maker.aft_main_may_unload_cold and kind == "cold"
     for quantity in QUANTITIES:
@@ -164,6 +165,7 @@ def not_checked(line: LineData) -> tuple[str, ...]:
         for kind in kinds
         for limit in (*given_limits(line, kind), *line.limits)
         for _, name in line.places_of(limit)
+        if limit.quantity != "min_film_mm" or kind not in _AT_REST
     }
     anywhere = {(quantity, name) for quantity, name, _ in covered}
     quantities = {quantity for quantity, _ in anywhere}
@@ -173,9 +175,9 @@ def not_checked(line: LineData) -> tuple[str, ...]:
         return f"{what} {listed(without, 3)}" if without else ""
 
     names, stern = list(line.bearing_names), min(line.bearings, key=lambda at: at.x_mm).name
-    at_rest = [kind for kind in kinds if kind in ("cold", "hot")]
-    no_slope = [kind for kind in at_rest if ("relative_slope_mrad", stern, kind) not in covered]
-    running = at_rest != kinds
+    edge_loads = {kind for of, name, kind in covered if name == stern and of in _OF_EDGE_LOAD}
+    no_slope = [kind for kind in kinds if kind not in edge_loads]
+    running = not set(kinds) <= set(_AT_REST)
     with_film = [at.name for at in line.bearings if running and not line.why_no_film(at)]
     geared = bool(line.gear_bearings)
     found = {
