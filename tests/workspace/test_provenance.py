@@ -108,6 +108,7 @@ def lock_a_bearing(project, item):
 EDITS = [
     (shaft.LINES, LINE, raise_a_bearing, OF_DESIGN),
     (shaft.LINES, LINE, line_text(lambda text: "# Checked\n" + text), set()),
+    (shaft.LINES, LINE, line_text(lambda text: text.replace("Example 1", "H12-001")), set()),
     (shaft.LINES, LINE, lock_a_bearing, of(offsets.BEST)),
     (shaft.LINES, LINE, delete, OF_DESIGN | of(*measurements.KINDS.values())),
     (shaft.LINES, "Conventional geared line", delete, set()),

@@ -20,7 +20,7 @@ _OTHERS = 0.02
 _PER_MM = 2e-3
 
 
-class Effort(NamedTuple):
+class SearchEffort(NamedTuple):
     difference: float
     """The step of the finite differences."""
     most_steps: int
@@ -30,9 +30,9 @@ class Effort(NamedTuple):
     first_radius: float
 
 
-IN_CONTACT = Effort(1e-5, 40, 6, 1e-6, np.inf)
+IN_CONTACT = SearchEffort(1e-5, 40, 6, 1e-6, np.inf)
 # A film is slow to solve, and is known to about a per cent.
-ON_FILMS = Effort(0.01, 6, 1, 0.02, 0.15)
+ON_FILMS = SearchEffort(0.01, 6, 1, 0.02, 0.15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ def nearest_allowed(allowed: LinearBounds) -> Floats | None:
 
 
 def local_search(
-    margins: Margins, allowed: LinearBounds, start: Floats, effort: Effort = IN_CONTACT
+    margins: Margins, allowed: LinearBounds, start: Floats, effort: SearchEffort = IN_CONTACT
 ) -> SearchResult:
     """Margins are linear between changes of contact, so most searches end in a few steps."""
     here, values = start, margins(start)
