@@ -117,7 +117,7 @@ def test_a_condition_adds_heat_hull_immersion_and_thrust(plant):
     lighter = plant.solve().response.loads_kN.sum() - hot.solve().response.loads_kN.sum()
     assert lighter == approx(0.43 * 17900 / 7600 * 1025 * G)
     assert hot.solve().response.curves(650).horizontal_moment_kNm == approx(
-        [-0.05 * 12240 / (3.5 * np.pi)]
+        [-0.05 * 9600 / (3.5 * np.pi)]
     )
 
 

@@ -118,6 +118,7 @@ def test_viscosity_follows_grade_and_temperature():
         ({"load_kN": 1e6}, "breaks down"),
         ({"slope_mrad": 1.5}, "does not fit in its clearance"),
         ({"clearance_mm": 1400}, "in millimetres"),
+        ({"load_kN": 2, "slope_mrad": 0.8, "groove_deg": 0}, "does not converge"),
         ({"rpm": 0}, "rpm"),
         ({"load_kN": "nan"}, "load"),
     ],

@@ -133,4 +133,10 @@ def oil_film(
                 "journal touches the bearing. Lower the load or the slope, or raise the speed or "
                 "the viscosity."
             )
-    raise InputError("The film does not converge. Check the load, the slope and the grooves.")
+    advice = "Check the load and the slope."
+    if slope_mrad and not groove_deg:
+        advice = (
+            "A tilted journal under a light load has no one line where the film is thickest for "
+            "the oil to enter. Give the width of the grooves."
+        )
+    raise InputError(f"The film does not converge. {advice}")
