@@ -29,6 +29,7 @@ def long_line() -> ShaftLine:
     return line.changed(
         start_mm=-span * count,
         segments=[*spans, *line.segments],
+        loads=[{"name": "Aft propeller", "x_mm": 500 - span * count, "mass_kg": 5000}, *line.loads],
         bearings=[*bearings, *line.bearings],
         conditions=conditions,
     )

@@ -89,7 +89,7 @@ class Peer:
         )
         area, density = (
             math.pi * size**2 / 4,
-            density - line.surroundings.density_of(segment.medium),
+            density - line.surroundings.density_of(segment.medium, line.afloat),
         )
         return (
             youngs,
