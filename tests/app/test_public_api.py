@@ -43,6 +43,7 @@ def test_each_name_has_an_example_that_runs(name, tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", NAMES)
 def test_each_parameter_is_documented(name):
     text = inspect.getdoc(public(name))
+    getattr(public(name), "model_rebuild", bool)()  # a pydantic model has no signature until then
     parameters = set(inspect.signature(public(name)).parameters) - {"self"}
     assert parameters - set(re.findall(r"\w+", text)) == set()
 

@@ -13,6 +13,8 @@ from shaftwright.alignment.fitting.tolerances import find_tolerances
 from shaftwright.errors import InputError
 from shaftwright.mechanics.line import example_line
 from shaftwright.mechanics.line.calculation import Calculation
+from shaftwright.progress import silent
+from shaftwright.workspace.areas import offsets, shaft
 from tests.fitting.lines import RIGIDITY_KN_MM2, WEIGHT_KN_MM, uniform_line
 from tests.shaft.lines import make
 
@@ -106,11 +108,13 @@ def test_a_film_sets_the_tolerance_of_the_bore():
         assert beyond < 0.03 < 1.03 * at_limit
 
 
-def test_the_designed_bore_beats_a_grid_of_bores_that_pass_at_rest():
+def test_the_designed_bore_beats_a_grid_of_bores_that_pass_at_rest(project):
     line = stern_bearing()
-    best = optimise_offsets(
-        line, OptimiseSetup(bore=True, freedoms=[{"bearing": "B1", "locked": True}])
-    )
+    shaft.LINES.save_model(project, line)
+    setup = OptimiseSetup(bore=True, freedoms=[{"bearing": "B1", "locked": True}])
+    shaft.BOUNDS.save(project, line.name, setup)
+    offsets.find_best(project, silent, line_name=line.name)
+    best = offsets.load_best(offsets.BEST.require(project, line.name), line)
     assert best.passed and best.bore.film_mm == approx(least_film(best.line))
     assert best.bore.film_before_mm == approx(least_film(line))
     level = line.moved([0, 0], [-0.3, 0])

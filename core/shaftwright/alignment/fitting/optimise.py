@@ -96,6 +96,10 @@ class Optimum(SheetResult):
         best = line.moved(*np.round([raised_mm, tilted_mrad], 6))
         best = bore.bored_into(best) if bore else best
         before, after = Calculation.of(line), Calculation.of(best)
+        if not after.passed and after.ranked[0][1].passed:  # A film did not converge.
+            raise InputError(
+                f"{line.name}: the best offsets cannot be judged. {after.conclusion.detail}"
+            )
         earlier = {(name, at.limit, at.subject): at for name, at in before.ranked}
         margins = [
             Margin(
