@@ -18,6 +18,8 @@ _PUBLIC = {
     "ShaftLine": "mechanics.line:ShaftLine",
     "example_line": "mechanics.line:example_line",
     "oil_film": "mechanics.film.single:oil_film",
+    "whirling": "vibration.whirling:whirling",
+    "axial_vibration": "vibration.axial:axial_vibration",
     "Limit": "mechanics.limits:Limit",
     "RuleSet": "mechanics.rule_sets:RuleSet",
     "find_tolerances": "alignment.fitting.tolerances:find_tolerances",

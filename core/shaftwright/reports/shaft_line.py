@@ -282,7 +282,8 @@ def _inputs(line: ShaftLine) -> Iterator[Block]:
         if title == "Segments":
             frame.insert(1, "From x [mm]", [f"{x:.10g}" for x in line.edges_mm[:-1]])
         filled = frame.astype(bool)
-        if title in ("General", "Limits", "Drive") or not filled.iloc[:, 1:].any(axis=None):
+        elsewhere = "General", "Limits", "Drive", "Thrust bearing", "Vibration"
+        if title in elsewhere or not filled.iloc[:, 1:].any(axis=None):
             continue
         if title == "Maker":
             stated = list(map(header, line.maker.model_dump(exclude_defaults=True)))
