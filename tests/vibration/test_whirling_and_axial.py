@@ -116,6 +116,18 @@ def test_a_pinned_rayleigh_shaft_in_closed_form():
     assert "Rigid seats" in found.conclusion.detail
 
 
+def test_a_mass_on_a_weightless_shaft():
+    line = sw.ShaftLine(
+        theory="euler-bernoulli",
+        segments=[{"length_mm": 2000, "outer_diameter_mm": 50, "density_kg_m3": 0}],
+        loads=[{"x_mm": 1000, "mass_kg": 50}],
+        bearings=[{"name": "Aft", "x_mm": 0}, {"name": "Forward", "x_mm": 2000}],
+    )
+    stiffness, found = 48 * 206e9 * math.pi * 0.05**4 / 64 / 2**3, sw.whirling(line, 500)
+    assert hertz(found) == pytest.approx([math.sqrt(stiffness / 50) / (2 * math.pi)] * 2)
+    assert [at.motion for at in found.critical_speeds] == ["backward whirl", "forward whirl"]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_cuts_do_not_matter_and_the_whirls_meet_at_rest(seed):
     random = np.random.default_rng(seed)
@@ -153,6 +165,8 @@ def test_a_film_acts_in_series_with_its_seat():
     film = line.under(found.condition).solve().films["Stern tube"].stiffness_kN_mm
     in_series = [1 / (1 / 3000 + 1 / film[plane][plane]) for plane in (0, 1)]
     assert found.supports[0].stiffness_kN_mm == pytest.approx(in_series)
+    # A journal's film resists tilt less than even springs of its stiffness would.
+    assert 0 < found.supports[0].film_kNm_mrad[0] < film[0][0] * 1.1**2 / 12
     assert found.other_critical_speeds[0].rpm > found.critical_speeds[0].rpm
     fine = Rotor(line, found.supports, fineness=4).spinning(found.rpm, 12)
     assert hertz(found) == pytest.approx(fine.Hz, rel=1e-3)

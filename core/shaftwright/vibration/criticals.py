@@ -7,7 +7,7 @@ from shaftwright.mechanics.line.data import LineData
 from shaftwright.mechanics.line.result_tables import Row
 from shaftwright.mechanics.parts import Load
 from shaftwright.results import Verdict
-from shaftwright.vibration.speeds import SpeedRange
+from shaftwright.vibration.speeds import SpeedRange, joined
 
 # Within this share of a lightly damped resonance, a motion is magnified about five times or more.
 _AVOIDED = 0.1
@@ -73,7 +73,7 @@ def ranges_around(line: LineData, criticals: Sequence[CriticalSpeed]) -> list[Sp
     ranges = [
         SpeedRange((1 - _AVOIDED) * at.rpm, (1 + _AVOIDED) * at.rpm, at.cause) for at in criticals
     ]
-    return sorted(at for at in ranges if at.low_rpm < top)
+    return joined([at for at in ranges if at.low_rpm < top])
 
 
 def judged(

@@ -12,6 +12,8 @@ from shaftwright.mechanics.line.sections import Sections
 
 # A shorter element, as a share of the longest, would cost the stiffness matrix its digits.
 _SHORTEST = 0.03
+# Each cell has one section, so a taper needs many.
+_CELLS = 800
 _PLACES, _WEIGHTS = np.polynomial.legendre.leggauss(2)
 
 
@@ -31,7 +33,8 @@ class Mesh:
         self.nodes_mm = np.concatenate([*stretches, [line.end_mm]])
 
         sections = Sections(line)
-        self._edges_mm = edges = np.union1d(self.nodes_mm, sections.cuts)
+        even = np.linspace(line.start_mm, line.end_mm, _CELLS)
+        self._edges_mm = edges = np.union1d(self.nodes_mm, np.append(sections.cuts, even))
         inside = edges[:-1, None] + np.diff(edges)[:, None] * (_PLACES + 1) / 2
         self._section = sections.at(inside.ravel())
         self._shear_factor = line.shear_factor if line.theory == "timoshenko" else None

@@ -26,8 +26,8 @@ RAD_S_PER_RPM = np.pi / 30
 # With these, the lowest twelve frequencies are within 0.1 % of those of a mesh four times finer.
 _ELEMENTS, _ELEMENTS_A_BEARING, _MODES_BEYOND_BEARINGS = 64, 8, 16
 _RIGID_N_M = 1e16
-# At rest a mode has no sense, so it takes that at this share of the first frequency.
-_CREEPING = 1e-5
+# Two modes of one frequency may be mixed at will. This much coupling parts them into circles.
+_PARTING = 1e-7
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,10 @@ class Orbits:
 
 class Rotor:
     def __init__(self, line: LineData, supports: Sequence[WhirlSupport], fineness: int = 1) -> None:
-        points = [(x, *at.stiffness_kN_mm) for at in supports for x in at.points_mm]
-        if len(points) < 2:
+        points = [
+            (x, *at.stiffness_kN_mm, *at.tilt_kNm_mrad) for at in supports for x in at.points_mm
+        ]
+        if len(points) < 2 and not (points and min(points[0][3:]) > 0):
             raise InputError(
                 f"{line.name}: the shaft rests on one point, so it has no whirling modes. Align it "
                 "so that two bearings carry it."
@@ -59,18 +61,19 @@ class Rotor:
         inertias = np.array([_inertias(line, load) for load in loads]).reshape(-1, 3).T
         at_points, arms = mesh.nearest(x_mm)
         levers = np.column_stack([np.ones_like(arms), arms])
-        in_n_m = np.minimum(1e6 * np.array(stiffness), _RIGID_N_M)
+        shift, tilt = np.minimum(1e6 * np.reshape(stiffness, (2, 2, -1)), _RIGID_N_M)
         system = assemble(
             2 * size,
             beams(dofs, mesh.nodes_mm / 1000, mesh.beam_cells()),
             spinning_discs(dofs[at_loads], load_arms, *inertias),
-            *(springs(dofs[at_points, plane], in_n_m[plane], lever=levers) for plane in (0, 1)),
+            *(springs(dofs[at_points, plane], shift[plane], lever=levers) for plane in (0, 1)),
+            *(springs(dofs[at_points, plane, 1], tilt[plane]) for plane in (0, 1)),
         )
 
         up, across = slice(size), slice(size, None)
         count = fineness * (len(supports) + _MODES_BEYOND_BEARINGS)
         self._a = self._b = modes(System(*(matrix[up, up] for matrix in system)), count)
-        if not np.array_equal(*in_n_m):
+        if not (np.array_equal(*shift) and np.array_equal(*tilt)):
             self._b = modes(System(*(matrix[across, across] for matrix in system)), count)
         if not len(self._a.rad_s):
             raise InputError(f"{line.name}: nothing on the line has a mass. Give it its density.")
@@ -80,12 +83,13 @@ class Rotor:
     def spinning(self, rpm: ArrayLike, count: int) -> Orbits:
         """The lowest modes at each speed: the singular values of [[A, 0], [Ω Pᵀ, -B]]."""
         a, b, n = self._a.rad_s, self._b.rad_s, len(self._a.rad_s)
-        at_rest, coupled = np.diag(np.append(a, -b)), np.zeros((n + len(b), n + len(b)))
-        coupled[n:, :n] = self._coupling.T
+        coupled, parting = np.zeros((2, n + len(b), n + len(b)))
+        coupled[n:, :n], parting[n:, :n] = self._coupling.T, _PARTING * a[0] * self._overlap.T
         spin = RAD_S_PER_RPM * np.asarray(rpm, float)[..., None, None]
-        left, _, right = np.linalg.svd(at_rest + np.maximum(spin, _CREEPING * a[0]) * coupled)
+        matrix = np.diag(np.append(a, -b)) + spin * coupled
+        left, _, right = np.linalg.svd(matrix + parting)
         left, right = left[..., : -count - 1 : -1], right.swapaxes(-1, -2)[..., : -count - 1 : -1]
-        rad_s = (left * ((at_rest + spin * coupled) @ right)).sum(axis=-2)
+        rad_s = (left * (matrix @ right)).sum(axis=-2)
         vertical, horizontal = left[..., :n, :] / a[:, None], -right[..., n:, :] / b[:, None]
         return self._orbits(np.maximum.accumulate(rad_s, axis=-1), vertical, horizontal)
 
@@ -93,7 +97,7 @@ class Rotor:
         """The modes whose frequency is `order` times the speed, from one eigenproblem in 1/ω²."""
         at_rest, n = np.append(self._a.rad_s, self._b.rad_s), len(self._a.rad_s)
         inertia = np.eye(len(at_rest))
-        inertia[n:, :n] = -self._coupling.T / order
+        inertia[n:, :n] = -(self._coupling / order + _PARTING * self._overlap).T
         inverse, shapes = np.linalg.eigh(inertia / np.outer(at_rest, at_rest), "L")
         # A forward mode that stiffens faster than the order rises never meets it.
         met = np.flatnonzero(inverse > 0)[::-1]

@@ -26,6 +26,7 @@ from shaftwright.vibration.speeds import SpeedRange
 from shaftwright.vibration.supports import WhirlSupport, service_conditions, supports_of
 
 _MODES, _CAMPBELL_SPEEDS, _FASTEST_RPM = 12, 50, 1e5
+_RIGID_FILMS = "with rigid films"
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Whirling:
 
     @cached_property
     def other_critical_speeds(self) -> list[CriticalSpeed]:
-        """With rigid films, and in the service conditions that unload other bearings."""
+        """With rigid films, and in the service conditions that load the bearings otherwise."""
         cases = self.other_cases.items()
         return [at for case, held in cases for at in self._criticals(Rotor(self.line, held), case)]
 
@@ -101,7 +102,14 @@ class Whirling:
         if unloaded := [name for name in names if line.role(line.bearing(name)) != "main"]:
             yield f"Unloaded, and so no support: {listed(unloaded, 3)}."
         if rigid := [at.bearing for at in self.supports if math.inf in at.seat_kN_mm]:
-            yield f"Rigid seats make the frequencies too high. Give a stiffness: {listed(rigid, 3)}."
+            yield f"Rigid seats make the frequencies too high: {listed(rigid, 3)}."
+        own = {(at.order, at.mode): at.margin_percent or 0.0 for at in self.critical_speeds}
+        if any(
+            own.get((at.order, at.mode), 0.0) < 0 < (at.margin_percent or 0.0)
+            for at in self.other_critical_speeds
+            if at.case == _RIGID_FILMS
+        ):
+            yield "A stiffer film would move a critical speed through the rated speed."
         if line.propeller and line.propeller.polar_inertia_kg_m2 is None:
             yield "The overhung mass has no inertia, which makes the frequencies too high."
 
@@ -132,6 +140,7 @@ class Whirling:
             f"Supports, {state}": list(map(_support_row, self.supports)),
         }
         places = dict.fromkeys(("Mode", "Order", "Largest at x [mm]"), 0) | {"Frequency [Hz]": 2}
+        places |= {name: 0 for name in _support_row(self.supports[0])}
         return [result_table(caption, at, places) for caption, at in rows.items() if at]
 
     def to_dict(self) -> dict[str, Any]:
@@ -198,13 +207,11 @@ def _others(
     line: ShaftLine, supports: tuple[WhirlSupport, ...], conditions: list[str]
 ) -> dict[str, tuple[WhirlSupport, ...]]:
     # A film's damping stiffens it at blade rate, so the truth lies between it and a rigid one.
-    stiff = tuple(at.without_film() for at in supports)
-    cases = {"with rigid films": stiff} if stiff != supports else {}
-    seen = [[bool(at.points_mm) for at in supports]]
+    stiff = tuple(at.with_rigid_film() for at in supports)
+    cases = {_RIGID_FILMS: stiff} if stiff != supports else {}
     for name in conditions:
         held = supports_of(line.under(name).solve())
-        if (carrying := [bool(at.points_mm) for at in held]) not in seen:
-            seen.append(carrying)
+        if held not in (supports, *cases.values()):
             cases[f"in condition {quoted(name)}"] = held
     return cases
 
@@ -217,8 +224,13 @@ def _support_row(support: WhirlSupport) -> Row:
     """A blank is rigid."""
     row: Row = {"Bearing": support.bearing, "State": support.state}
     total = [len(support.points_mm) * at for at in support.stiffness_kN_mm]
-    parts = {"Seat": support.seat_kN_mm, "Film": support.film_kN_mm, "Acting": total}
+    parts = {
+        "Seat, {} [kN/mm]": support.seat_kN_mm,
+        "Film, {} [kN/mm]": support.film_kN_mm,
+        "Acting, {} [kN/mm]": total,
+        "Tilt, {} [kNm/mrad]": support.tilt_kNm_mrad,
+    }
     for part, pair in parts.items():
         for plane, value in zip(("vertical", "horizontal"), pair, strict=True):
-            row[f"{part}, {plane} [kN/mm]"] = value if math.isfinite(value) else math.nan
+            row[part.format(plane)] = value if math.isfinite(value) else math.nan
     return row

@@ -144,8 +144,8 @@ def _in_two_planes(dofs: Dofs, mass: Array, stiffness: Array, polar: Array) -> E
     both, across = np.eye(2)[None], np.array([[[0.0, 1.0], [-1.0, 0.0]]])
     return Elements(
         dofs.reshape(len(dofs), 2 * dofs.shape[2]),
-        np.kron(both, mass),
-        np.kron(both, stiffness),
+        mass=np.kron(both, mass).astype(float),
+        stiffness=np.kron(both, stiffness).astype(float),
         gyroscopic=np.kron(across, polar),
     )
 

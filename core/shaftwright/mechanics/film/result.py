@@ -44,6 +44,8 @@ class BearingFilm:
     stiffness_kN_mm: Matrix | None = None
     """[force, movement], each up and then to port. Of film and lining, without the housing."""
     damping_kN_s_mm: Matrix | None = None
+    tilt_stiffness_kNm_mrad: tuple[float, float] | None = None
+    """Vertical and horizontal, about the place where the force acts. Only in a line."""
     map: PressureMap | None = field(default=None, repr=False, compare=False)
 
     def sentence(self, bearing: str) -> str:

@@ -108,6 +108,10 @@ class Film:
         attitude = math.copysign(1, self.rpm) * math.degrees(angle_of(middle) - angle_of(-force))
         # The point about which the film has no moment in the plane of its force.
         support = couple @ force / (force @ force or math.inf)
+        tilt = None
+        if self.shapes.shape[1] > 1:
+            arms, by_strip = (grid.z_mm - support) / 1000, per_mm.reshape(2, len(grid.z_mm), 2, -1)
+            tilt = tuple((-np.einsum("i,pipj,j->p", arms, by_strip, arms)).tolist())
         order = angles.argsort(kind="stable")
         return BearingFilm(
             "full film",
@@ -124,6 +128,7 @@ class Film:
             viscosity_Pa_s=journal.viscosity_Pa_s,
             stiffness_kN_mm=_matrix(stiffness),
             damping_kN_s_mm=_matrix(damping),
+            tilt_stiffness_kNm_mrad=tilt,
             map=PressureMap(angles[order], from_aft, pressure[order], thickness[order]),
         )
 
