@@ -24,6 +24,7 @@ from shaftwright.mechanics.line.checks import flange_loads
 from shaftwright.mechanics.line.film_tables import film_rows, lubricant_rows, running_rows
 from shaftwright.mechanics.line.result_tables import CURVES, Row, result_table
 from shaftwright.mechanics.line.tables import line_tables
+from shaftwright.mechanics.line.vibration_data import OF_A_BEARING, OF_A_LOAD
 from shaftwright.mechanics.part_tables import header
 from shaftwright.reports import shaft_installation as installation
 from shaftwright.reports.document import Block, Facts, Figure, Report, Section, Signatures
@@ -278,7 +279,8 @@ def _inputs(line: ShaftLine) -> Iterator[Block]:
         "A blank cell, or a column left out, has its default: no offset, bore or force, a rigid "
         "bearing from which the shaft lifts freely, and the line's material."
     )
-    for title, frame in line_tables(line).items():
+    for title, table in line_tables(line).items():
+        frame = table.drop(columns=list(map(header, OF_A_LOAD | OF_A_BEARING)), errors="ignore")
         if title == "Segments":
             frame.insert(1, "From x [mm]", [f"{x:.10g}" for x in line.edges_mm[:-1]])
         filled = frame.astype(bool)

@@ -140,7 +140,7 @@ class Whirling:
             f"Supports, {state}": list(map(_support_row, self.supports)),
         }
         places = dict.fromkeys(("Mode", "Order", "Largest at x [mm]"), 0) | {"Frequency [Hz]": 2}
-        places |= {name: 0 for name in _support_row(self.supports[0])}
+        places |= dict.fromkeys(_support_row(self.supports[0]), 0)
         return [result_table(caption, at, places) for caption, at in rows.items() if at]
 
     def to_dict(self) -> dict[str, Any]:

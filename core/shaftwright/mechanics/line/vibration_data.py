@@ -8,14 +8,14 @@ from shaftwright.mechanics.parts import Load, Mass, Note, Number, Part, Position
 
 Share = Annotated[Number, Field(ge=0, le=300)]
 
-_OF_A_LOAD = {"polar_inertia_kg_m2", "diametral_inertia_kg_m2", "blades"}
-_OF_A_BEARING = {"whirl_stiffness_kN_mm", "whirl_horizontal_stiffness_kN_mm"}
+OF_A_LOAD = {"polar_inertia_kg_m2", "diametral_inertia_kg_m2", "blades"}
+OF_A_BEARING = {"whirl_stiffness_kN_mm", "whirl_horizontal_stiffness_kN_mm"}
 VIBRATION_KEYS: dict[str, Any] = {
     "torsion": True,
     "thrust_bearing": True,
     "vibration": True,
-    "loads": {"__all__": _OF_A_LOAD},
-    "bearings": {"__all__": _OF_A_BEARING},
+    "loads": {"__all__": OF_A_LOAD},
+    "bearings": {"__all__": OF_A_BEARING},
 }
 """What no alignment depends on, as `model_dump` takes it for `exclude`."""
 
