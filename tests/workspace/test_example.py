@@ -31,7 +31,7 @@ def stored_kinds():
 
 def test_the_archive_was_made_by_todays_examples():
     assert outdated_areas() == [], REBUILD
-    assert vessel.EXAMPLE_ARCHIVE.stat().st_size < 7e6
+    assert vessel.EXAMPLE_ARCHIVE.stat().st_size < 8e6
 
 
 def test_every_item_opens_and_is_current(example):

@@ -273,7 +273,7 @@ def add_example(project: Project) -> None:
     begun = fresh(EXAMPLE_PRACTICE, seed=9)
     measured = Standing.of(begun.measured(practice.gauge_readings(begun, design)), design)
     start_session(project, measured.confirmed_in_words(), design, inputs)
-    study(project, silent, line=item.name, plants=20, methods=["auto"], curve_plants=4)
+    study(project, silent, line=item.name, plants=6, curve_plants=2)
 
 
 def _played(session: Session, design: Design) -> Session:

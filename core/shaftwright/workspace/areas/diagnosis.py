@@ -225,6 +225,7 @@ def add_example(project: Project) -> None:
         severity = np.random.default_rng(seed).uniform(0.6, 1.2)
         at_speed = replace(rig, speed_rpm=speed_rpm)
         samples = bearing_vibration(at_speed, fault, seconds=0.6, severity=severity, seed=seed)
+        samples = np.round(samples * 256) / 256  # as a converter's steps, which compress well
         sensors, group = ("Drive end", "Free end"), f"{speed_rpm:g} rpm"
         return Specimen(
             name, samples, rig.rate_hz, fault, group, speed_rpm, sensors, ("g", "g"), True

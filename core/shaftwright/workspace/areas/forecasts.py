@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from shaftwright.forecasting.evaluation import held_out_start
-from shaftwright.forecasting.methods import Training
+from shaftwright.forecasting.methods import METHODS, Training
 from shaftwright.forecasting.model import ForecastModel
 from shaftwright.forecasting.outcome import ForecastTest, try_out
 from shaftwright.learning.model_file import read_model
@@ -170,9 +170,10 @@ def _test_inputs(project: Project, item: Item) -> list[Input]:
 
 
 def add_example(project: Project) -> None:
-    for recording, method in (
-        (signals.HEALTHY_EXAMPLE, "ridge"),
-        (signals.WORN_EXAMPLE, "neighbours"),
-        (signals.WORN_EXAMPLE, "auto"),
-    ):
-        train(project, silent, recording=recording, training={"method": method})
+    train(project, silent, recording=signals.HEALTHY_EXAMPLE, training={"method": "neighbours"})
+    # Short runs of narrow networks keep the archive small. The page shows their steps.
+    short = {"width": 32, "epochs": 4, "steps": 150, "learning_rate": 0.008}
+    short |= {"particles": 3, "iterations": 2, "trial_epochs": 1, "trial_steps": 40, "widest": 32}
+    for name, method in reversed(METHODS.items()):
+        training = {"method": name, **(short if method.needs_torch else {})}
+        train(project, silent, recording=signals.WORN_EXAMPLE, training=training)
