@@ -119,7 +119,7 @@ def test_a_label_holds_neither_backslashes_nor_markup(name):
 
 def test_the_overview_shows_the_worst_of_several_items_first(example, open_page):
     item = trends.TRENDS.items(example)[0]
-    trends.save_settings(example, item, "RMS", 0.1, 0.2)
+    trends.save_settings(example, item, limits={"RMS": 0.2}, least_rise=0.1)
     trends.save_history(example, replace(trends.load_history(item).rows(slice(30)), name="Newer"))
     for check in defects.CHECKS.items(example):
         example.delete(check)
