@@ -67,8 +67,10 @@ def results(study: Study) -> None:
         for score in curves[0].frame.columns[:1:-1]:
             with st.container(width=400):
                 show_chart(charts.learning(study, score, exact), score)
-    if exact:
-        st.caption("In the paper, 1/(1 + MAE) of fine-tune rises to about 0.95 after 11 moves.")
+    scores = study.curve_table(exact).query("Samples == 11")[["Method", "1/(1 + MAE)"]]
+    if len(scores):
+        figures = ", ".join(f"{name} {score:.3f}" for name, score in scores.to_numpy())
+        st.caption(f"1/(1 + MAE) after 11 moves: {figures}. The paper's fine-tune has about 0.95.")
     if study.pre_training:
         st.subheader("The pre-trained network", anchor=False)
         rows = [(name, study.pre_training[k], paper) for k, (name, paper) in _PAPERS_ERRORS.items()]

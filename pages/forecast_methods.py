@@ -95,10 +95,11 @@ def show_ranking(tests: Tests) -> None:
         answer(f"**{plain(best)} has the lowest error: {error}.** {rival}")
     else:
         answer(f"**{plain(best)} has {error}.** Train another method to compare it with.")
-    show_table(error_table(tests, "Method"), "Forecast methods")
+    show_table(error_table(tests, "Method").dropna(axis="columns", how="all"), "Forecast methods")
     st.caption(
         "Each method is tested on the same end of the recording, which none has learnt, against "
-        "the raw signal. The paper's way denoises both the forecasts and the signal."
+        "the raw signal. The paper's way denoises both the forecasts and the signal. A network "
+        "needs a few thousand steps to reach its best."
     )
 
 
