@@ -142,8 +142,8 @@ def calibration(design: Design) -> str:
     )
 
 
-def studied(methods: list[str], plants: int) -> None:
-    study = run_study(LINE, plants, methods)
+def studied(methods: list[str], plants: int, curve_plants: int = 30) -> None:
+    study = run_study(LINE, plants, methods, curve_plants=curve_plants)
     for table in study.tables():
         print(table.caption, table.frame.round(3).to_string(), sep="\n")
     first = [outcome.method for outcome in study.outcomes if outcome.moves <= 1]
@@ -187,4 +187,4 @@ if __name__ == "__main__":
         sample = read_design(folder / "design.csv", folder / "targets.csv")
         print("On the sample table:", PreTrainedNetwork.train(sample).card.validation_errors)
     if "from-scratch" in parts:
-        studied(["from-scratch"], 10)
+        studied(["from-scratch"], 10, curve_plants=6)

@@ -30,8 +30,8 @@ FROM_SCRATCH = Recipe(epochs=500, batch_size=1000, learning_rate=1e-2, schedule=
 _WIDTH = 64
 _WEIGHT_CHANGE_MM = 0.35
 """The prior standard deviation of a last-layer weight's change, in millimetres of move."""
-_LEAST_PENALTY = 1e-4
-"""Without scatter there are still more weights than measurements."""
+_LEAST_PENALTY = 0.03
+"""Even exact readings can mislead: one beyond a lift-off would bend the whole layer."""
 _FEWEST_ROWS = 200
 _TRIAL_MOVE_MM = np.array([0.3, 0.1, -0.2])
 
@@ -219,7 +219,7 @@ class NetworkAdviser:
         return network.moves_mm(np.c_[before, after])
 
     def _penalty(self, design: Design, measurements: int) -> float:
-        """The noise's variance over the prior's, so that exact readings are trusted fully."""
+        """The noise's variance over the prior's, so that exact readings count for most."""
         if self.weight_change_mm is None:
             return 0.3 * math.sqrt(measurements * (measurements - 1))
         ratio = self.network.move_variance(design) / self.weight_change_mm**2
