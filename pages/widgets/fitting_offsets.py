@@ -13,7 +13,8 @@ from pages.widgets.measurement_settings import Fields
 from pages.widgets.tables import edit_table, show_result_table
 from pages.widgets.text import answer, show_verdict, shown_errors
 from shaftwright.alignment.fitting.freedoms import OptimiseSetup
-from shaftwright.alignment.fitting.optimise import Optimum, margin_table, optimise_offsets
+from shaftwright.alignment.fitting.optimise import optimise_offsets
+from shaftwright.alignment.fitting.optimum import Optimum, margin_table
 from shaftwright.charts.fitting import bore_chart, margin_chart, optimum_chart
 from shaftwright.errors import validated
 from shaftwright.files.tables import Table

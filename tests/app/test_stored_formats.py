@@ -17,7 +17,7 @@ from shaftwright.workspace.vessel import overview
 STORED = Path(__file__).parents[1] / "stored"
 ANSWERS = json.loads((STORED / "format_1" / "answers.json").read_text(encoding="utf-8"))
 # The stored lines exceed the slope limit at a bearing's end, which release 0.1.0 did not check.
-ALARMS = ANSWERS["alarms"] | {"shaft_line": 1}
+ALARMS = ANSWERS["alarms"] | {"shaft_line": 1, "shaft_submission": 1}
 STATES = {
     **dict.fromkeys(["Shaft line", "Loads in service", "Bearing health"], "bad"),
     **dict.fromkeys(["Engine alignment", "Raft", "Bearing loads", "Forecast"], "good"),

@@ -8,7 +8,7 @@ import pandas as pd
 
 from shaftwright.alignment.fitting.bore_design import bore_heights_mm
 from shaftwright.alignment.fitting.gap_sag import OpenLine
-from shaftwright.alignment.fitting.optimise import Optimum
+from shaftwright.alignment.fitting.optimum import Optimum
 from shaftwright.alignment.fitting.tolerances import Tolerances
 from shaftwright.alignment.measurements.jack_model import JackModel
 from shaftwright.charts.measurements import ALONG, POINT_FIELDS, Layers, offsets_chart, series

@@ -1,6 +1,7 @@
 """The limits that apply to a line: its rule set's, its makers' and its own."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -65,9 +66,13 @@ def given_limits(line: LineData, kind: ConditionKind = "cold") -> Iterator[Limit
     chosen, usual = rule_set_of(line), supplied(USUAL)
     sets = [chosen, usual] if chosen.with_usual_limits and chosen is not usual else [chosen]
     facts = [_facts(line, bearing) for bearing in line.bearings]
+    by_quantity: dict[str, list[list[Rule]]] = defaultdict(lambda: [[] for _ in sets])
+    for number, each in enumerate(sets):
+        for rule in each.limits:
+            by_quantity[rule.quantity][number].append(rule)
 
     def of(quantity: str, judged_by_film: Collection[str] = ()) -> Iterator[Limit]:
-        rules = [[rule for rule in each.limits if rule.quantity == quantity] for each in sets]
+        rules = by_quantity[quantity]
         places = line.places_of(max(rules, key=len)[0]) if any(rules) else []
         by_bearing = QUANTITIES[quantity].place.startswith("bearing")
         for index, name in places if by_bearing else places[:1]:
@@ -83,7 +88,7 @@ def given_limits(line: LineData, kind: ConditionKind = "cold") -> Iterator[Limit
     own_films = [at for at in line.limits if at.quantity == "min_film_mm" and kind not in _AT_REST]
     judged = {name for limit in films + own_films for _, name in line.places_of(limit)}
     may_unload = line.maker.aft_main_may_unload_cold and kind == "cold"
-    for quantity in QUANTITIES:
+    for quantity in list(by_quantity):
         found = films if quantity == "min_film_mm" else list(of(quantity, judged))
         if quantity in LOADS and may_unload:
             found = [at for at in found if at.bearing != line.main_bearings[0].name or at.high]

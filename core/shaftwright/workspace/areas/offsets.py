@@ -6,7 +6,8 @@ from hashlib import sha256
 from shaftwright.alignment.fitting.bore_design import DoubleSlope
 from shaftwright.alignment.fitting.conflicts import CheckKey
 from shaftwright.alignment.fitting.freedoms import OptimiseSetup
-from shaftwright.alignment.fitting.optimise import Optimum, optimise_offsets
+from shaftwright.alignment.fitting.optimise import optimise_offsets
+from shaftwright.alignment.fitting.optimum import Optimum
 from shaftwright.mechanics.line import ShaftLine
 from shaftwright.mechanics.line.format_1 import format_1_json
 from shaftwright.progress import Progress, silent
