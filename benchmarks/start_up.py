@@ -15,7 +15,7 @@ from shaftwright.files.export import write_table
 from shaftwright.mechanics import line, raft
 
 SMALL_COMMANDS = {
-    "shaft solve": "line.toml",
+    "shaft solve": "at_rest.toml",
     "measure jack-up": "jack-up.csv --line line.toml --bearing Intermediate --piston-diameter 60",
     "align next": "--design design.csv --targets targets.csv --history history.csv",
     "raft solve": "raft.toml",
@@ -36,6 +36,7 @@ def write_inputs(folder: Path) -> None:
         "stored/recordings/worn.wav",
     ):
         shutil.copy(tests / name, folder)
+    (folder / "at_rest.toml").write_text(line.example_text("conventional"), encoding="utf-8")
     (folder / "line.toml").write_text(line.example_text("6s60mc"), encoding="utf-8")
     (folder / "raft.toml").write_text(raft.example_text("paper"), encoding="utf-8")
     write_table(example_sheet("jack-up").readings, folder / "jack-up.csv")
