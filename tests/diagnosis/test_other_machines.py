@@ -116,6 +116,9 @@ def test_a_manifest_gives_orders_in_columns_or_as_text(tmp_path):
         path.write_text(f"file,bpfo,bpfi,bsf,ftf\na,{row}")
         with pytest.raises(InputError, match=message):
             Manifest.read(path)
+    path.write_text("file,BPFO [Hz],BPFI [Hz],BSF [Hz],FTF [Hz]\na,9.6,14.4,4.8,0.8")
+    with pytest.raises(InputError, match="not hertz"):
+        Manifest.read(path)
 
 
 def test_the_page_shows_another_machine_until_its_orders_change(open_page, project, runs):

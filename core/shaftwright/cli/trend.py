@@ -144,7 +144,8 @@ def report(
             from shaftwright.diagnosis.model import DiagnosisModel
 
             trained = DiagnosisModel.load(model)
-            entry = ManifestEntry(recording.name, rate_hz=rate, speed_rpm=check.speed_rpm)
+            bearing = check.orders if trained.by_orders else None
+            entry = ManifestEntry(recording.name, "", "", rate, check.speed_rpm, orders=bearing)
             manifest = Manifest(recording.parent, (entry,))
             found = Diagnoses(diagnose_files(trained, manifest), model.name)
             warn(found.warnings)

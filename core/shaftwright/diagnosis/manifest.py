@@ -183,7 +183,8 @@ def entries_frame(entries: Sequence[ManifestEntry]) -> pd.DataFrame:
 def typed_bearing(text: str) -> DefectOrders | None:
     """From its orders or its geometry, written as for `DefectOrders.parse` or `parse_geometry`."""
     parse = DefectOrders.parse_geometry if "element" in text.casefold() else DefectOrders.parse
-    return parse(text) if text.strip() else None
+    # Four decimals are finer than any slip, and fit in a table.
+    return DefectOrders(*(round(at, 4) for at in astuple(parse(text)))) if text.strip() else None
 
 
 def in_one_spelling(entries: Sequence[ManifestEntry]) -> tuple[ManifestEntry, ...]:
@@ -208,6 +209,12 @@ def _orders(table: Table, row: int, bearing: str, *orders: str) -> DefectOrders 
         if not any(orders):
             # Without an equals sign it is the user's own name for the bearing.
             return typed_bearing(bearing) if "=" in bearing else None
+        if any(
+            table.has(name) and "Hz" in (table.column(name).unit or "") for name in ORDER_HEADERS
+        ):
+            raise InputError(
+                "Give the bearing's orders as multiples of the shaft speed, not hertz."
+            )
         if not all(orders):
             raise InputError(f"It lacks {ORDER_HEADERS[orders.index('')]}. Give all four orders.")
         return DefectOrders(*(bearing_number(text, None) for text in orders))
