@@ -18,6 +18,7 @@ _PUBLIC = {
     "ShaftLine": "mechanics.line:ShaftLine",
     "example_line": "mechanics.line:example_line",
     "oil_film": "mechanics.film.single:oil_film",
+    "torsional_vibration": "vibration.torsion:torsional_vibration",
     "whirling": "vibration.whirling:whirling",
     "axial_vibration": "vibration.axial:axial_vibration",
     "Limit": "mechanics.limits:Limit",

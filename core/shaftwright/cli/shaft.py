@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from shaftwright.cli import shaft_fitting, shaft_vibration
+from shaftwright.cli import shaft_fitting, shaft_torsion, shaft_vibration
 from shaftwright.cli.measure import ConditionOption, option
 from shaftwright.cli.output import JsonOption, OutOption, Rows, show, show_result
 from shaftwright.cli.shaft_fitting import LineArgument
@@ -117,3 +117,4 @@ def example(
 
 app.add_typer(shaft_fitting.app)
 app.add_typer(shaft_vibration.app)
+app.add_typer(shaft_torsion.app)

@@ -138,7 +138,7 @@ class Torsion(Part):
     """All that torsional vibration needs beyond the line. The guide lists the keys."""
 
     note: Note = ""
-    strokes: Literal[2, 4] | None = None
+    strokes: Annotated[int, Field(ge=2, le=4, multiple_of=2)] | None = None
     firing_order: _Cylinders = ()
     firing_angles_deg: tuple[Annotated[Number, Field(ge=0, le=720)], ...] = ()
     bore_mm: Annotated[Number, Field(ge=20, le=2000)] | None = None
