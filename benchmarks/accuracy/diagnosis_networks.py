@@ -110,7 +110,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies(1))
     parser.add_argument("runs", nargs="*", default=[""], help="How their names start.")
-    parser.add_argument("--epochs", type=int, default=16, help="Of 50 steps, for equal-steps.")
+    parser.add_argument("--epochs", type=int, default=20, help="Of 50 steps, for equal-steps.")
     parser.add_argument("--results", type=Path, default=Path(".benchmarks", "diagnosis_networks"))
     given = parser.parse_args()
     given.results.mkdir(parents=True, exist_ok=True)

@@ -10,7 +10,7 @@ from shaftwright.diagnosis.images import GreyScale, Whitening, as_in_other_runs
 from shaftwright.diagnosis.methods import METHODS, ImageOptions
 from shaftwright.diagnosis.model import DiagnosisModel
 from shaftwright.diagnosis.networks.classifier import RECIPES, new_network
-from shaftwright.diagnosis.networks.mmfcnn import MMFCNN, depthwise_by_fft
+from shaftwright.diagnosis.networks.mmfcnn import MMFCNN, depthwise_by_fft, on_weighted
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.errors import InputError
 
@@ -61,6 +61,21 @@ def test_no_kernel_of_mmfcnn_with_any_extent_reads_two_channels():
     spatial = [each for each in layers if each.kernel_size != (1, 1)]
     assert sorted(each.kernel_size[0] for each in spatial) == [2, 3, 3, 4, 5, 5, 8, 11]
     assert all(each.weight.shape[1] == 1 for each in spatial)
+
+
+@pytest.mark.parametrize("sensors", [1, 3, 7, 30])
+def test_weighting_after_the_convolution_changes_no_value_or_gradient(sensors):
+    torch.manual_seed(0)
+    block, images = (
+        MMFCNN(sensors, 4, 16).main[0].double(),
+        torch.randn(3, sensors, 16, 16).double(),
+    )
+    weights = torch.rand(3, sensors, 1, 1, dtype=torch.double, requires_grad=True)
+    ours, plain = (
+        (output, *torch.autograd.grad(output.square().sum(), (weights, block[0].weight)))
+        for output in (on_weighted(block, images, weights), block(images * weights))
+    )
+    torch.testing.assert_close(ours, plain)
 
 
 def test_the_first_kernels_start_as_band_passes_in_rising_order():

@@ -73,8 +73,18 @@ class SqueezeExcitation(nn.Module):
         # The plain mean of a vibration is its offset, whatever the bearing does.
         return self.gate(images.abs().mean(dim=(2, 3)))
 
-    def forward(self, images: Tensor) -> Tensor:
-        return images * self.weights(images)[:, :, None, None]
+
+def on_weighted(block: nn.Module, images: Tensor, weights: Tensor) -> Tensor:
+    """`block(images * weights)`, with the weights applied after a depthwise convolution.
+
+    The values are the same, but it saves the images' gradient, which is over a third of a step.
+    """
+    first, *rest = block.children()
+    if first.groups != images.shape[1]:
+        return block(images * weights)
+    maps = first(images)
+    maps = maps * weights.repeat_interleave(maps.shape[1] // images.shape[1], dim=1)
+    return nn.Sequential(*rest)(maps)
 
 
 def depthwise_by_fft(images: Tensor, kernels: Tensor) -> Tensor:
@@ -158,11 +168,12 @@ class MMFCNN(Network):
         )
 
     def layers(self, images: Tensor) -> Layers:
-        weighted = joined = periodic = self.excitation(images)
+        weights = self.excitation.weights(images)[:, :, None, None]
+        joined = periodic = images * weights
         for depth, main in enumerate(self.main):
-            parts = [main(joined)]
+            parts = [main(joined) if depth else on_weighted(main, images, weights)]
             if self.spanning:
-                parts.append(self.spanning[depth](weighted))
+                parts.append(on_weighted(self.spanning[depth], images, weights))
             if self.inverse:
                 periodic = self.inverse[depth](periodic)
                 parts.append(periodic.contiguous(memory_format=torch.channels_last))
