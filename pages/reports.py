@@ -19,6 +19,7 @@ from shaftwright.workspace.areas import (
     sea_trial,
     shaft,
     survey,
+    vibration,
 )
 from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
@@ -33,6 +34,13 @@ REPORTS: tuple[tuple[str, str, Build, str, Sequence[Kind[Any]]], ...] = (
         "The submission to class: loads, films, checks with sources, tolerances and procedure.",
         shaft.report,
         "shaft_line",
+        [shaft.LINES],
+    ),
+    (
+        "Vibration calculation",
+        "For class: the speeds to avoid, with torsional, whirling and axial vibration.",
+        vibration.report,
+        "shaft_vibration",
         [shaft.LINES],
     ),
     (

@@ -20,6 +20,7 @@ PAGES = {
     "Align": (
         ("shaft_line", "Shaft line", "straighten"),
         ("shaft_fitting", "Offsets, gap and sag", "height"),
+        ("shaft_vibration", "Shaft vibration", "vibration"),
         ("shaft_submission", "Submission", "fact_check"),
         ("shaft_measurements", "Measurements", "square_foot"),
         ("engine_alignment", "Engine alignment", "build"),

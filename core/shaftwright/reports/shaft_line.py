@@ -1,6 +1,6 @@
 """The report of a shaft-line calculation, as it is submitted to class."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import cache, partial
 from typing import Any, cast
@@ -279,13 +279,22 @@ def _inputs(line: ShaftLine) -> Iterator[Block]:
         "A blank cell, or a column left out, has its default: no offset, bore or force, a rigid "
         "bearing from which the shaft lifts freely, and the line's material."
     )
-    for title, table in line_tables(line).items():
-        frame = table.drop(columns=list(map(header, OF_A_LOAD | OF_A_BEARING)), errors="ignore")
+    elsewhere = "General", "Limits", "Drive", "Thrust bearing", "Vibration"
+    titles = [title for title in line_tables(line) if title not in elsewhere]
+    yield from input_data(line, titles, left_out=OF_A_LOAD | OF_A_BEARING)
+
+
+def input_data(
+    line: ShaftLine, titles: Sequence[str], left_out: Iterable[str] = ()
+) -> Iterator[Block]:
+    """These of the editor's tables, without their empty columns and the keys `left_out`."""
+    tables = line_tables(line)
+    for title in titles:
+        frame = tables[title].drop(columns=list(map(header, left_out)), errors="ignore")
         if title == "Segments":
             frame.insert(1, "From x [mm]", [f"{x:.10g}" for x in line.edges_mm[:-1]])
         filled = frame.astype(bool)
-        elsewhere = "General", "Limits", "Drive", "Thrust bearing", "Vibration"
-        if title in elsewhere or not filled.iloc[:, 1:].any(axis=None):
+        if not filled.iloc[:, 1:].any(axis=None):
             continue
         if title == "Maker":
             stated = list(map(header, line.maker.model_dump(exclude_defaults=True)))

@@ -26,7 +26,7 @@ class CriticalSpeed:
     frequency_Hz: float
     mode: int
     motion: str
-    """ "forward whirl", "backward whirl" or "axial vibration"."""
+    """Forward whirl, backward whirl or axial vibration."""
     margin_percent: float | None
     case: str = ""
     """What differs from the main calculation, such as "with rigid films"."""
@@ -98,11 +98,13 @@ def judged(
         f"Nearest to the rated {line.drive.rpm:g} rpm is {nearest.cause}: {abs(margin):.1f} % "
         f"{'above' if margin > 0 else 'below'} it, where {needed:g} % is wanted."
     )
-    detail = " ".join([detail, *doubts])
+    ranges = ranges_around(line, criticals)
+    others = [f"Avoid {at.text}: {at.reason}." for at in ranges if at.reason != nearest.cause]
+    detail = " ".join([detail, *others, *doubts])
     if abs(margin) < needed:
-        return Verdict(f"A critical speed ({kind}) is near the rated speed", "bad", detail, left)
-    if ranges_around(line, criticals):
-        headline = f"A critical speed ({kind}) is in the running range"
+        return Verdict(f"{kind.title()} resonance near the rated speed", "bad", detail, left)
+    if ranges:
+        headline = f"{kind.title()} resonance in the running range"
         return Verdict(headline, "caution", detail, left)
     headline = f"No {kind} critical speed in the running range"
     return Verdict(headline, "caution" if doubts else "good", detail, left)

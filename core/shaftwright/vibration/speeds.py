@@ -1,5 +1,6 @@
 """Ranges of speed, which every kind of vibration reports alike."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,7 +17,8 @@ class SpeedRange:
 
     @property
     def text(self) -> str:
-        return f"{self.low_rpm:.0f} to {self.high_rpm:.0f} rpm"
+        """Rounded outwards, so that the range never shrinks."""
+        return f"{math.floor(self.low_rpm)} to {math.ceil(self.high_rpm)} rpm"
 
 
 def joined(ranges: Sequence[SpeedRange]) -> list[SpeedRange]:

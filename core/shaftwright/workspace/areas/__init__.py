@@ -6,6 +6,7 @@ from types import ModuleType
 NAMES = (
     "shaft",
     "offsets",
+    "vibration",
     "measurements",
     "alignment",
     "loads",
