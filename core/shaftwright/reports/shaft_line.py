@@ -317,7 +317,8 @@ def _setting(header: str, text: str) -> str | Amount:
 
 
 def _is_number(header: str) -> bool:
-    return header.endswith("]") or header in ("Order", "Contact points", "Deflection factor", "Rpm")
+    plain = "Order", "Contact points", "Deflection factor", "Rpm", "Blades"
+    return header.endswith("]") or header in plain
 
 
 def _places(text: str) -> int:

@@ -80,6 +80,8 @@ class VibrationAssessment:
         unjudged = self.missing or any(at.state == "neutral" for at in verdicts.values())
         if ranges := self.speeds_to_avoid:
             headline = "Avoid " + " and ".join(at.text for at in ranges)
+            if state == "bad":  # to avoid some speeds does not mend it
+                headline += f"; {ranked[0][1].headline.lower()}"
         elif state == "bad":
             headline = ranked[0][1].headline
         else:
