@@ -84,7 +84,9 @@ def _card(title: str, contents: str, build: Build, page: str, kinds: Sequence[Ki
     st.subheader(title, anchor=False)
     st.write(contents)
     kind = next((kind for kind in kinds if kind.items(project)), None)
-    item = pick_item(project, kind, f"Of the {kind.noun}") if kind else None
+    if kind and kind not in picked:
+        picked[kind] = pick_item(project, kind, f"Of the {kind.noun}")
+    item = picked[kind] if kind else None
     key = title, item and item.revision, project.state()
     report = _built(build, project, item, key) if item or not kinds else None
     if report is None:
@@ -98,6 +100,8 @@ def _card(title: str, contents: str, build: Build, page: str, kinds: Sequence[Ki
 
 
 page_header("Reports", "Documents for owners and surveyors. Each holds what its page shows.")
+# Reports of one kind share a choice.
+picked: dict[Kind[Any], Item | None] = {}
 for entry in REPORTS:
     with st.container(border=True), shown_errors():
         _card(*entry)

@@ -89,14 +89,14 @@ def test_the_reports_page_offers_each_report_of_the_chosen_item(example, open_pa
     offered = []
     monkeypatch.setattr(reports, "report_downloads", lambda build, name: offered.append(build()))
     page = open_page("reports", example)
-    assert len(offered) == 5
+    assert len(offered) == 6
     for report in offered:
         first = pypdf.PdfReader(io.BytesIO(report_bytes(report, ".pdf"))).pages[0].extract_text()
         assert all(word in first for word in (report.title, "Inputs", "Method", "Synthetic data"))
     lines = page.main.selectbox[0]
     (other,) = set(lines.options) - {lines.value}
     lines.set_value(other).run()
-    assert (offered[0].subject, offered[5].subject) == (lines.options[0], other)
+    assert (offered[0].subject, offered[6].subject) == (lines.options[0], other)
 
 
 def test_a_deleted_project_gives_way_to_no_other(project, open_page):

@@ -3,6 +3,7 @@
 import pytest
 
 import shaftwright as sw
+from pages.widgets.text import plain
 from shaftwright.mechanics.line import example_text
 from shaftwright.mechanics.line.format_1 import format_1_json
 from shaftwright.results import ResultTable
@@ -21,7 +22,7 @@ def test_the_page_its_what_if_and_the_report(project, open_page):
     (status,) = vibration.TOPICS[0].statuses(project)
     page = open_page("shaft_vibration", project)
     assert status.verdict.headline.startswith("Avoid ")
-    assert status.verdict.headline in page.error[0].value
+    assert plain(status.verdict.headline) in page.error[0].value
 
     sections = {at.heading: at.blocks for at in vibration.report(project, item).sections}
     assert sections["Result"][0] == status.verdict
@@ -35,7 +36,7 @@ def test_the_page_its_what_if_and_the_report(project, open_page):
     seat().set_value("stiff").run()
     assert any("No change is applied" in at.value for at in page.error)
     seat().set_value("300").run()
-    assert status.verdict.headline not in (*page.error, *page.warning)[0].value
+    assert plain(status.verdict.headline) not in (*page.error, *page.warning)[0].value
     next(at for at in page.button if at.label == "Save as a new line").click().run()
     softer = shaft.LINES.load(shaft.LINES.items(project)[0])
     assert softer.bearing("Stern tube").whirl_stiffness_kN_mm == 300
