@@ -96,7 +96,8 @@ def test_the_reports_page_offers_each_report_of_the_chosen_item(example, open_pa
     lines = page.main.selectbox[0]
     (other,) = set(lines.options) - {lines.value}
     lines.set_value(other).run()
-    assert (offered[0].subject, offered[6].subject) == (lines.options[0], other)
+    names = [offered[at].subject.split(" · ")[0] for at in (0, 1, 6, 7)]
+    assert names == [lines.options[0]] * 2 + [other] * 2
 
 
 def test_a_deleted_project_gives_way_to_no_other(project, open_page):
