@@ -11,7 +11,7 @@ from benchmarks.timing import ROOT, Feature, Race, Row, best_of, command_seconds
 from shaftwright.mechanics.line import ShaftLine, example_line
 from shaftwright.mechanics.line.torsion import Torsion
 from shaftwright.vibration.torsion import excitation, torsional_vibration
-from shaftwright.vibration.torsion.response import sweep
+from shaftwright.vibration.torsion.response import half_range, spring_harmonics
 from shaftwright.vibration.torsion.shafting import mass_elastic
 
 CASE = ROOT / "tests" / "data" / "cases" / "torsion_mendes_six_cylinder_diesel.json"
@@ -20,8 +20,8 @@ RPM = np.linspace(1000, 2400, 500)
 COS, SIN = (EXPECTED["forced"][0][f"cylinder_torque_{part}_Nm"] for part in ("cos", "sin"))
 
 
-def ours() -> tuple[np.ndarray, np.ndarray]:
-    """Each order's torque [order, shaft, speed], and their synthesis [shaft, speed]."""
+def ours() -> np.ndarray:
+    """Each order's complex torque, as [speed, shaft, order]."""
     stiffnesses = [*(k / 1e6 for k in GIVEN["stiffness_Nm_per_rad"]), None]
     keys = "name", "inertia_kg_m2", "damping_Nms_rad", "stiffness_MNm_rad"
     columns = GIVEN["masses"], GIVEN["inertia_kg_m2"], GIVEN["damping_to_ground_Nms_per_rad"]
@@ -36,12 +36,11 @@ def ours() -> tuple[np.ndarray, np.ndarray]:
     system = mass_elastic(None, torsion)
     (engine,) = excitation.exciters(system, torsion, None)
     torques = excitation.cylinder_torques(engine, torsion, RPM, RPM[-1], misfiring=False)
-    found = sweep(system, engine, RPM, torques)
-    return found.amplitudes_Nm, found.half_ranges_Nm[0]
+    return spring_harmonics(system, engine, RPM, torques, 0 * RPM)[0][..., 0].swapaxes(1, 2)
 
 
 def peers() -> np.ndarray:
-    """Each order's complex torque, with the firing angles as lags. It does not synthesise them."""
+    """The same, with the firing angles applied as lags."""
     import opentorsion as ot
 
     discs = zip(GIVEN["inertia_kg_m2"], GIVEN["damping_to_ground_Nms_per_rad"], strict=True)
@@ -58,7 +57,7 @@ def peers() -> np.ndarray:
             phases = np.angle(harmonics) - orders * lag
             forces.add_sines(2 + cylinder, omegas, np.abs(harmonics), phases)
         torques.append(assembly.vibratory_torque(forces, C_func=lambda w: viscous + lossy / w)[0])
-    return np.transpose(torques, (2, 1, 0))
+    return np.array(torques)
 
 
 def larger_line() -> ShaftLine:
@@ -75,10 +74,12 @@ def larger_line() -> ShaftLine:
 
 
 def measure() -> Iterator[Row]:
-    (amplitudes, synthesis), theirs = ours(), peers()
-    np.testing.assert_allclose(amplitudes, np.abs(theirs), rtol=1e-7, atol=1e-7)
-    waves = np.exp(1j * np.outer(np.linspace(0, 4 * np.pi, 5760), GIVEN["orders"]))
-    np.testing.assert_allclose(synthesis[-1], np.ptp((waves @ theirs[:, -1]).real, 0) / 2, 2e-3)
+    found, theirs, orders = ours(), peers(), np.array(GIVEN["orders"])
+    # The peer has no synthesis, so ours is checked on a fine grid.
+    np.testing.assert_allclose(found, theirs, rtol=1e-7, atol=1e-7)
+    waves = np.exp(1j * np.outer(orders, np.linspace(0, 4 * np.pi, 5760)))
+    synthesis = np.ptp((theirs[:, -1] @ waves).real, axis=1) / 2
+    np.testing.assert_allclose(half_range(found[:, -1], orders), synthesis, rtol=2e-3)
     name = "Forced torsional sweep: 9 masses, 24 orders, 500 speeds"
     yield Race(name, best_of(ours, 5), "OpenTorsion", best_of(peers), 10)
 

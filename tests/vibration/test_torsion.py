@@ -11,12 +11,15 @@ from scipy.linalg import expm
 from scipy.optimize import brentq
 
 import shaftwright as sw
+from shaftwright.charts.torsion import run_up_chart
 from shaftwright.files.tables import Table
 from shaftwright.mechanics.line.tables import line_from_tables, line_tables
 from shaftwright.mechanics.line.torsion import Torsion
 from shaftwright.reports.torsion import torsion_sections
+from shaftwright.signals.sea_trial.example import PLAN, example_recordings
 from shaftwright.vibration.torsion import editing, excitation, inertias, m68, with_inertia
 from shaftwright.vibration.torsion.maker_tables import masses_frame
+from shaftwright.vibration.torsion.measured import compare_run_up
 from shaftwright.vibration.torsion.response import sweep
 from shaftwright.vibration.torsion.shafting import mass_elastic
 
@@ -370,7 +373,7 @@ def test_a_barred_range_near_the_rated_speed_or_a_thin_shaft_fails():
     verdict = sw.torsional_vibration(
         sw.example_line(),
         rpm=52,
-        settings={"pressure_curve": sw.example_line().torsion.pressure_curves[:1]},
+        settings={"pressure_curve": sw.example_line().torsion.pressure_curves[2:]},
     ).conclusion
     assert verdict.state == "bad"
     assert "No range may be barred from 41.6 rpm" in verdict.detail
@@ -441,3 +444,33 @@ def test_a_faulty_line_gets_a_clear_error():
     ):
         with pytest.raises(sw.InputError, match=message):
             sw.torsional_vibration(line, settings=settings)
+
+
+def test_the_command_joins_a_makers_table_to_a_line(cli, tmp_path):
+    (tmp_path / "line.toml").write_text(plain_line().to_toml())
+    table = written(tmp_path, f"{HEAD}\nMotor,400,0.01\nCoupling,1,\n")
+    found = cli("shaft", "torsion", tmp_path / "line.toml", "--masses", table, "--json").json
+    # The coupling is so soft that the shaft's 75 kg m² turn with the propeller.
+    by_hand = math.sqrt(1e4 * (1 / 400 + 1 / 276)) / math.tau
+    assert found["modes"][0]["frequency_Hz"] == pytest.approx(by_hand, rel=2e-3)
+
+
+def test_a_run_up_is_compared_with_the_calculation():
+    (recording, _), point = example_recordings(), PLAN.points[-1]
+    run_up = PLAN.measure(point, *point.channels_in(recording))
+    # Its resonance was made at 7.4 Hz.
+    for calculated, state in ((7.2, "good"), (6.5, "caution"), (3.0, "neutral")):
+        result = of_rows(
+            [
+                mass("A", 2e6 / (math.tau * calculated) ** 2, 1),
+                mass("B", 2e6 / (math.tau * calculated) ** 2),
+            ]
+        )
+        verdict, table = compare_run_up(result, run_up)
+        assert verdict.state == state
+        if state != "neutral":
+            row = table.frame.iloc[0]
+            assert row["Difference [rpm]"] == pytest.approx(
+                60 * (7.4 - calculated) / row["Order"], abs=0.5
+            )
+        assert run_up_chart(result, run_up).to_dict(validate=False)["layer"]

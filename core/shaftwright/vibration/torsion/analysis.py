@@ -96,6 +96,7 @@ def torsional_vibration(
         raise InputError("A power needs its rated speed. Add it.", "--rpm")
     drive = validated(Drive, {"power_kW": 1.0, **rating}, "The rating") if rating else None
     torsion = validated(Torsion, keys, name)
+    line = line and line.changed(torsion=torsion)
     return _analysed(name, line, torsion, drive, "power_kW" in rating, unread)
 
 
@@ -128,9 +129,7 @@ def _analysed(
         curves = curves_of(system, sweeps, rpm / drive.rpm, mean) if sweeps else []
     else:
         criticals = [at for at in _criticals(modes[:_MODES_LISTED], exciters) if at.is_major]
-    silent = [
-        at.name for at in exciters if at.is_engine and not any(at is s.exciter for s in sweeps)
-    ]
+    has_engine = bool(line and line.engine) or any(at.is_engine for at in exciters)
     return TorsionalVibration(
         name=name,
         synthetic=bool(line and line.synthetic),
@@ -148,9 +147,7 @@ def _analysed(
         ),
         diameters=tuple(_diameters(system, torsion, loaded)) if loaded else (),
         doubts=(*system.doubts, *unread, *_implausible(modes)),
-        gaps=(*_gaps(system, torsion, curves, loaded), *["the engine's excitation"] * bool(silent))
-        if curves
-        else (),
+        gaps=tuple(_gaps(torsion, curves, loaded, has_engine)) if curves else (),
         assumptions=tuple(_assumptions(system, torsion, curves, loaded)),
         not_checked=tuple(_not_checked(system, torsion, curves, drive, loaded, rpm)),
     )
@@ -242,9 +239,11 @@ def _diameters(system: MassElastic, torsion: Torsion, drive: Drive) -> Iterator[
 
 
 def _gaps(
-    system: MassElastic, torsion: Torsion, curves: Sequence[TorsionCurve], loaded: Drive | None
+    torsion: Torsion, curves: Sequence[TorsionCurve], loaded: Drive | None, has_engine: bool
 ) -> Iterator[str]:
     """What is missing from the calculated stresses, so that a pass would not be sure."""
+    if has_engine and not excitation.has_cylinder_loads(torsion):
+        yield "the engine's excitation"
     if torsion.pressure_curves and torsion.reciprocating_mass_kg is None:
         yield "the reciprocating masses"
     if not any(curve.has_limit for curve in curves):
@@ -297,6 +296,8 @@ def _not_checked(
         yield "least diameters, which need the rated power and the shafts' steel"
     if not curves:
         return
+    if not excitation.has_cylinder_loads(torsion):
+        yield "the prime mover's torsional excitation"
     if not torsion.propeller_excitation_percent:
         yield "the propeller's torsional excitation"
     limited = {curve.place for curve in curves if curve.has_limit}

@@ -33,7 +33,8 @@ def with_torsion_tables(line: ShaftLine, tables: Mapping[str, pd.DataFrame]) -> 
     keys: dict[str, Any] = settings_from(Torsion, tables[SETTINGS], SETTINGS)
     keys["shafts"] = list(parts_from(ShaftSteel, tables[STEELS], STEELS).values())
     for title in (MASSES, LOAD):
-        filled = tables[title].fillna("").astype(str).map(str.strip).ne("").any(axis="columns")
+        cells = tables[title].astype("str").fillna("")
+        filled = cells.map(str.strip).ne("").any(axis="columns")
         if filled.any():
             keys |= _keys_of(title, Table.from_frame(tables[title][filled], title))[0]
     return line.changed(torsion=validated(Torsion, keys, SETTINGS))

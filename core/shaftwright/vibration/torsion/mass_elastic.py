@@ -19,7 +19,7 @@ from shaftwright.mechanics.dynamics import elements
 from shaftwright.mechanics.line.torsion import TorsionMass
 from shaftwright.vibration.torsion.m68 import RuleShaft
 
-_CYLINDER = re.compile(r"(?:(.*?)[\s,:-]+)?cyl(?:inder)?\W*(?:no\W*)?(\d{1,2})\b.*")
+_CYLINDER = re.compile(r"(?:(.*?)[\s,:-]+)?(?:cyl|cylinder|crank|throw)\W*(?:no\W*)?(\d{1,2})\b.*")
 _PROPELLER = re.compile(r"(?:[cf]p\W*)?prop(?:eller)?\b(?!.*(?:shaft|flange|coupling|hub)).*")
 
 

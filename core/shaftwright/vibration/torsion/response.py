@@ -51,44 +51,51 @@ def _some_speeds(
     system: MassElastic, exciter: Exciter, rpm: Array, torques: Complex, damping: Array
 ) -> tuple[Array, Array, Array]:
     """Amplitudes, half ranges and heat, as [speed, spring, order or case]."""
+    harmonics, twists = spring_harmonics(system, exciter, rpm, torques, damping)
+    omega, heat = _rad_s(exciter, rpm), np.zeros(twists[:, 0].shape)
+    for at, spring in enumerate(system.springs):
+        if spring.row and spring.row.heat_limit_kW and np.isfinite(spring.stiffness):
+            loss = omega * spring.stiffness * system.loss_factors[at] + omega**2 * spring.damping
+            own = system.ratios[spring.ends[0]] * np.abs(twists[:, :, at])
+            heat[:, at] = (loss[..., None] * own**2 / 2).sum(axis=1)
+    harmonics = harmonics.transpose(0, 2, 3, 1)
+    return np.abs(harmonics[:, :, 0]), half_range(harmonics, exciter.orders), heat
+
+
+def spring_harmonics(
+    system: MassElastic, exciter: Exciter, rpm: Array, torques: Complex, damping: Array
+) -> tuple[Complex, Complex]:
+    """Each spring's own torque and its referred twist, as [speed, order, spring, case]."""
     speeds, orders, _, cases = torques.shape
-    omega = np.outer(rpm * np.pi / 30 * exciter.ratio, exciter.orders).ravel()
+    omega = _rad_s(exciter, rpm).ravel()
     applied = exciter.ratio * torques.reshape(len(omega), -1, cases)
     size, dofs = system.matrices.mass.shape[0], system.dofs
     forces = np.zeros((len(omega), size, cases), complex)
     for number, place in enumerate(exciter.places):
         forces[:, dofs[place]] += applied[:, number]
     varying, of_water = [], 1j * omega * damping.repeat(orders)
-    if system.propeller is not None and damping.any():
+    if system.propeller is not None:
         dof = [dofs[system.propeller]]
         varying = [(sparse.csr_array(([1.0], (dof, dof)), shape=(size, size)), of_water)]
     angles = harmonic_response(system.matrices, omega, forces, varying)
 
     first, second = dofs[system.ends.T]
     ratios, rigid = system.ratios[system.ends[:, 0]], np.isinf(system.stiffnesses)
-    stiffness = np.where(rigid, 0.0, system.stiffnesses)
-    twist = angles[:, first] - angles[:, second]
-    torque = twist * (ratios * stiffness)[:, None]
+    twist = angles.take(first, axis=1) - angles.take(second, axis=1)
+    torque = twist * (ratios * np.where(rigid, 0.0, system.stiffnesses))[:, None]
     if rigid.any():
         # A rigid joint carries all that acts on one side of it.
+        sides = system.first_sides[rigid] / ratios[rigid, None]
         acting = np.outer(omega**2, system.lumped) - 1j * np.outer(omega, system.grounded)
         if system.propeller is not None:
             acting[:, system.propeller] -= of_water
-        unbalanced = acting[..., None] * angles[:, dofs]
-        for number, place in enumerate(exciter.places):
-            unbalanced[:, place] += applied[:, number]
-        sides = system.first_sides[rigid] / ratios[rigid, None]
-        torque[:, rigid] = np.tensordot(sides, unbalanced, (1, 1)).swapaxes(0, 1)
+        torque[:, rigid] = (acting[:, None] * sides) @ angles.take(dofs, axis=1)
+        torque[:, rigid] += sides[:, list(exciter.places)] @ applied
+    return torque.reshape(speeds, orders, -1, cases), twist.reshape(speeds, orders, -1, cases)
 
-    heat = np.zeros((speeds, len(ratios), cases))
-    hot = [at for at, each in enumerate(system.springs) if each.row and each.row.heat_limit_kW]
-    for at in hot:
-        loss = omega * stiffness[at] * system.loss_factors[at]
-        loss += omega**2 * system.springs[at].damping
-        by_order = loss[:, None] * np.abs(ratios[at] * twist[:, at]) ** 2 / 2
-        heat[:, at] = by_order.reshape(speeds, orders, cases).sum(axis=1)
-    harmonics = torque.reshape(speeds, orders, -1, cases).transpose(0, 2, 3, 1)
-    return np.abs(harmonics[:, :, 0]), half_range(harmonics, exciter.orders), heat
+
+def _rad_s(exciter: Exciter, rpm: Array) -> Array:
+    return np.outer(rpm * np.pi / 30 * exciter.ratio, exciter.orders)
 
 
 def half_range(harmonics: Complex, orders: Array) -> Array:
