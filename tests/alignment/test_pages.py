@@ -29,17 +29,15 @@ def test_an_empty_project_says_what_to_do(open_page, project, name):
     assert "shaft line" in open_page(name, project).info[0].value
 
 
-def test_every_tab_of_the_example_draws(open_page, project):
-    shaft.add_example(project)
-    alignment.add_example(project)
-    page = open_page("engine_alignment", project)
+def test_every_tab_of_the_example_draws(open_page, example):
+    page = open_page("engine_alignment", example)
     assert "Move 1 is advised" in page.info[0].value
     for name in (alignment.EXAMPLE_PRACTICE, alignment.EXAMPLE_FINISHED):
         page.selectbox(key=f"pick {alignment.SESSIONS.key}").select(name)
         for tab in ("Next step", "Convergence", "What if", "Record", "Settings"):
             page.session_state["alignment tab"] = tab
             assert not page.run().exception and page.dataframe
-    assert "on average" in open_page("alignment_study", project).info[0].value
+    assert "auto aligned" in open_page("alignment_study", example).info[0].value
 
 
 def test_a_typed_slip_is_queried_before_any_move_shows(open_page, project, session, design):

@@ -124,15 +124,16 @@ EDITS = [
     (load_limits.LIMITS, "Limits", limit("loads", "Of another rig", "kg", 1.0), set()),
     (load_limits.LIMITS, "Limits", limit("springs", "V1", "MPa", 2.0), set()),
     (load_limits.LIMITS, "Limits", delete, of(load_logs.WATCHED_LOGS)),
+    (signals.RECORDINGS, FULL_SPEED, correct_channel("Engine top", scale=2.0), OF_ENGINE_TOP),
+    (signals.RECORDINGS, FULL_SPEED, correct_channel("Speed", scale=1.1), of(sea_trial.LEVELS)),
+    (signals.RECORDINGS, RUN_UP, delete, of(sea_trial.RUN_UPS)),
+    (sea_trial.TRIALS, sea_trial.EXAMPLE_NAME, track_other_orders, of(sea_trial.RUN_UPS)),
+    # The last recording to be edited is the one on which the pages open.
     (signals.RECORDINGS, WORN, correct(), set()),
     (signals.RECORDINGS, WORN, correct_channel("Free end", unit="m/s²"), set()),
     (signals.RECORDINGS, WORN, correct_channel("Drive end", scale=2.0), OF_WORN),
     (signals.RECORDINGS, WORN, correct(rate_hz=20_000.0), OF_WORN),
     (signals.RECORDINGS, WORN, delete, OF_WORN),
-    (signals.RECORDINGS, FULL_SPEED, correct_channel("Engine top", scale=2.0), OF_ENGINE_TOP),
-    (signals.RECORDINGS, FULL_SPEED, correct_channel("Speed", scale=1.1), of(sea_trial.LEVELS)),
-    (signals.RECORDINGS, RUN_UP, delete, of(sea_trial.RUN_UPS)),
-    (sea_trial.TRIALS, sea_trial.EXAMPLE_NAME, track_other_orders, of(sea_trial.RUN_UPS)),
     (forecasts.MODELS, f"Auto, {WORN}, Drive end", delete, of(forecasts.TESTS, named="Auto")),
     (sets.TRAINING_SETS, "Sister bearing", first_entry(sets.TRAINING_SETS, label="x"), OF_LABELS),
     (sets.TRAINING_SETS, "Sister bearing", delete, OF_LABELS),
@@ -151,7 +152,6 @@ EDITS = [
 def vessel(tmp_path_factory):
     """The example vessel, with the kinds of result that it lacks."""
     project = add_example(Workspace(tmp_path_factory.mktemp("results")))
-    offsets.find_best(project, silent, line_name=LINE)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(network, "PRE_TRAINING", replace(network.PRE_TRAINING, epochs=1))
         alignment.pre_train(project, silent, session=alignment.EXAMPLE_PRACTICE)
