@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
@@ -13,10 +13,6 @@ State = Literal["good", "caution", "bad", "neutral"]
 """`neutral` states a figure without judging it."""
 
 WORST_FIRST: tuple[State, ...] = ("bad", "caution", "neutral", "good")
-
-
-def worst(states: Iterable[State]) -> State:
-    return min(states, key=WORST_FIRST.index, default="neutral")
 
 
 @dataclass(frozen=True)
