@@ -22,6 +22,7 @@ from shaftwright.vibration.torsion.maker_tables import masses_frame
 from shaftwright.vibration.torsion.measured import compare_run_up
 from shaftwright.vibration.torsion.response import sweep
 from shaftwright.vibration.torsion.shafting import mass_elastic
+from shaftwright.workspace.areas.shaft import LINES
 
 CASES = Path(__file__).parents[1] / "data" / "cases"
 
@@ -473,4 +474,22 @@ def test_a_run_up_is_compared_with_the_calculation():
             assert row["Difference [rpm]"] == pytest.approx(
                 60 * (7.4 - calculated) / row["Order"], abs=0.5
             )
-        assert run_up_chart(result, run_up).to_dict(validate=False)["layer"]
+    drawn = run_up_chart(result, run_up).layer[-1].data.groupby("Curve")["rpm"]
+    assert drawn.max()["Mode 1 at order 6"] == pytest.approx(30)
+
+
+def test_the_page_on_a_geared_ship(project, open_page):
+    torsion = {"masses": geared_rows()[:5], **TWIN}
+    line = plain_line().changed(torsion=torsion, drive={"power_kW": 500, "rpm": 200})
+    LINES.save_model(project, line)
+    page, result = open_page("shaft_vibration", project), sw.torsional_vibration(line)
+    for view, column, expected in (
+        ("Modes", "Frequency [Hz]", hertz(result)),
+        ("Diameters and rules", "Least [mm]", [at.least_mm for at in result.diameters]),
+    ):
+        page.session_state["torsion view"] = view
+        shown = next(at.value for at in page.run().dataframe if column in at.value)
+        assert list(shown[column]) == pytest.approx(list(expected))
+    page.session_state["torsion view"] = "Makers' data"
+    shown = next(at.value for at in page.run().dataframe if "Loss factor" in at.value)
+    assert list(shown["Name"]) == [row["name"] for row in torsion["masses"]]

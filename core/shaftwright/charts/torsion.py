@@ -24,7 +24,7 @@ Lines = Mapping[str, tuple[Array, Array, str, list[int]]]
 
 
 def response_chart(
-    result: TorsionalVibration, curve: TorsionCurve, height: int = 360
+    result: TorsionalVibration, curve: TorsionCurve, height: int = 470
 ) -> alt.LayerChart:
     """The synthesis with its limits and its largest orders. Barred ranges are shaded."""
     rpm = result.rpm
@@ -81,11 +81,11 @@ def run_up_chart(result: TorsionalVibration, run_up: RunUp) -> alt.LayerChart:
             label, colour = f"Mode {number} at order {order:g}", _ORDER_COLOURS[number - 1]
             lines[label] = np.array([rpm, rpm]), np.array([0.0, 100.0]), colour, _DASHED
     return alt.LayerChart(
-        layer=[*_barred(result), _lines(lines, "Of its own peak [%]")], height=320
+        layer=[*_barred(result), _lines(lines, "Of its own peak [%]")], height=400
     )
 
 
-def mode_chart(result: TorsionalVibration, height: int = 260) -> alt.LayerChart:
+def mode_chart(result: TorsionalVibration, height: int = 400) -> alt.LayerChart:
     """The first modes at each mass. A line follows each spring, so a branch shows as one."""
     system = result.system
     shown = [at for at, each in enumerate(system.inertias) if each.row or each.kg_m2]
@@ -101,7 +101,7 @@ def mode_chart(result: TorsionalVibration, height: int = 260) -> alt.LayerChart:
         ]
         shown = [at for at in shown if at not in on_line] + kept
     place = {at: number for number, at in enumerate(shown, 1)}
-    labels = {at: f"{place[at]} {system.inertias[at].name}" for at in shown}
+    labels = {at: f"{place[at]}. {system.inertias[at].name}" for at in shown}
     rows = [
         (f"Mode {number}: {mode.frequency_Hz:.4g} Hz", spring, labels[at], mode.shape[at])
         for number, mode in enumerate(result.modes[:_MODES_SHOWN], 1)
@@ -162,6 +162,6 @@ def _barred(result: TorsionalVibration) -> list[alt.Chart]:
     return [
         alt.Chart(frame).mark_rect(color=style.BAD, opacity=0.12).encode(across[0], x2="to:Q"),
         alt.Chart(frame)
-        .mark_text(text="Barred", color=style.BAD, baseline="top", dy=3)
+        .mark_text(text="Barred", color=style.BAD, baseline="bottom", dy=-3)
         .encode(across[1], y=alt.value(0)),
     ]

@@ -13,6 +13,7 @@ from shaftwright.vibration.torsion.mass_elastic import MassElastic
 from shaftwright.vibration.torsion.response import TorqueSweep
 
 _MAKER = "The maker's, as entered"
+_WORDS = {"Stress": "torsional stress", "Torque": "vibratory torque", "Heat": "heat from torsion"}
 GEAR_SOURCE = "Unconfirmed: a usual figure"
 GEAR_RULE = "Gear mesh: at most the mean torque, and a third of the rated one from λ = 0.9"
 
@@ -149,7 +150,7 @@ def barred_ranges(
     tachometer_percent: float,
     misfiring: bool = False,
 ) -> list[SpeedRange]:
-    """Ranges that overlap become one, with the reason that is furthest over its limit."""
+    """Ranges too close to steer between become one, with the reason furthest over its limit."""
     found = [
         excess
         for curve in curves
@@ -157,7 +158,7 @@ def barred_ranges(
     ]
     joined: list[tuple[SpeedRange, float]] = []
     for speeds, share in sorted(found):
-        if joined and speeds.low_rpm <= joined[-1][0].high_rpm:
+        if joined and speeds.low_rpm <= joined[-1][0].high_rpm * (1 + tachometer_percent / 100):
             last, last_share = joined.pop()
             reason = speeds.reason if share > last_share else last.reason
             speeds = SpeedRange(last.low_rpm, max(last.high_rpm, speeds.high_rpm), reason)
@@ -182,7 +183,7 @@ def _excesses(
             low, high = min(low, by_rule[0]), max(high, by_rule[1])
         order = max(curve.orders, key=lambda label: curve.orders[label][peak], default="")
         reason = (
-            f"the torsional {curve.quantity.lower()} in '{curve.place}' reaches {values[peak]:.3g} "
+            f"the {_WORDS[curve.quantity]} in '{curve.place}' reaches {values[peak]:.3g} "
             f"{curve.unit} at {rpm[peak]:.4g} rpm, against {curve.continuous[peak]:.3g} "
             f"{curve.unit} for continuous running"
         )

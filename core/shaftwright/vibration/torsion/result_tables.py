@@ -73,7 +73,14 @@ def system_table(result: TorsionalVibration) -> ResultTable:
             )
         )
     headers = ("Mass", "Inertia [kg m²]", "Speed ratio", "Leads to", "Stiffness [MNm/rad]")
-    return _table("Mass-elastic system", dict.fromkeys((*headers, "Shaft's inertia [kg m²]")), rows)
+    table = _table(
+        "Mass-elastic system", dict.fromkeys((*headers, "Shaft's inertia [kg m²]")), rows
+    )
+    # A surveyor checks these against the maker's sheet, so the smallest keeps four figures.
+    numbers = table.frame.select_dtypes("number")
+    least = numbers[numbers > 0].min().dropna()
+    places = {str(column): max(3 - int(np.floor(np.log10(at))), 0) for column, at in least.items()}
+    return ResultTable(table.caption, table.frame, places)
 
 
 def _table(
@@ -124,6 +131,7 @@ def _peaks(caption: str, result: TorsionalVibration, misfiring: bool) -> ResultT
     shown = [at for at in result.ranked_curves if at.has_limit or at.place not in limited]
     headers = ("Place", "Quantity", "Value", "Speed [rpm]", "Misfiring", "Continuous", "Transient")
     columns = {**dict.fromkeys((*headers, "Result")), "Speed [rpm]": 1}
+    columns |= dict.fromkeys(("Value", "Continuous", "Transient"), 2)
     return _table(caption, columns, map(row, shown) if result.misfires or not misfiring else ())
 
 

@@ -208,7 +208,7 @@ def _line_part(
     def node_at(x_mm: float) -> int:
         return int(np.abs(nodes - x_mm).argmin())
 
-    names, kg_m2 = [f"x = {x:.0f} mm" for x in nodes], np.zeros(len(nodes))
+    names, kg_m2 = [f"Line at {x:.0f} mm" for x in nodes], np.zeros(len(nodes))
     for load in loads:
         node = node_at(load.x_mm)
         kg_m2[node] += line.vibration.with_water(load, load.polar_inertia_kg_m2, "polar")
