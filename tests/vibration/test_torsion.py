@@ -474,7 +474,7 @@ def test_a_run_up_is_compared_with_the_calculation():
             assert row["Difference [rpm]"] == pytest.approx(
                 60 * (7.4 - calculated) / row["Order"], abs=0.5
             )
-    drawn = run_up_chart(result, run_up).layer[-1].data.groupby("Curve")["rpm"]
+    drawn = run_up_chart(result, run_up).data.groupby("Curve")["rpm"]
     assert drawn.max()["Mode 1 at order 6"] == pytest.approx(30)
 
 

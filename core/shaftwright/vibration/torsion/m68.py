@@ -20,23 +20,23 @@ _USUAL = "Unconfirmed: a usual figure"
 STRESS_SOURCE = _CITED
 
 
-class Factors(NamedTuple):
+class FeatureFactors(NamedTuple):
     k: float
     c_k: float
     c_k_source: str
     of_propeller_shaft: bool = False
 
 
-FEATURES: dict[Feature, Factors] = {
-    "plain": Factors(1.0, 1.0, f"{_LR} Table 1.3.1, 2023"),
-    "tapered keyway": Factors(1.1, 0.6, f"{_LR} Table 1.3.1, 2023"),
-    "cylindrical keyway": Factors(1.1, 0.45, _USUAL),
-    "radial hole": Factors(1.1, 0.5, _USUAL),
-    "slot": Factors(1.2, 0.3, _USUAL),
-    "thrust collar": Factors(1.1, 0.85, _USUAL),
-    "propeller end": Factors(1.22, 0.55, _CITED, True),
-    "keyed propeller end": Factors(1.26, 0.55, _USUAL, True),
-    "stern tube": Factors(1.15, 0.8, _USUAL, True),
+FEATURES: dict[Feature, FeatureFactors] = {
+    "plain": FeatureFactors(1.0, 1.0, f"{_LR} Table 1.3.1, 2023"),
+    "tapered keyway": FeatureFactors(1.1, 0.6, f"{_LR} Table 1.3.1, 2023"),
+    "cylindrical keyway": FeatureFactors(1.1, 0.45, _USUAL),
+    "radial hole": FeatureFactors(1.1, 0.5, _USUAL),
+    "slot": FeatureFactors(1.2, 0.3, _USUAL),
+    "thrust collar": FeatureFactors(1.1, 0.85, _USUAL),
+    "propeller end": FeatureFactors(1.22, 0.55, _CITED, True),
+    "keyed propeller end": FeatureFactors(1.26, 0.55, _USUAL, True),
+    "stern tube": FeatureFactors(1.15, 0.8, _USUAL, True),
 }
 
 SOURCES = {
@@ -62,7 +62,7 @@ class RuleShaft:
     tensile_MPa: float | None
 
     @property
-    def factors(self) -> Factors:
+    def factors(self) -> FeatureFactors:
         return FEATURES[self.feature]
 
     @property

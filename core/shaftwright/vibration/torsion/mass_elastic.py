@@ -44,7 +44,7 @@ class Inertia:
 
 
 @dataclass(frozen=True)
-class Spring:
+class TorsionSpring:
     """Between two inertias, at the speed of the first. An infinite stiffness is rigid."""
 
     name: str
@@ -64,7 +64,7 @@ class MassElastic:
     """Its matrices are referred to the system's speed, and rigidly joined inertias share a row."""
 
     inertias: tuple[Inertia, ...]
-    springs: tuple[Spring, ...]
+    springs: tuple[TorsionSpring, ...]
     propeller: int | None
     damping_percent: float
     origin: str
@@ -151,7 +151,7 @@ class MassElastic:
         given -= given.sum() * cylinders / max(cylinders.sum(), 1)
         return np.abs(self.first_sides @ given).round(9)
 
-    def is_mesh(self, spring: Spring) -> bool:
+    def is_mesh(self, spring: TorsionSpring) -> bool:
         first, second = self.ratios[list(spring.ends)]
         return not math.isclose(first, second, rel_tol=1e-6)
 
@@ -193,18 +193,22 @@ def stiffness_of(row: TorsionMass) -> float | None:
     return 0.0 if row.relative_damping_Nms_rad else None
 
 
-def spring_of(row: TorsionMass, ends: tuple[int, int], to: Inertia, at_propeller: bool) -> Spring:
+def spring_of(
+    row: TorsionMass, ends: tuple[int, int], to: Inertia, at_propeller: bool
+) -> TorsionSpring:
     name, shaft = f"{row.name} to {to.name}", None
     if row.diameter_mm and (row.feature or row.tensile_MPa):
         feature = row.feature or ("propeller end" if at_propeller else "plain")
         shaft = RuleShaft(name, row.diameter_mm, row.inner_diameter_mm, feature, row.tensile_MPa)
     stiffness = stiffness_of(row)
-    return Spring(name, ends, math.inf if stiffness is None else stiffness, row=row, shaft=shaft)
+    return TorsionSpring(
+        name, ends, math.inf if stiffness is None else stiffness, row=row, shaft=shaft
+    )
 
 
 def table_system(
     rows: Sequence[TorsionMass], reference: int | None
-) -> tuple[list[Inertia], list[Spring]]:
+) -> tuple[list[Inertia], list[TorsionSpring]]:
     """The rows as one tree. Speeds are referred to that of the row `reference`, if there is one."""
     unrated = [row.name for row in rows if row.speed_ratio is None]
     if 0 < len(unrated) < len(rows):

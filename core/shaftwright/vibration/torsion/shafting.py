@@ -18,7 +18,7 @@ from shaftwright.vibration.torsion.m68 import FEATURES, RuleShaft
 from shaftwright.vibration.torsion.mass_elastic import (
     Inertia,
     MassElastic,
-    Spring,
+    TorsionSpring,
     propeller_row,
     row_named,
     spring_of,
@@ -116,7 +116,7 @@ def _joined(line: ShaftLine) -> MassElastic:
     if join == count - 1 and not row.next:
         springs.append(spring_of(row, ends, Inertia("the line", 0.0), False))
     else:
-        springs.append(Spring(f"{row.name} to the line", ends, math.inf))
+        springs.append(TorsionSpring(f"{row.name} to the line", ends, math.inf))
     origin = (
         f"The line up to x = {join_mm:g} mm is joined to {quoted(row.name)} of the maker's table, "
         "which stands for all that lies from there forward."
@@ -187,7 +187,7 @@ def _bare_loads(line: ShaftLine, end_mm: float) -> list[str]:
 
 def _line_part(
     line: ShaftLine, end_mm: float, cut: bool
-) -> tuple[list[Inertia], list[Spring], int | None]:
+) -> tuple[list[Inertia], list[TorsionSpring], int | None]:
     """The line's inertias and rods from aft, and the propeller's place among them."""
     sections, propeller = Sections(line), propeller_of(line)
     loads = [at for at in line.loads if at.polar_inertia_kg_m2 and not (cut and at.x_mm >= end_mm)]
@@ -219,7 +219,9 @@ def _line_part(
     for at, (flexibility, own) in enumerate(zip(*_integrals(sections, nodes), strict=True)):
         within = (shaft for aft, forward, shaft in stretches if aft < middles[at] < forward)
         name = f"the line at x = {middles[at]:.0f} mm"
-        rods.append(Spring(name, (at, at + 1), 1 / flexibility, own, shaft=next(within, None)))
+        rods.append(
+            TorsionSpring(name, (at, at + 1), 1 / flexibility, own, shaft=next(within, None))
+        )
     places = [Inertia(name, float(own)) for name, own in zip(names, kg_m2, strict=True)]
     return places, rods, node_at(propeller.x_mm) if propeller else None
 
