@@ -18,6 +18,7 @@ from shaftwright.charts import forecasts as charts
 from shaftwright.files.recordings import Channel
 from shaftwright.files.text import counted
 from shaftwright.forecasting.methods import METHODS, USUAL_RIVALS
+from shaftwright.forecasting.networks.settings import USUAL_STEPS
 from shaftwright.workspace.areas import forecasts, signals
 from shaftwright.workspace.areas.forecasts import TESTS, StoredTest
 from shaftwright.workspace.project import Item, unused_name
@@ -98,9 +99,13 @@ def show_ranking(tests: Tests) -> None:
     show_table(error_table(tests, "Method").dropna(axis="columns", how="all"), "Forecast methods")
     st.caption(
         "Each method is tested on the same end of the recording, which none has learnt, against "
-        "the raw signal. The paper's way denoises both the forecasts and the signal. A network "
-        "needs a few thousand steps to reach its best."
+        "the raw signal. The paper's way denoises both the forecasts and the signal."
     )
+    if short := [name for name, t in tests.items() if 0 < t.notes.get("steps", 0) < USUAL_STEPS]:
+        st.caption(
+            f"Short runs, with fewer than the usual {USUAL_STEPS:,} steps: "
+            f"{plain(', '.join(short))}. These networks can do better."
+        )
 
 
 @st.fragment

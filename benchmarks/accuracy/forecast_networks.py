@@ -97,7 +97,7 @@ def networks(runs: Runs, number: int, seconds: float) -> Iterator[Row]:
 
 
 def swarm(runs: Runs, number: int, seconds: float) -> Iterator[Row]:
-    """Twelve trials of about a sixth of the budget each. The rival trains as long as all of it."""
+    """Twelve short trials, then the budget. The last rival trains as long as all of that took."""
     search = {"particles": 4, "iterations": 3, "trial_steps": max(1, round(2 * seconds))}
     for seed in SEEDS:
         yield runs.row("Untuned", number, seed=seed, **budget(seconds))

@@ -77,6 +77,7 @@ def test_the_comparison_shows_the_swarm_the_routers_and_other_states(
 
     page, key = open_page("forecast_methods", stored), "forecast methods view"
     assert page.dataframe[-1].value["Method"].tolist() == ["Auto", "PSO-Informer"]
+    assert any("5,000 steps: PSO" in caption.value for caption in page.caption)
     assert len(at_tab(page, key, "Error by horizon").get("plotly_chart")) == 1
     assert len(at_tab(page, key, "Swarm").dataframe[-1].value) == 2
     assert "Sparse head 3" in at_tab(page, key, "Routers").get("plotly_chart")[0].proto.spec

@@ -11,6 +11,8 @@ from shaftwright.signals.denoising import WAVELETS
 Group = TypeVar("Group", bound=Options)
 Preset = Literal["quick", "full", "paper"]
 PAPER_WINDOW, LONGEST_WINDOW, LONGEST_PATCH = 768, 16_384, 256
+USUAL_STEPS = 5000
+"""What the quick preset trains for. A network's error still falls for most of them."""
 Feature = Literal["mean", "variance", "peak", "slope"]
 FEATURES: tuple[Feature, ...] = ("mean", "variance", "peak", "slope")
 
@@ -85,7 +87,7 @@ class NetworkOptions(Hyperparameters, Pipeline):
     )
     patch: int | None = Field(default=None, ge=1, le=LONGEST_PATCH)  # type: ignore[assignment]
     """`window` and `patch` are chosen from the training part where they are None."""
-    epochs: int = Field(default=20, ge=1, le=10_000)
+    epochs: int = Field(default=USUAL_STEPS // 250, ge=1, le=10_000)
     steps: int = Field(default=250, ge=1, le=1_000_000)
     """The batches in an epoch. Their windows are drawn at stride 1."""
     seconds: float | None = Field(default=None, gt=0, title="Training budget [s]")
