@@ -20,13 +20,9 @@ from shaftwright.vibration.torsion.excitation import Exciter
 from shaftwright.vibration.torsion.maker_tables import excitation_from, masses_from
 from shaftwright.vibration.torsion.mass_elastic import MassElastic
 from shaftwright.vibration.torsion.response import TorqueSweep, sweep
-from shaftwright.vibration.torsion.result import (
-    LeastDiameter,
-    TorsionalCritical,
-    TorsionalMode,
-    TorsionalVibration,
-)
+from shaftwright.vibration.torsion.result import TorsionalVibration
 from shaftwright.vibration.torsion.shafting import mass_elastic, propeller_of
+from shaftwright.vibration.torsion.solution import LeastDiameter, TorsionalCritical, TorsionalMode
 
 # The rule's limits end at 105 % of the rated speed.
 _LOWEST, _HIGHEST = 0.2, 1.05

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,16 +10,14 @@ import pandas as pd
 from shaftwright.results import ResultTable
 from shaftwright.vibration.torsion import m68
 from shaftwright.vibration.torsion.checks import GEAR_RULE, GEAR_SOURCE, TorsionCurve
-
-if TYPE_CHECKING:
-    from shaftwright.vibration.torsion.result import TorsionalVibration
+from shaftwright.vibration.torsion.solution import TorsionalSolution
 
 BARRED, MODES, CRITICALS = "Barred speed ranges", "Torsional modes", "Torsional critical speeds"
 NORMAL, MISFIRING = "Normal firing, nearest to the limit", "One cylinder misfiring"
 DIAMETERS, SOURCES = "Least diameters", "Sources of the torsional limits"
 
 
-def result_tables(result: TorsionalVibration) -> list[ResultTable]:
+def result_tables(result: TorsionalSolution) -> list[ResultTable]:
     """Those that have rows."""
     ranges = {"Normal": result.speeds_to_avoid, "One misfiring": result.misfiring_ranges}
     tables = [
@@ -50,7 +47,7 @@ def result_tables(result: TorsionalVibration) -> list[ResultTable]:
     return [table for table in tables if len(table.frame)]
 
 
-def system_table(result: TorsionalVibration) -> ResultTable:
+def system_table(result: TorsionalSolution) -> ResultTable:
     """The system as it was calculated. The line's rods are added up between its inertias."""
     system, rows = result.system, []
     springs = {spring.ends[0]: spring for spring in system.springs}
@@ -91,7 +88,7 @@ def _table(
     return ResultTable(caption, frame.dropna(axis="columns", how="all"), decimals)
 
 
-def _criticals(result: TorsionalVibration) -> ResultTable:
+def _criticals(result: TorsionalSolution) -> ResultTable:
     limited = [curve.shares() for curve in result.curves if curve.has_limit]
     use = 100 * np.max(limited, axis=0) if limited else None
     columns = {"Speed [rpm]": 1, "Of rated [%]": 0, "Mode": 0, "Excited by": None, "Kind": None}
@@ -112,7 +109,7 @@ def _criticals(result: TorsionalVibration) -> ResultTable:
     )
 
 
-def _peaks(caption: str, result: TorsionalVibration, misfiring: bool) -> ResultTable:
+def _peaks(caption: str, result: TorsionalSolution, misfiring: bool) -> ResultTable:
     """Each limited quantity at its worst speed. One without a limit is given at its highest."""
 
     def row(curve: TorsionCurve) -> tuple[object, ...]:
@@ -135,7 +132,7 @@ def _peaks(caption: str, result: TorsionalVibration, misfiring: bool) -> ResultT
     return _table(caption, columns, map(row, shown) if result.misfires or not misfiring else ())
 
 
-def _diameters(result: TorsionalVibration) -> ResultTable:
+def _diameters(result: TorsionalSolution) -> ResultTable:
     columns = {"Shaft": None, "Feature": None, "Strength [MPa]": 0, "k": 2, "cK": 2}
     return _table(
         DIAMETERS,
@@ -156,7 +153,7 @@ def _diameters(result: TorsionalVibration) -> ResultTable:
     )
 
 
-def _sources(result: TorsionalVibration) -> ResultTable:
+def _sources(result: TorsionalSolution) -> ResultTable:
     features = {at.shaft.feature: at.shaft.factors for at in result.system.springs if at.shaft}
     sources = dict(m68.SOURCES) if features and (result.curves or result.diameters) else {}
     if sources:
