@@ -124,3 +124,11 @@ def test_the_designed_bore_beats_a_grid_of_bores_that_pass_at_rest(project):
     assert best.bore.film_mm > 0.97 * max(passing) > best.bore.film_before_mm
     with pytest.raises(InputError, match="running condition"):
         optimise_offsets(line.changed(conditions=()), OptimiseSetup(bore=True))
+
+
+def test_a_running_line_of_too_many_bearings_is_refused_before_any_film_is_solved():
+    line = example_line()
+    second = line.bearings[1].x_mm
+    added = [{"name": f"Added {at}", "x_mm": second + 60 * (at + 1)} for at in range(31)]
+    with pytest.raises(InputError, match=r"has 41 bearings.*up to 40"):
+        find_tolerances(line.changed(bearings=[*line.bearings[:2], *added, *line.bearings[2:]]))

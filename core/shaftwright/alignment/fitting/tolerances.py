@@ -27,6 +27,8 @@ from shaftwright.results import ResultTable, State, Verdict
 
 SAMPLES = 2000
 LIKELY = 0.95
+# Every setting solves all films several times, so the work grows faster than the bearings' square.
+MOST_RUNNING_BEARINGS = 40
 _BATCH = 500
 # Shares of a setting's reach. Two finer passes then narrow the step that fails to 0.4 % of itself.
 _FIRST_STEPS = np.geomspace(5e-4, 1, 20)
@@ -170,6 +172,11 @@ class _Search:
 
     def __init__(self, line: ShaftLine) -> None:
         self._margins = LineMargins(line)
+        if self._margins.running and len(line.bearings) > MOST_RUNNING_BEARINGS:
+            raise InputError(
+                f"{line.name} has {len(line.bearings)} bearings. With running conditions, "
+                f"tolerances are found for up to {MOST_RUNNING_BEARINGS}."
+            )
         self._rest = self._at_rest(np.zeros((3, len(line.bearings))))
         self._running = {name: self._margins.on_films([name], {}) for name in self._margins.running}
         self._solved: dict[tuple[SettingError, str], dict[float, Floats]] = {}
