@@ -4,7 +4,7 @@ import os
 import shutil
 from importlib import import_module
 from pathlib import Path
-from typing import get_type_hints
+from typing import Literal, get_args, get_origin, get_type_hints
 
 import pytest
 import typer
@@ -27,16 +27,18 @@ def inputs_beside_an_output():
             paths = [key for key, hint in hints.items() if hint in (Path, Path | None)]
             for path in paths if "out" in paths else ():
                 if path not in ("out", "workspace"):
-                    yield [name, command.name], command.params, path
+                    yield [name, command.name], command.params, hints, path
 
 
 def test_every_command_refuses_each_of_its_inputs_as_the_output(cli, tmp_path):
     kept, tried = tmp_path / "kept.csv", set()
     kept.write_text("my readings")
-    for words, parameters, path in inputs_beside_an_output():
+    for words, parameters, hints, path in inputs_beside_an_output():
         for parameter in parameters:
             if parameter.name in (path, "out") or parameter.required:
-                other = "crank" if parameter.name == "kind" else "1"
+                hint = hints[parameter.name]
+                other = get_args(hint)[0] if get_origin(hint) is Literal else "1"
+                other = "crank" if parameter.name == "kind" else other
                 flag = [parameter.opts[0]] if parameter.opts[0].startswith("--") else []
                 words += [*flag, kept if parameter.name in (path, "out") else other]
         refused = cli(*words)
