@@ -22,8 +22,6 @@ from shaftwright.workspace.areas import diagnosis, diagnosis_sets
 from shaftwright.workspace.store import Workspace
 from tests.driving import open_page
 
-PAPER_EPOCHS = 30
-
 
 def measure() -> Iterator[Row]:
     yield depthwise()
@@ -49,16 +47,11 @@ def depthwise() -> Race:
 def on_the_bench() -> Iterator[Race]:
     runs = bench_data_set("A", runs=4, seconds=0.050176)
     model = DiagnosisModel.train(runs)
-    # Two runs give the cost of an epoch without that of building and calibrating the network.
-    one, two = (
-        best_of(lambda n=n: DiagnosisModel.train(runs, "mmfcnn", preset="paper", epochs=n), 1)
-        for n in (1, 2)
-    )
     yield Race(
         "Training auto on 16 runs of the bench",
         best_of(lambda: DiagnosisModel.train(runs), 1),
-        "MMFCNN, the paper's 30 epochs (scaled from one and two)",
-        one + (PAPER_EPOCHS - 1) * (two - one),
+        "MMFCNN, the paper's 30 epochs",
+        best_of(lambda: DiagnosisModel.train(runs, "mmfcnn", preset="paper"), 1),
         20,
     )
     second = bench_data_set("A", runs=5, seconds=0.05, seed=1)
