@@ -13,7 +13,8 @@ from benchmarks.timing import ROOT, Feature, Race
 INTRODUCTION = """# Performance
 
 `python -m benchmarks` writes this page; it needs the peers in `benchmarks/requirements.txt`.
-These times are from one run on {cores} cores ({machine}, {system}, Python {python}), with no GPU.
+These times are from {cores} cores ({machine}, {system}, Python {python}), with no GPU.
+Each race times both sides in one run.
 Command-line times include starting Python. Page times are the server's work for one rerun and
 leave out drawing in the browser. Accuracy figures are on the [methods pages](methods/).
 """

@@ -43,16 +43,20 @@ def _seconds(line: ShaftLine, folder: Path) -> dict[tuple[str, str], float]:
     LINES.save_model(project, line)
     page = open_page("shaft_line", project)
     moves = iter([0.1, 0.2, 0.3])
+    names = iter("ABC")  # A line's films are remembered, so each repeat solves a new line.
     solved = "Shaft line, solved and checked"
     return {
-        (solved, "API"): best_of(lambda: Calculation.of(ShaftLine.read(path))),
+        (solved, "API"): best_of(
+            lambda: Calculation.of(ShaftLine.read(path).changed(name=next(names)))
+        ),
         (solved, "command line"): command_seconds("shaft", "solve", path, "--json"),
         ("Shaft line, results after a slider's move", "page"): best_of(
             lambda: page.slider[0].set_value(next(moves)).run()
         ),
-        ("Shaft-line report as PDF", "command line"): command_seconds(
-            "shaft", "report", path, "--out", folder / "line.pdf"
-        ),
+        (
+            "Shaft-line report as PDF; the large one is past the limit for tolerances",
+            "command line",
+        ): command_seconds("shaft", "report", path, "--out", folder / "line.pdf"),
     }
 
 
