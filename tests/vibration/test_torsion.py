@@ -18,11 +18,19 @@ from shaftwright.mechanics.line.torsion import Torsion
 from shaftwright.reports.torsion import torsion_sections
 from shaftwright.signals.sea_trial.example import PLAN, example_recordings
 from shaftwright.vibration.torsion import editing, excitation, inertias, m68, with_inertia
-from shaftwright.vibration.torsion.maker_tables import masses_frame
 from shaftwright.vibration.torsion.measured import compare_run_up
 from shaftwright.vibration.torsion.response import sweep
 from shaftwright.vibration.torsion.shafting import mass_elastic
-from shaftwright.workspace.areas.shaft import LINES
+from tests.vibration.torsion_plants import (
+    HARMONICS,
+    TWIN,
+    geared_rows,
+    hertz,
+    mass,
+    of_rows,
+    plain_line,
+    written,
+)
 
 CASES = Path(__file__).parents[1] / "data" / "cases"
 
@@ -32,26 +40,8 @@ def case(name):
     return data["inputs"], data["expected"]
 
 
-def mass(name, inertia, stiffness=None, **keys):
-    return {"name": name, "inertia_kg_m2": inertia, "stiffness_MNm_rad": stiffness, **keys}
-
-
-def of_rows(rows, rpm=None, power_kW=None, **settings):
-    table = Table.from_frame(masses_frame(Torsion(masses=rows).masses), "masses")
-    return sw.torsional_vibration(table, settings=settings, rpm=rpm, power_kW=power_kW)
-
-
-def hertz(result, count=None):
-    return np.array([mode.frequency_Hz for mode in result.modes[:count]])
-
-
 def curve(result, title):
     return next(each for each in result.curves if each.title.startswith(title))
-
-
-def written(tmp_path, text):
-    (tmp_path / "masses.csv").write_text(text, encoding="utf-8")
-    return tmp_path / "masses.csv"
 
 
 def test_the_real_patrol_boat_through_the_command(cli, tmp_path):
@@ -206,26 +196,6 @@ def test_the_two_stroke_plant_and_its_limits():
     assert "excitation data" in result.conclusion.not_checked_text
 
 
-def geared_rows(**coupling):
-    fast = {"speed_ratio": 3.0}
-    return [
-        mass("Cylinder 1", 4, 3, damping_Nms_rad=30, **fast),
-        mass("Cylinder 2", 4, 3, damping_Nms_rad=30, **fast),
-        mass("Flywheel", 40, 0.1, relative_damping_Nms_rad=150, **fast, **coupling),
-        mass("Pinion", 6, flexibility_rad_Nm=0.0, **fast),
-        mass("Wheel", 90, 2, speed_ratio=1, diameter_mm=200, inner_diameter_mm=100),
-        mass("Propeller", 300, speed_ratio=1, damping_Nms_rad=2000),
-    ]
-
-
-HARMONICS = {
-    "orders": [0.5, 1, 1.5, 2],
-    "cos_Nm": [900, 500, -200, 90],
-    "sin_Nm": [700, 2e3, 1e3, 600],
-}
-TWIN = {"strokes": 4, "firing_angles_deg": [0, 270], "harmonics": [HARMONICS], "damping_percent": 0}
-
-
 @pytest.mark.parametrize("misfires", [None, 0, 1])
 def test_a_geared_plant_against_its_motion_in_time(misfires):
     """In actual angles, stepped exactly with the torques held over short steps."""
@@ -311,23 +281,6 @@ def test_a_viscous_dampers_ring_is_no_mode():
     assert hertz(of_rows(rows)) == pytest.approx([100 / math.tau])
 
 
-def plain_line(cuts=(12000,)):
-    return sw.ShaftLine(
-        material={"shear_modulus_GPa": 80},
-        segments=[{"length_mm": float(at), "outer_diameter_mm": 300} for at in cuts],
-        bearings=[{"name": "Aft", "x_mm": 800}, {"name": "Forward", "x_mm": 11000}],
-        loads=[
-            {
-                "name": "Propeller",
-                "x_mm": 0,
-                "mass_kg": 900,
-                "polar_inertia_kg_m2": 160,
-                "blades": 4,
-            }
-        ],
-    )
-
-
 def test_a_shaft_with_a_propeller_against_the_closed_form():
     """tan β = -β J / (ρ Ip L), with a quarter more inertia for the water."""
     ratio = 200 / (7850 * math.pi / 32 * 0.3**4 * 12)
@@ -392,70 +345,6 @@ def test_editors_and_the_mirror_keep_the_data(example_result):
     assert heavier.torsion.masses[-1].inertia_kg_m2 == 50_000
 
 
-def test_harmonics_as_amplitude_and_phase_by_mean_pressure():
-    rows = [(order, mip * size, 30, mip) for mip in (5, 20) for order, size in ((1, 0.4), (2, 0.2))]
-    frame = pd.DataFrame(rows, columns=["Order", "Amplitude [bar]", "Phase [deg]", "MIP [bar]"])
-    keys = editing.excitation_from(Table.from_frame(frame, "harmonics"))
-    torsion = Torsion(**keys, bore_mm=200, stroke_mm=400, rated_mip_MPa=2)
-    firing, idle = excitation.gas_harmonics(torsion, np.array([1.0, 2.0]), np.array([80.0]), 100)
-    torque = 0.4 * 0.64 * 2e6 * math.pi * 0.01 * 0.2
-    assert (firing[0, 0] * np.exp(0.7j)).real == pytest.approx(torque * math.sin(0.7 + math.pi / 6))
-    assert not idle.any()
-
-
-HEAD = "name,inertia [kg m2],stiffness [MNm/rad]"
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        (f"{HEAD}\nA,1,1\nB,,1\nC,1,\n", r"row 3, column 'inertia.*empty"),
-        (f"{HEAD}\nA,1,1\nB,1,1\nC,1,\nD,1,\n", "Not connected to the other masses: 'D'"),
-        (f"{HEAD}\nA,1,0\nB,1,1\nC,1,\n", "Not connected to the other masses: 'A'"),
-        (f"{HEAD},next\nA,1,1,\nB,1,1,\nC,1,1,A\n", "loop of gears"),
-        (f"{HEAD},next\nA,1,1,Z\nB,1,,\n", "No mass is named 'Z'"),
-        ("name,inertia [kg],stiffness [MNm/rad]\nA,1,1\nB,1,\n", "kg measures mass, not inertia"),
-        ("name,inertia [kg m2],stiffness [kN/mm]\nA,1,1\nB,1,\n", "not torsional stiffness"),
-        ("name,inertia [kg m2],stiffness\nA,1,1\nB,1,\n", "has no unit"),
-        (f"{HEAD}\nA,1,18000000\nB,1,\n", "row 2: stiffness_MNm_rad"),
-        (f"{HEAD},gear ratio\nA,1,1,1\nB,1,,3\n", "could be read in two ways"),
-        (f"{HEAD},speed ratio\nA,1,1,1\nPropeller,1,,3\n", "not the other way round"),
-        (f"{HEAD},speed ratio\nA,1,1,3\nB,1,,\n", "speed ratio is missing for 'B'"),
-    ],
-)
-def test_a_faulty_table_gets_a_clear_error(tmp_path, text, message):
-    with pytest.raises(sw.InputError, match=message):
-        sw.torsional_vibration(written(tmp_path, text))
-
-
-def test_a_faulty_line_gets_a_clear_error():
-    line = sw.example_line()
-    dry = [dict(at) | {"polar_inertia_kg_m2": None} for at in line.loads]
-    for changed, message in (
-        (line.changed(loads=dry), "inertia of 'Propeller' is missing"),
-        (line.changed(torsion={}), "inertia of 'Throw 6' is missing"),
-    ):
-        with pytest.raises(sw.InputError, match=message):
-            sw.torsional_vibration(changed)
-    backwards = [mass("Flywheel", 9e3, 900), mass("Cyl 2", 9e3, 900), mass("Cyl 1", 9e3)]
-    for settings, message in (
-        ({"strokes": 4}, "spans 360°"),
-        ({"firing_order": [1, 3, 2]}, "has 6 cylinders"),
-        ({"mass": backwards}, "join_mass"),
-    ):
-        with pytest.raises(sw.InputError, match=message):
-            sw.torsional_vibration(line, settings=settings)
-
-
-def test_the_command_joins_a_makers_table_to_a_line(cli, tmp_path):
-    (tmp_path / "line.toml").write_text(plain_line().to_toml())
-    table = written(tmp_path, f"{HEAD}\nMotor,400,0.01\nCoupling,1,\n")
-    found = cli("shaft", "torsion", tmp_path / "line.toml", "--masses", table, "--json").json
-    # The coupling is so soft that the shaft's 75 kg m² turn with the propeller.
-    by_hand = math.sqrt(1e4 * (1 / 400 + 1 / 276)) / math.tau
-    assert found["modes"][0]["frequency_Hz"] == pytest.approx(by_hand, rel=2e-3)
-
-
 def test_a_run_up_is_compared_with_the_calculation():
     (recording, _), point = example_recordings(), PLAN.points[-1]
     run_up = PLAN.measure(point, *point.channels_in(recording))
@@ -476,20 +365,3 @@ def test_a_run_up_is_compared_with_the_calculation():
             )
     drawn = run_up_chart(result, run_up).data.groupby("Curve")["rpm"]
     assert drawn.max()["Mode 1 at order 6"] == pytest.approx(30)
-
-
-def test_the_page_on_a_geared_ship(project, open_page):
-    torsion = {"masses": geared_rows()[:5], **TWIN}
-    line = plain_line().changed(torsion=torsion, drive={"power_kW": 500, "rpm": 200})
-    LINES.save_model(project, line)
-    page, result = open_page("shaft_vibration", project), sw.torsional_vibration(line)
-    for view, column, expected in (
-        ("Modes", "Frequency [Hz]", hertz(result)),
-        ("Diameters and rules", "Least [mm]", [at.least_mm for at in result.diameters]),
-    ):
-        page.session_state["torsion view"] = view
-        shown = next(at.value for at in page.run().dataframe if column in at.value)
-        assert list(shown[column]) == pytest.approx(list(expected))
-    page.session_state["torsion view"] = "Makers' data"
-    shown = next(at.value for at in page.run().dataframe if "Loss factor" in at.value)
-    assert list(shown["Name"]) == [row["name"] for row in torsion["masses"]]
