@@ -1,0 +1,1 @@
+"""Live sources, and the alarms on their readings as they arrive."""
