@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from shaftwright.diagnosis.findings import NOT_IN_ORDERS, Diagnosis
-from shaftwright.diagnosis.manifest import Manifest
+from shaftwright.diagnosis.manifest import Manifest, ManifestEntry, specimens_in
 from shaftwright.diagnosis.model import DiagnosisModel
 from shaftwright.diagnosis.specimen import Specimen
 from shaftwright.diagnosis.wording import confidence_table, first_few
+from shaftwright.files.recordings import Recording
 from shaftwright.learning.parallel import parallel_map
 from shaftwright.progress import Progress, silent
 from shaftwright.results import ResultTable, Verdict
@@ -88,6 +89,13 @@ def diagnose_files(
         for done in parallel_map(partial(_diagnosed, model, explain), pieces, workers=workers):
             diagnoses += done
     return diagnoses
+
+
+def diagnose_recording(
+    model: DiagnosisModel, recording: Recording, entry: ManifestEntry
+) -> Diagnosis:
+    """Of a file that is already read."""
+    return _of_hits(model.diagnose(specimens_in(recording, entry)))
 
 
 def _pieces(manifest: Manifest) -> Iterator[Files]:

@@ -14,7 +14,7 @@ from shaftwright.results import State, Verdict
 
 # Half octaves below the highest frequency, as fractions of the rate.
 _EDGES = np.array([0.0, *(0.5 * 2.0 ** (-np.arange(11, -1, -1) / 2))])
-_SOUND_LABELS = {"healthy", "normal", "good", "ok", "new", "baseline", "no fault"}
+SOUND_LABELS = {"healthy", "normal", "good", "ok", "new", "baseline", "no fault"}
 _NOT_CHECKED = ("faults that the model was not trained on", "the size of any damage")
 NOT_IN_ORDERS = "faults that do not show at the bearing's defect orders"
 
@@ -90,7 +90,7 @@ class Diagnosis:
     @property
     def is_sound(self) -> bool:
         """Only the user knows what a label means, so only the usual words for "sound" count."""
-        return name_key(self.label) in _SOUND_LABELS and not self.unfamiliar
+        return name_key(self.label) in SOUND_LABELS and not self.unfamiliar
 
     @property
     def conclusion(self) -> Verdict:

@@ -15,7 +15,7 @@ from shaftwright.diagnosis.specimen import MAX_SAMPLES, Specimen
 from shaftwright.errors import InputError
 from shaftwright.files.archive import MAX_FILES, files_in, unpack
 from shaftwright.files.folders import inside, located
-from shaftwright.files.recordings import Channel, read_recording
+from shaftwright.files.recordings import Channel, Recording, read_recording
 from shaftwright.files.tables import Table, read_table
 from shaftwright.files.text import listed, name_key
 from shaftwright.progress import Progress, silent
@@ -123,19 +123,25 @@ class Manifest:
     def read_entry(self, entry: ManifestEntry) -> list[Specimen]:
         """One specimen, or one for each hit of a Vallen file."""
         recording = read_recording(located(self.folder, entry.file), entry.rate_hz)
-        channels = [recording.channel(name.strip()) for name in entry.channels.split("|") if name]
-        if not channels and len(recording.records) > 1:
-            raise InputError(
-                f"{entry.file}: it holds the records {listed(recording.records)}. Name the ones "
-                "you mean in the manifest's column 'channels', with | between them."
-            )
-        channels = channels or list(recording.channels)
-        if any(_HIT.fullmatch(channel.name) for channel in channels):
-            events = [[replace(channel, name="Channel 1")] for channel in channels]
-        else:
-            events = [channels]
-        warnings = self.warnings + _naming(entry.file, recording.warnings)
-        return [_specimen(entry, own, warnings) for own in events]
+        return specimens_in(recording, entry, self.warnings)
+
+
+def specimens_in(
+    recording: Recording, entry: ManifestEntry, warnings: tuple[str, ...] = ()
+) -> list[Specimen]:
+    channels = [recording.channel(name.strip()) for name in entry.channels.split("|") if name]
+    if not channels and len(recording.records) > 1:
+        raise InputError(
+            f"{entry.file}: it holds the records {listed(recording.records)}. Name the ones "
+            "you mean in the manifest's column 'channels', with | between them."
+        )
+    channels = channels or list(recording.channels)
+    if any(_HIT.fullmatch(channel.name) for channel in channels):
+        events = [[replace(channel, name="Channel 1")] for channel in channels]
+    else:
+        events = [channels]
+    warnings += _naming(entry.file, recording.warnings)
+    return [_specimen(entry, own, warnings) for own in events]
 
 
 @contextmanager

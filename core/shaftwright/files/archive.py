@@ -88,7 +88,7 @@ def place(content: IO[bytes], name: str, folder: Path) -> None:
             f"{quoted(name)} lies outside its folder, or over {limits.NESTING} folders deep. "
             "Pack the recordings again."
         )
-    if not _is_wanted(steps):
+    if not is_wanted(steps):
         return
     if target.exists():
         raise InputError(f"Two files are named {quoted(name)}. Rename one, or use folders.")
@@ -109,13 +109,13 @@ def files_in(folder: Path) -> list[str]:
     """The files under `folder`, without those that systems and people leave beside recordings."""
     paths = (Path(root, name) for root, _, names in os.walk(folder) for name in names)
     relative = (path.relative_to(folder) for path in paths)
-    files = list(islice((path for path in relative if _is_wanted(path.parts)), MAX_FILES + 1))
+    files = list(islice((path for path in relative if is_wanted(path.parts)), MAX_FILES + 1))
     if len(files) > MAX_FILES:
         raise InputError(f"There are over {MAX_FILES:,} files. Split them.")
     return sorted(path.as_posix() for path in files)
 
 
-def _is_wanted(steps: tuple[str, ...]) -> bool:
+def is_wanted(steps: tuple[str, ...]) -> bool:
     name = PurePosixPath(steps[-1].casefold())
     hidden = any(step.startswith((".", "__MACOSX", "~$")) for step in steps)
     return not (hidden or name.suffix in _NOT_RECORDINGS or name.stem in ("readme", "license"))

@@ -107,22 +107,30 @@ def check_recording(
 ) -> DefectCheck:
     """As `find_defects`, with channels by name, and messages that name the file and the channel."""
     given = recording.channel(speed) if isinstance(speed, str) else speed
-    others = tuple(each for each in recording.channels if each is not given)
-    if channel is None and others:
-        channel = replace(recording, channels=others).channel().name
-    chosen = recording.channel(channel)
-    if chosen is given:
-        raise InputError(
-            f"{recording.name}: {quoted(chosen.name)} cannot be both the vibration and the speed. "
-            "Choose the vibration's channel.",
-            option="--channel",
-        )
+    chosen = vibration_of(recording, channel, given)
     try:
         check = find_defects(chosen.samples, chosen.rate_hz, given, orders, pulses_per_turn)
     except InputError as error:
         place = f"{recording.name}, channel {quoted(chosen.name)}"
         raise InputError(f"{place}: {error}", option=error.option) from None
     return replace(check, channel=chosen.name, warnings=recording.warnings)
+
+
+def vibration_of(
+    recording: Recording, channel: str | None, speed: Channel | float | None
+) -> Channel:
+    """The named channel, or else the first that is not the speed."""
+    others = tuple(each for each in recording.channels if each is not speed)
+    if channel is None and others:
+        channel = replace(recording, channels=others).channel().name
+    chosen = recording.channel(channel)
+    if chosen is speed:
+        raise InputError(
+            f"{recording.name}: {quoted(chosen.name)} cannot be both the vibration and the speed. "
+            "Choose the vibration's channel.",
+            option="--channel",
+        )
+    return chosen
 
 
 def steady_speed(speed_rpm: float, seconds: float) -> ShaftSpeed:

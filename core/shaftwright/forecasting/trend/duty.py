@@ -20,7 +20,8 @@ from shaftwright.forecasting.trend.quantities import KELVIN_PER_LEVEL, Indicator
 Mask = NDArray[np.bool_]
 
 _STOPPED_SPEED = 0.1  # of the top speed: above turning gear, and below dead slow
-_STOPPED_AMPLITUDE = math.log(5)
+STOPPED_SHARE = 0.2  # of the running vibration
+_STOPPED_AMPLITUDE = math.log(1 / STOPPED_SHARE)
 _STOPPED_TEMPERATURE = 10 / KELVIN_PER_LEVEL
 _STEADY = 0.02  # of full speed or load, or of KELVIN_PER_LEVEL
 _STEEPEST = 3.0  # the cube of speed or load; or 60 K from a standstill to full duty

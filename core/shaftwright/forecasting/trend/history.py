@@ -100,7 +100,7 @@ class TrendHistory:
         if times.scale.kind != "dates":
             raise InputError(f"{quoted(typed)} has no date. Write it as 2026-02-03 14:30.")
         moment = replace(self, hours=times.seconds / 3600, zones=times.scale.zones)
-        return float(self._in_own_zone(moment).hours[0])
+        return float(self.in_own_zone(moment).hours[0])
 
     def joined(self, more: "TrendHistory") -> "TrendHistory":
         """With further readings. One at a time that is already here must agree with it."""
@@ -108,7 +108,7 @@ class TrendHistory:
             raise InputError(f"{more.name}: one history has dates and one has hours. Use one form.")
         if self.sensor and more.sensor:
             self.sensor.check_rate(more.sensor.rate_hz, more.name)
-        more = self._in_own_zone(more)
+        more = self.in_own_zone(more)
         hours = np.union1d(self.hours, more.hours)
         if len(hours) > MAX_READINGS:
             raise InputError(
@@ -144,7 +144,7 @@ class TrendHistory:
             zones=self.scale.joined(more.scale).zones or self.zones,
         )
 
-    def _in_own_zone(self, more: "TrendHistory") -> "TrendHistory":
+    def in_own_zone(self, more: "TrendHistory") -> "TrendHistory":
         """Where only one of the two names a zone, both are taken to be in that zone."""
         if self.zones and not more.zones:
             return replace(more, hours=more.hours - self.zones[-1][1] / 3600)

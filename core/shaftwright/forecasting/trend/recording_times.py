@@ -28,8 +28,12 @@ _HEAD_BYTES = 4_096
 
 
 def in_counting_order(files: Sequence[Path]) -> list[Path]:
+    return sorted(files, key=counting_key)
+
+
+def counting_key(file: Path | str) -> str:
     """By name, with run2 before run10."""
-    return sorted(files, key=lambda at: re.sub(r"\d+", lambda n: n[0].zfill(20), str(at).lower()))
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), str(file).lower())
 
 
 def times_of(files: Sequence[Path], every_s: float | None, name: str) -> Table:
@@ -41,8 +45,8 @@ def times_of(files: Sequence[Path], every_s: float | None, name: str) -> Table:
         return Table.from_frame(frame, name)
     ways: list[tuple[str, Callable[[Path], str | None]]] = [
         ("Time", _moment_in_name),
-        ("Time [h]", _hours_in_name),
-        ("Time", _moment_in_content),
+        ("Time [h]", hours_in_name),
+        ("Time", moment_in_content),
     ]
     cause = "neither their names nor their contents show when they were taken"
     for header, time_of in ways:
@@ -62,21 +66,28 @@ def times_of(files: Sequence[Path], every_s: float | None, name: str) -> Table:
 
 
 def _moment_in_name(file: Path) -> str | None:
-    if not (found := _NAMED_MOMENT.search(file.name)):
+    moment = moment_in(file.name)
+    return moment and (moment if ":" in moment else f"{moment} 00:00:00")
+
+
+def moment_in(name: str) -> str | None:
+    """The date in a name, with the time of day if one follows it."""
+    if not (found := _NAMED_MOMENT.search(name)):
         return None
     date, hour, minute, second = found.groups("00")
     if re.fullmatch(_DATE, date) and len(digits := re.sub(r"\D", "", date)) == 8:
         date = f"{digits[:4]}-{digits[4:6]}-{digits[6:]}"
     date = date.replace("_", "-")
-    return f"{date} {hour}:{minute}:{second}" if dates.is_date(date) else None
+    clock = f" {hour}:{minute}:{second}" if found[2] else ""
+    return date + clock if dates.is_date(date) else None
 
 
-def _hours_in_name(file: Path) -> str | None:
+def hours_in_name(file: Path) -> str | None:
     found = _NAMED_HOURS.search(file.stem)
     return found and found[1].replace(",", ".")
 
 
-def _moment_in_content(file: Path) -> str | None:
+def moment_in_content(file: Path) -> str | None:
     if file.suffix.lower() == ".tdms":
         return _start_of_tdms(file)
     if file.suffix.lower() == ".mat":  # Its header says when it was exported.

@@ -65,10 +65,10 @@ def load_history(item: Item) -> TrendHistory:
 @lru_cache(maxsize=16)
 def load_trend(item: Item) -> Trend:
     """By the stored settings."""
-    return _assessed(load_history(item), TRENDS.load(item))
+    return assessed(load_history(item), TRENDS.load(item))
 
 
-def _assessed(history: TrendHistory, at: StoredTrend) -> Trend:
+def assessed(history: TrendHistory, at: StoredTrend) -> Trend:
     history = history if at.renewed_h is None else history.since(at.renewed_h)
     return Trend(history, at.indicator, at.limits, at.least_rise, at.least_rise_k)
 
@@ -77,16 +77,21 @@ TRENDED = Topic("Bearing health", "health_trend", TRENDS, lambda _, at: load_tre
 TOPICS = (TRENDED,)
 
 
-def save_history(
-    project: Project, history: TrendHistory, over: Item | None = None, **changes: Any
-) -> Item:
-    """A new trend, or new readings for the one in `over`. Its settings stay, but for `changes`."""
+def stored_readings(history: TrendHistory) -> dict[str, Any]:
+    """The fields of `StoredTrend` that are no settings."""
     indicators = [
         StoredIndicator(each.name, each.unit, [None if v != v else v for v in each.values.tolist()])
         for each in history.columns
     ]
-    changes |= {name: getattr(history, name) for name in _KEPT_AS_THEY_ARE}
-    changes |= {"hours": history.hours.tolist(), "indicators": indicators}
+    kept = {name: getattr(history, name) for name in _KEPT_AS_THEY_ARE}
+    return kept | {"hours": history.hours.tolist(), "indicators": indicators}
+
+
+def save_history(
+    project: Project, history: TrendHistory, over: Item | None = None, **changes: Any
+) -> Item:
+    """A new trend, or new readings for the one in `over`. Its settings stay, but for `changes`."""
+    changes |= stored_readings(history)
     if over is None:
         stored = StoredTrend(**changes)
         return TRENDS.add(project, history.name, stored, synthetic=history.synthetic)
@@ -105,7 +110,7 @@ def save_history(
 def save_settings(project: Project, item: Item, **settings: Any) -> Item:
     """`settings` are fields of `StoredTrend`. Those that cannot be assessed are refused."""
     stored = replace(TRENDS.load(item), **settings)
-    _assessed(load_history(item), stored)
+    assessed(load_history(item), stored)
     return TRENDS.update(project, item, stored)
 
 
