@@ -69,6 +69,7 @@ class _Server:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result(60)
 
     async def _end(self):
+        await asyncio.sleep(0.02)  # to accept what queued up in a stall, so that it is closed too
         await self._shut_down()
         while tasks := asyncio.all_tasks() - {asyncio.current_task()}:
             for task in tasks:
@@ -77,7 +78,7 @@ class _Server:
         await asyncio.sleep(0)
 
     def _tag(self, name, **place):
-        unit = {"unit": self.units[name]} if self.units.get(name) else {}
+        unit = {"unit": self.units[name]} if isinstance(self.units.get(name), str) else {}
         return {"name": name, **unit, **place}
 
 

@@ -51,7 +51,14 @@ def _number(value: object) -> object:
 def _numbers(value: object) -> object:
     if isinstance(value, str):
         value = value.replace(", ", " ").replace(";", " ").split()
-    return [_number(part) for part in (value if isinstance(value, list | tuple) else [value])]
+    numbers = []
+    for part in map(_number, value if isinstance(value, list | tuple) else [value]):
+        text = str(part).replace("−", "-")
+        if not re.fullmatch(r"[-+]?[0-9]{1,20}(\.[0-9]*)?([eE][-+]?[0-9]{1,3})?", text):
+            raise ValueError(f"{quoted(part)} is not a number. Write such as 32767; -32768")
+        # A float would round a 64-bit code.
+        numbers.append(int(text) if text.lstrip("-+").isdigit() else float(text))
+    return numbers
 
 
 Whole = Annotated[int, BeforeValidator(_number)]
