@@ -42,25 +42,40 @@ class WearAlarm:
 def wear_alarm(levels: Floats, least_margin: float) -> WearAlarm:
     """`least_margin` is the least rise in level that counts."""
     raised = np.zeros(len(levels), bool)
-    first, now, settled = 0, BASELINE_READINGS + CONFIRMING_READINGS - 1, None
+    first, now, basis = 0, BASELINE_READINGS + CONFIRMING_READINGS - 1, levels[:0]
     while now < len(levels):
         past = levels[first : now + 1 - CONFIRMING_READINGS]
-        if len(past) >= BASELINE_READINGS:
-            baseline, _ = _settled(past)
-            settled = baseline, baseline + max(least_margin, _SIGMAS * scatter_of(past))
-        assert settled
+        basis = past if len(past) >= BASELINE_READINGS else basis
         # One more reading changes little in a long past, so the work grows with its logarithm.
         end = min(len(levels), now + math.ceil(len(past) / 50))
         # The more readings there are, the more chances noise has of a short run.
         run = max(CONFIRMING_READINGS, int(math.log2(len(past))) - 2)
-        is_high = sliding_window_view(levels[now + 1 - run : end], run).min(axis=1) > settled[1]
-        if is_high.any():
-            start = now + int(is_high.argmax())
-            calm = _first_calm(levels, start, *settled)
-            raised[start:calm], end = True, calm + 1
-            first = end - _CALM_READINGS if calm < len(levels) else first
+        lows = np.min([levels[now - back : end - back] for back in range(run)], axis=0)
+        # Most readings lie under a bound of the threshold that costs far less than it does.
+        top = lows.max()
+        if top > basis.min() + least_margin and top > _settled(basis)[0] + least_margin:
+            baseline, threshold = _bounds(basis, least_margin)
+            if (is_high := lows > threshold).any():
+                start = now + int(is_high.argmax())
+                calm = _first_calm(levels, start, baseline, threshold)
+                raised[start:calm], end = True, calm + 1
+                first = end - _CALM_READINGS if calm < len(levels) else first
         now = end
-    return WearAlarm(raised, settled[0], settled[1], first) if settled else WearAlarm(raised)
+    if not len(basis):
+        return WearAlarm(raised)
+    return WearAlarm(raised, *_bounds(basis, least_margin), first)
+
+
+def _bounds(past: Floats, least_margin: float) -> tuple[float, float]:
+    """The baseline and the threshold."""
+    baseline, _ = _settled(past)
+    return baseline, baseline + max(least_margin, _SIGMAS * scatter_of(past))
+
+
+def _median(values: Floats) -> Floats:
+    """Along the last axis. On so few values `np.median` spends most of its time on checks."""
+    ordered, count = np.sort(values), values.shape[-1]
+    return (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2
 
 
 def _first_calm(levels: Floats, start: int, baseline: float, threshold: float) -> int:
@@ -81,7 +96,7 @@ def scatter_of(levels: Floats) -> float:
     longest = min(4, max(1, len(levels) // 4))
     step = math.ceil(len(levels) / _MOST_CHANGES)
     changes = [levels[lag::step] - levels[:-lag:step] for lag in range(1, longest + 1)]
-    spread = max(float(np.median(np.abs(each - np.median(each)))) for each in changes)
+    spread = max(float(_median(np.abs(each - _median(each)))) for each in changes)
     # Few readings can look steady by chance.
     return _MAD_TO_SIGMA * spread / math.sqrt(2) * (1 + 4 / len(levels))
 
@@ -105,5 +120,5 @@ def _settled(levels: Floats) -> tuple[float, int]:
     step = math.ceil(len(levels) / _MOST_SAMPLED)
     sampled = levels[::step]
     length = min(len(sampled), max(BASELINE_READINGS, len(sampled) // 4))
-    medians = np.median(sliding_window_view(sampled, length), axis=1)
+    medians = _median(sliding_window_view(sampled, length))
     return float(medians.min()), step * int(medians.argmin())
