@@ -22,8 +22,17 @@ class AlarmMemory(BaseModel):
     refused: str = ""
     """The file that raised the standing alarm "recording"."""
     late_since: float | None = None
+    renewed_h: float | None = None
     before_h: float | None = None
     anchor: tuple[float, float] | None = None
+
+    def after_renewal(self, found: dict[str, Finding], hours: float | None) -> dict[str, Finding]:
+        """A new bearing does not inherit the old one's alarms."""
+        before, self.renewed_h = self.renewed_h, hours
+        if hours in (None, before):
+            return found
+        self.to_clear.clear()
+        return {check: replace(each, is_alarm=bool(each.is_alarm)) for check, each in found.items()}
 
     def steadied(self, check: str, found: Finding, clear_after: int, counts: bool) -> Finding:
         """One faulty recording raises an alarm, and only several sound ones clear it."""

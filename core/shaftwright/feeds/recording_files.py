@@ -13,7 +13,9 @@ from pathlib import Path
 
 from shaftwright.files import limits
 from shaftwright.files.archive import is_wanted
+from shaftwright.forecasting.trend.recording_times import counting_key
 
+PATIENCE = 10  # times `settle_s`: the longest wait for a copy that may only have stalled
 _PASSING = re.compile(
     r"^~|~$|^manifest\.|\.(part|partial|filepart|crdownload|download|te?mp|swp|bak|lock|lck"
     r"|log|json|xml|toml|model)$|\.(part|te?mp)\.\w+$"
@@ -68,12 +70,22 @@ class FolderWatch:
                 new += self._list(prefix)
         files, self._file_turns = _in_turn(self._file_turns, self._stamps)
         known = (name for name in chain(self._latest, files) if name in self._stamps)
-        for name in {*new, *self._arrivals, *known}:
-            self._look_at(name)
-        return [each for each in self._arrivals.values() if each.still_s >= settle_s]
+        names, now = {*new, *self._arrivals, *known}, time.monotonic()
+        for name in names:
+            self._look_at(name, now)
+        ready = [each for each in self._arrivals.values() if now - each.seen_at >= settle_s]
+        coming = [each for each in self._arrivals.values() if now - each.seen_at < settle_s]
+        if not ready or not coming:
+            return ready
+        # Many files are copied in any order, and the older ones would count as late.
+        is_mixed = any(
+            min(map(age, coming)) < max(map(age, ready))
+            for age in (lambda at: at.written_at, lambda at: counting_key(at.name))
+        )
+        return [] if is_mixed and all(at.still_s < PATIENCE * settle_s for at in ready) else ready
 
     def is_unchanged(self, arrival: Arrival) -> bool:
-        self._look_at(arrival.name)
+        self._look_at(arrival.name, time.monotonic())
         return self._arrivals.get(arrival.name) is arrival
 
     def take(self, arrival: Arrival) -> None:
@@ -81,7 +93,7 @@ class FolderWatch:
         if arrival.name not in self._latest:
             self._latest.append(arrival.name)
 
-    def _look_at(self, name: str) -> None:
+    def _look_at(self, name: str, now: float) -> None:
         try:
             status = (self.folder / name).stat()
         except OSError:
@@ -94,7 +106,7 @@ class FolderWatch:
         if stamp == self._stamps.get(name):
             self._arrivals.pop(name, None)
         elif name not in self._arrivals or self._arrivals[name].stamp != stamp:
-            now, is_known = time.monotonic(), name in self._stamps
+            is_known = name in self._stamps
             self._arrivals[name] = Arrival(name, stamp, status.st_mtime, now, is_known)
 
     def _list(self, prefix: str) -> list[str]:

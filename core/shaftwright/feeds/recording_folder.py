@@ -10,7 +10,7 @@ from shaftwright.feeds.bearing_report import BearingReport, Finding
 from shaftwright.feeds.recording_alarms import AlarmMemory
 from shaftwright.feeds.recording_checks import Measurement, checks_of, steady_rpm
 from shaftwright.feeds.recording_clock import Clock, Timing
-from shaftwright.feeds.recording_files import Arrival, FolderWatch, printable
+from shaftwright.feeds.recording_files import PATIENCE, Arrival, FolderWatch, printable
 from shaftwright.feeds.recording_settings import RecordingsSettings
 from shaftwright.feeds.recording_trends import TrendStore
 from shaftwright.feeds.recording_wear import Entry, Wear
@@ -22,8 +22,6 @@ from shaftwright.forecasting.trend.recording_times import counting_key
 from shaftwright.results import Verdict
 from shaftwright.signals.defects import vibration_of
 from shaftwright.signals.speed import shaft_speed
-
-_PATIENCE = 10  # times `settle_s`, before a file that cannot be read counts as damaged
 
 
 class RecordingFolder:
@@ -48,7 +46,7 @@ class RecordingFolder:
             self._rpm, self._checks = steady_rpm(settings), checks_of(settings, folder_of_feed_file)
         except (InputError, OSError) as error:
             raise InputError(f"The recordings of {quoted(settings.bearing)}: {error}") from None
-        self._memory.before_h = self._wear.before_h
+        self._trends, self._memory.before_h = trends, self._wear.before_h
         self._watch = FolderWatch(folder, settings.pattern, taken)
         self._timings = WeakKeyDictionary[Arrival, Timing]()
         self._unreadable = WeakSet[Arrival]()
@@ -62,7 +60,7 @@ class RecordingFolder:
         files = self._oldest_first(self._watch.finished(self.settings.settle_s))
         for file in files:
             # A copy may only have stalled, unless the collector has gone on to a later file.
-            can_wait = file is files[-1] and file.still_s < _PATIENCE * self.settings.settle_s
+            can_wait = file is files[-1] and file.still_s < PATIENCE * self.settings.settle_s
             if can_wait and file in self._unreadable:
                 continue
             read = self._read(file)
@@ -155,7 +153,9 @@ class RecordingFolder:
             try:
                 found[check] = judge(given)
             except Exception as error:  # One check must not hide the others.
-                problems.append(_words(error, given.recording.name))
+                problems.append(_words(error, printable(given.recording.name)))
+                found[check] = Finding(Verdict("Not checked", "caution", problems[-1]), None)
+        found = memory.after_renewal(found, self._trends.renewed_h(self.settings.bearing))
         # What the trend refused may be a standstill or another machine's, so it clears nothing.
         counts = entry.trend is not None and entry.time != memory.judged
         memory.judged = entry.time
