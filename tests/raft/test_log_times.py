@@ -140,15 +140,26 @@ def test_events_are_found_at_any_rate(model, logged, rate):
     assert set(watch.load_table()["State"]) == {"Unknown"} and watch.rows_frozen == frozen.sum() - 1
 
 
-def test_at_a_fast_rate_some_minutes_are_no_fault_and_do_not_split_an_alarm(model, logged):
+def test_at_a_fast_rate_short_lapses_are_no_fault_and_do_not_split_an_alarm(model, logged):
     seconds = np.arange(2 * HOUR)
-    frame = logged(seconds, (seconds < HOUR) & (seconds // 120 % 2 == 0))
+    frame = logged(seconds, (seconds < HOUR) & (seconds // 8 % 2 == 0))
     frame.loc[4000:4200, "C2 [µε]"], frame.loc[5000:5100, "C6 [µε]"] = np.nan, 9.0
-    frame.iloc[6000:6200, :17] = frame.iloc[6000, :17].to_numpy()
+    frame.iloc[6000:6050, :17] = frame.iloc[6000, :17].to_numpy()
 
     watch = watched(model, frame)
 
     assert (watch.alarms, watch.faults) == (1, [])
+
+
+@pytest.mark.parametrize(("rows_to_a_change", "frozen_rows"), [(1, 199), (20, 0)])
+def test_a_freeze_is_found_soon_where_the_pressures_are_lively(
+    model, logged, rows_to_a_change, frozen_rows
+):
+    rows = np.arange(2000)
+    frame = logged(rows, np.zeros(2000))
+    frame.iloc[:, :17] = frame.iloc[rows.clip(max=1800) // rows_to_a_change, :17].to_numpy()
+
+    assert watched(model, frame).rows_frozen == frozen_rows
 
 
 def test_a_pause_is_named_and_does_not_clear_an_alarm(model, logged):

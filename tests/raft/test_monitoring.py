@@ -3,12 +3,10 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from shaftwright.errors import InputError
 from shaftwright.files.tables import Table
-from shaftwright.loads import alarms, log
+from shaftwright.loads import log
 from shaftwright.loads.limits import Limits
 from shaftwright.loads.monitoring import monitor
 from shaftwright.loads.twin import service_log
@@ -50,7 +48,7 @@ def test_a_dead_and_a_drifting_gauge_are_named_and_left_out(twin, model):
     assert watch.when(found["C8"].seconds).startswith("2026-03-02 16:4")
     assert watch.when(found["C3"].seconds).startswith("2026-03-03")
     without = watch_of(model, faulty.table.drop(columns=["C3 [µε]", "C8 [µε]"]))
-    assert watch.series[0].mean == pytest.approx(without.series[0].mean)
+    assert watch.series[0].mean[450:] == pytest.approx(without.series[0].mean[450:])
     assert error_kg(watch, faulty.true_loads_kg) < 2
 
 
@@ -99,32 +97,20 @@ def test_a_leak_raises_an_alarm_when_the_true_load_crosses_its_limit(twin, model
     assert watch.spells[0].excess == pytest.approx(leaking.true_loads_kg[-1, 0] - high, abs=5)
 
 
-@given(st.integers(0, 1000), st.integers(1, 200))
-def test_an_alarm_covers_exactly_its_rows_however_the_log_is_cut(seed, piece):
-    rng = np.random.default_rng(seed)
-    loads, seconds = rng.normal(-1.5, 1, 400), rng.choice([1.0, 60, 3600], 400).cumsum()
-    whole, cut, backwards = (alarms.ExceedanceFinder("A", "high", 0.0) for _ in range(3))
+def test_every_alarm_is_counted_though_only_the_worst_are_kept(small_model):
+    rig, usual = small_model.rig, small_model.reference_mpa
+    spring = small_model.sensitivity(usual)[0].argmax()
+    pressures = np.tile(usual, (900, 1)) + 1e-5 * np.arange(900)[:, None] % 2e-5
+    pressures[::3, spring] *= np.linspace(1.15, 1.3, 300)
+    frame = pd.DataFrame(pressures, columns=[f"{name} [MPa]" for name in rig.springs])
+    loads = small_model.predict(pressures).loads[:, 0]
+    high = np.r_[loads[0] - 1, np.inf]
+    limits = Limits(rig.loads, rig.load_units, np.full(2, -np.inf), high)
 
-    whole.take(seconds, loads, loads + 0.3)
-    backwards.take(seconds[::-1], loads[::-1], loads[::-1] + 0.3)
-    for at in range(0, 400, piece):
-        cut.take(seconds[at : at + piece], loads[at : at + piece], loads[at : at + piece] + 0.3)
+    watch = watch_of(small_model, frame.assign(**{"t [h]": np.arange(900.0)}), limits, piece=70)
 
-    assert set(cut.exceedances) == set(whole.exceedances) == set(backwards.exceedances)
-    raised = [at for at in cut.exceedances if at.is_alarm]
-    assert sum(at.rows for at in raised) == (loads > 0).sum()
-    assert {s for at in raised for s in (at.start_seconds, at.end_seconds)} <= {*seconds[loads > 0]}
-
-
-def test_every_alarm_is_counted_though_only_the_worst_are_kept():
-    loads = np.full(50_000, 1.0)
-    loads[::50] = -np.arange(1, 1001)
-    watch = alarms.ExceedanceFinder("A", "low", 0.0)
-
-    watch.take(60 * np.arange(50_000.0), loads, loads)
-
-    assert watch.alarms == 1000
-    assert sorted(spell.excess for spell in watch.exceedances) == pytest.approx(range(800, 1001))
+    assert watch.alarms == 300
+    assert [at.excess for at in watch.spells] == pytest.approx(loads[300::3] - high[0])
 
 
 def test_time_may_be_split_elapsed_or_newest_first(model, sound):

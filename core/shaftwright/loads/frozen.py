@@ -1,50 +1,76 @@
-"""A frozen controller: the log goes on, but every pressure repeats exactly."""
+"""A frozen controller: the rows go on, but every pressure repeats exactly."""
 
 from __future__ import annotations
+
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from shaftwright.errors import InputError
+from shaftwright.files.units import convert
+from shaftwright.loads.events import Event, RowEvents
+from shaftwright.loads.running import Flags, Running
 from shaftwright.mechanics.beam import Array
 
+CONTROLLER = "Controller"
 # Noise moves some spring's reading at nearly every row, if the logger resolves steps this fine.
 _FINE_MPA = 0.002
-_FROZEN_S = 1_800
+# Such pressures are frozen when they have stood for as long as their last changes took.
+_CHANGES, _SHORTEST_S, _LONGEST_S = 60, 60, 1_800
 # A coarser logger repeats on a quiet raft too, but hardly through a day's change of temperature.
-_FROZEN_COARSE_S = 86_400
-_LEAST_ROWS = 4
+_COARSE_S = 86_400
+_LEAST_REPEATS = 3
 
 
+@dataclass(frozen=True, eq=False)
+class Repeats:
+    """Of each row."""
+
+    repeats: Flags
+    is_frozen: Flags
+    since_seconds: Array
+    """The time of the last row in which a pressure changed."""
+
+
+@dataclass
 class FrozenCheck:
-    """Takes a log's rows in pieces of any size, forwards or backwards in time."""
+    changes_ms: list[float] = field(default_factory=lambda: [-np.inf] * _CHANGES)
+    running: Running = field(default_factory=Running)
 
-    def __init__(self) -> None:
-        self._ended: list[tuple[float, float]] = []
-        self._last_mpa: Array | None = None
-        self._run = (0.0, 0.0, 0)  # the first and last time, and the rows, of the newest repeats
-        self._finest_mpa = np.inf
+    def take(
+        self, ms: Array, seconds: Array, pressures_mpa: Array, after_s: float | None = None
+    ) -> tuple[Repeats, RowEvents]:
+        """`after_s` takes the place of the time that the readings themselves suggest."""
+        running = self.running
+        steps = np.abs(pressures_mpa - running.previous("pressures", pressures_mpa))
+        changed = np.count_nonzero(steps, axis=1) > 0
+        finest = running.least("step", steps.min(axis=1, where=steps > 0, initial=np.inf))
+        changes_ms, count = np.r_[self.changes_ms, ms[changed]], changed.cumsum()
+        self.changes_ms, newest_ms = (
+            changes_ms[-_CHANGES:].tolist(),
+            changes_ms[count + _CHANGES - 1],
+        )
+        least_s = np.clip((newest_ms - changes_ms[count]) / 1000, _SHORTEST_S, _LONGEST_S)
+        is_coarse, unmoved = finest > _FINE_MPA, finest == np.inf
+        is_coarse[unmoved] = _are_round(pressures_mpa[0])
+        least_s[is_coarse] = _COARSE_S
+        repeats = running.total("repeats", ~changed)
+        is_frozen = repeats - running.held("repeats before", repeats, changed) >= _LEAST_REPEATS
+        is_frozen &= ms - newest_ms >= 1000 * (after_s or least_s)
+        since = running.held("since", seconds, changed)
+        events: RowEvents = []
+        for row in np.flatnonzero(is_frozen != running.previous("frozen", is_frozen, 0)).tolist():
+            began = Event("fault", CONTROLLER, "frozen", since[row], "Every pressure only repeats.")
+            ended = Event("cleared", CONTROLLER, "frozen", seconds[row])
+            events.append((row, began if is_frozen[row] else ended))
+        return Repeats(~changed, is_frozen, since), events
 
-    @property
-    def periods(self) -> list[tuple[float, float]]:
-        """For each freeze, the time of the last live row and that of its last repeat."""
-        is_coarse = _FINE_MPA < self._finest_mpa < np.inf
-        least = _FROZEN_COARSE_S if is_coarse else _FROZEN_S
-        found = self._ended + _long(*np.array([self._run]).T)
-        return sorted((start, end) for start, end in found if end - start >= least)
 
-    def take(self, seconds: Array, pressures_mpa: Array) -> None:
-        if not len(seconds):
-            return
-        before = pressures_mpa[:1] * np.nan if self._last_mpa is None else self._last_mpa
-        steps = np.abs(np.diff(pressures_mpa, axis=0, prepend=before))
-        self._finest_mpa = steps.min(where=steps > 0, initial=self._finest_mpa)
-        starts = np.flatnonzero(steps.any(axis=1))
-        first, last, rows = self._run
-        firsts = np.r_[first, seconds[starts]]
-        lasts = np.r_[last, seconds][np.r_[starts, len(seconds)]]
-        counts = np.diff(starts, prepend=-rows, append=len(seconds))
-        self._ended += _long(firsts[:-1], lasts[:-1], counts[:-1])
-        self._run, self._last_mpa = (firsts[-1], lasts[-1], counts[-1]), pressures_mpa[-1:]
+def _are_round(pressures_mpa: Array) -> bool:
+    """Before any step has shown the resolution: are all whole multiples of a coarse one?"""
+    steps = [convert(*step, "MPa") for step in ((0.005, "MPa"), (0.05, "kgf/cm²"), (0.5, "psi"))]
+    counts = pressures_mpa / np.array(steps)[:, None]
+    return bool((np.abs(counts - counts.round()) < 1e-3).all(axis=1).any())
 
 
 def frozen_error(log: str, since: str) -> InputError:
@@ -52,8 +78,3 @@ def frozen_error(log: str, since: str) -> InputError:
         f"{log}: every pressure is frozen since {since}, so the present ones are unknown. "
         "Check the controller, and read the pressures again."
     )
-
-
-def _long(firsts: Array, lasts: Array, rows: Array) -> list[tuple[float, float]]:
-    is_long = (np.abs(lasts - firsts) >= _FROZEN_S) & (rows >= _LEAST_ROWS)
-    return [(min(ends), max(ends)) for ends in np.c_[firsts, lasts][is_long].tolist()]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +21,10 @@ from shaftwright.files.tables import Table, table_chunks
 from shaftwright.files.text import counted, listed, quoted
 from shaftwright.files.times import TimeColumn, Times, TimeScale, has_time
 from shaftwright.loads.campaign import Trials
-from shaftwright.loads.frozen import FrozenCheck, frozen_error
-from shaftwright.loads.gauge_check import find_faults
-from shaftwright.loads.limits import are_pressures
+from shaftwright.loads.frozen import frozen_error
+from shaftwright.loads.limits import Limits, are_pressures
 from shaftwright.loads.methods import LoadModel
+from shaftwright.loads.watch import LoadWatch
 from shaftwright.mechanics.beam import Array
 
 Pieces = Callable[[], Iterable[Table]]
@@ -31,7 +32,7 @@ Pieces = Callable[[], Iterable[Table]]
 
 SAMPLE_ROWS = 10_000
 # In any unit of pressure or strain. Loggers write such numbers as 9.9e37 for an overload.
-_LARGEST_READING = 1e9
+LARGEST_READING = 1e9
 # A log pauses where a step is longer than this, and than so many of its usual steps.
 _PAUSE_S, PAUSE_STEPS = 900, 10
 
@@ -47,9 +48,12 @@ def newest_row(
     pieces = partial(table_chunks, path, growing=has_time(start[0]))
     if sum(map(len, start)) > 1 and has_time(start[0]):
         scan = LogScan(pieces(), model, TimeColumn.find(pieces(), date_order))
-        if scan.ends_frozen:
-            raise frozen_error(scan.name, scan.time_scale.text(scan.frozen[-1][0]))
-        row, faults = scan.newest_row, scan.sensor_faults
+        watch = LoadWatch(model, Limits.none(rig.loads, rig.load_units))
+        for rows in scan.in_time_order(pieces()):
+            repeats = watch.check(*rows).repeats
+        if repeats.is_frozen[-1]:
+            raise frozen_error(scan.name, scan.time_scale.text(repeats.since_seconds[-1]))
+        row, faults = scan.newest_row, list(watch.state.gauges.faults)
     else:
         row, faults = sum(map(len, pieces())) - 1, []
     for table in pieces():
@@ -57,7 +61,7 @@ def newest_row(
             newest = only_rows(table, np.arange(len(table)) == row)
         row -= len(table)
     now = rig.trials(newest)
-    now.strains_ue[:, np.isin(rig.gauges, [fault.sensor for fault in faults])] = np.nan
+    now.strains_ue[:, np.isin(rig.gauges, faults)] = np.nan
     for at, (name, unit) in enumerate(zip(rig.loads, rig.load_units, strict=True)):
         if newest.has(name):
             now.loads[:, at] = newest.numbers(name, unit, blanks=True)
@@ -91,7 +95,7 @@ class LogReader:
     def _complete(self, table: Table) -> LogRows | None:
         with suppress(InputError):  # Most pieces are sound, and any other fault comes up again.
             trials = self._rig.trials(table)
-            overloaded = (np.abs(trials.strains_ue) > _LARGEST_READING).any()
+            overloaded = (np.abs(trials.strains_ue) > LARGEST_READING).any()
             if are_pressures(trials.pressures_mpa, self._highest_mpa).all() and not overloaded:
                 times = self._time.read(table, self._last_seconds)
                 return LogRows(times, trials, np.ones(len(table), bool), {})
@@ -100,7 +104,7 @@ class LogReader:
     def _incomplete(self, table: Table) -> LogRows:
         rig = self._rig
         sensors = [*rig.springs, *filter(table.has, rig.gauges)]
-        table = blanked(table, list(map(table.column, sensors)), _LARGEST_READING)
+        table = blanked(table, list(map(table.column, sensors)), LARGEST_READING)
         lacking = {
             name: ~are_pressures(table.numbers(name, "MPa", blanks=True), self._highest_mpa)
             for name in rig.springs
@@ -112,40 +116,29 @@ class LogReader:
 
 
 class LogScan:
-    """A first pass over a log: its length, its invalid rows, and even samples of its rows."""
+    """A first pass over a log: its length, its invalid rows, and an even sample of its times."""
 
     def __init__(self, pieces: Iterable[Table], model: LoadModel, time: TimeColumn) -> None:
-        self.time, self.rows, self.rows_read, rig = time, 0, 0, model.rig
+        self._model, self.time, self.rows, self.rows_read = model, time, 0, 0
+        self.has_strain = False
         self._lacking: Counter[str] = Counter()
         self._first_lacking: dict[str, str] = {}
         self._steps = np.zeros(3, int)  # How often the time goes back, stands and goes on.
         self._ends = [-1, -1]  # The first and the last row that is kept.
         self._last_seconds, self._newest = np.empty(0), (-np.inf, -1)
-        self._disorder = {1: Disorder(1), -1: Disorder(-1)}
-        reader, frozen = LogReader(model, time), FrozenCheck()
-        timed, strained = _EvenSample(1), _EvenSample(1 + len(rig.springs) + len(rig.gauges))
+        reader, sample = LogReader(model, time), _EvenSample()
         for table in pieces:
             piece = reader.read(table)
-            seconds, pressures = piece.times.seconds, piece.trials.pressures_mpa
             self._count(table, piece)
-            frozen.take(seconds, pressures)
-            rows = np.c_[seconds, pressures, piece.trials.strains_ue]
-            timed.take(rows[:, :1])
-            strained.take(rows[~np.isnan(piece.trials.strains_ue).all(axis=1)])
-        self.name, self._table_notes, self.frozen = table.name, table.notes, frozen.periods
+            sample.take(piece.times.seconds)
+            self.has_strain |= not np.isnan(piece.trials.strains_ue).all()
+        self.name, self._table_notes = table.name, table.notes
         if not self.rows:
             raise InputError(
                 f"{self.name}: no row has its time and every pressure, and "
                 f"{quoted(self._lacking.most_common(1)[0][0])} lacks most. Check its unit."
             )
-        self.disorder = self._disorder[-1 if self.is_newest_first else 1]
-        self._all_seconds = timed.by_time()[:, 0]
-        live = self._all_seconds[self.is_live(self._all_seconds)]
-        self.sampled_seconds = np.union1d(live, [start for start, _ in self.frozen])
-        rows = strained.by_time()
-        seconds, *readings = np.hsplit(rows[self.is_live(rows[:, 0])], [1, 1 + len(rig.springs)])
-        self.has_strain = len(seconds) > 0
-        self.sensor_faults = find_faults(model, self.sampled_seconds, seconds[:, 0], *readings)
+        self.sampled_seconds = np.sort(sample.seconds)
 
     @property
     def is_newest_first(self) -> bool:
@@ -163,13 +156,34 @@ class LogScan:
             return 0 if self.is_newest_first else self.rows_read - 1
         return self._newest[1]
 
-    @property
-    def ends_frozen(self) -> bool:
-        return any(end >= self._newest[0] for _, end in self.frozen)
+    def in_time_order(self, pieces: Iterable[Table]) -> Iterator[tuple[Array, Trials]]:
+        """A second pass: the times and readings of the complete rows, oldest first."""
+        if not self._steps[0]:
+            yield from self._in_file_order(pieces)
+            return
+        rig = self._model.rig
+        with TemporaryFile() as spool:  # so that only the times need to fit in memory
+            for seconds, trials in self._in_file_order(pieces):
+                spool.write(np.c_[seconds, trials.pressures_mpa, trials.strains_ue].tobytes())
+            spool.flush()
+            rows = np.memmap(spool, float, "r").reshape(self.rows, -1)
+            order = rows[:, 0].argsort(kind="stable")
+            for part in np.split(order, range(SAMPLE_ROWS, self.rows, SAMPLE_ROWS)):
+                seconds, *readings = np.hsplit(np.array(rows[part]), [1, 1 + len(rig.springs)])
+                loads = np.full((len(part), len(rig.loads)), np.nan)
+                yield seconds[:, 0], Trials(readings[0], readings[1], loads)
 
-    def is_live(self, seconds: Array) -> NDArray[np.bool_]:
-        """False for the times of a frozen controller's repeats."""
-        return np.searchsorted(np.sort(np.ravel(self.frozen)), seconds) % 2 == 0
+    def _in_file_order(self, pieces: Iterable[Table]) -> Iterator[tuple[Array, Trials]]:
+        rows, reader = 0, LogReader(self._model, self.time)
+        for table in pieces:
+            # A logger may still be writing. Its new rows were not counted, so they wait.
+            if rows < self.rows_read:
+                piece = reader.read(table.head(self.rows_read - rows))
+                rows += len(piece.kept)
+                if len(piece.trials):
+                    yield piece.times.seconds, piece.trials
+        if rows < self.rows_read:
+            raise InputError(f"{self.name}: it shrank while it was read. Use a copy of it.")
 
     def notes(self) -> Iterator[str]:
         yield from self._table_notes
@@ -183,9 +197,9 @@ class LogScan:
             yield f"The time repeats in {counted(repeats, 'row')}. Each reading counts."
         if late := min(self._steps[0], self._steps[2]):
             yield f"The time is out of order in {counted(late, 'row')}. Check the logger's clock."
-        steps = np.diff(self._all_seconds)
+        steps = np.diff(self.sampled_seconds)
         if len(steps) and steps.max() > max(_PAUSE_S, PAUSE_STEPS * np.median(steps)):
-            start, end = map(self.time_scale.text, self._all_seconds[steps.argmax() :][:2])
+            start, end = map(self.time_scale.text, self.sampled_seconds[steps.argmax() :][:2])
             yield f"The longest pause is from {start} to {end}. The loads in it are unknown."
 
     def _count(self, table: Table, piece: LogRows) -> None:
@@ -198,29 +212,10 @@ class LogScan:
             self._ends = [self._ends[0] if self.rows else int(kept[0]), int(kept[-1])]
             self._newest = max(self._newest, (seconds.max(), int(kept[last_of(seconds)])))
             self.time_scale: TimeScale = self.time_scale.joined(scale) if self.rows else scale
-            for disorder in self._disorder.values():
-                disorder.take(seconds, kept)
         seconds = np.r_[self._last_seconds, seconds]
         self._steps += np.bincount(np.sign(np.diff(seconds)).astype(int) + 1, minlength=3)
         self._last_seconds = seconds[-1:]
         self.rows, self.rows_read = self.rows + len(kept), self.rows_read + len(table)
-
-
-@dataclass
-class Disorder:
-    """The rows that come too late, in a log that runs forwards (`sign` 1) or backwards (-1)."""
-
-    sign: int
-    earliest: float = np.inf
-    """Of their times, each multiplied by `sign`."""
-    last_row: int = -1
-    _reached: float = -np.inf
-
-    def take(self, seconds: Array, rows: NDArray[np.intp]) -> None:
-        reached = np.maximum.accumulate(np.r_[self._reached, self.sign * seconds])
-        is_late, self._reached = self.sign * seconds < reached[1:], reached[-1]
-        self.earliest = (self.sign * seconds[is_late]).min(initial=self.earliest)
-        self.last_row = int(rows[is_late].max(initial=self.last_row))
 
 
 def last_of(seconds: Array) -> int:
@@ -229,16 +224,13 @@ def last_of(seconds: Array) -> int:
 
 
 class _EvenSample:
-    """Every row, or every second, fourth and so on, so that at most `SAMPLE_ROWS` are held."""
+    """Every time, or every second, fourth and so on, so that at most `SAMPLE_ROWS` are held."""
 
-    def __init__(self, width: int) -> None:
-        self._rows, self._seen, self._stride = np.empty((0, width)), 0, 1
+    def __init__(self) -> None:
+        self.seconds, self._seen, self._stride = np.empty(0), 0, 1
 
-    def take(self, rows: Array) -> None:
-        self._rows = np.vstack([self._rows, rows[-self._seen % self._stride :: self._stride]])
-        self._seen += len(rows)
-        while len(self._rows) > SAMPLE_ROWS:
-            self._rows, self._stride = self._rows[::2], 2 * self._stride
-
-    def by_time(self) -> Array:
-        return self._rows[self._rows[:, 0].argsort(kind="stable")]
+    def take(self, seconds: Array) -> None:
+        self.seconds = np.r_[self.seconds, seconds[-self._seen % self._stride :: self._stride]]
+        self._seen += len(seconds)
+        while len(self.seconds) > SAMPLE_ROWS:
+            self.seconds, self._stride = self.seconds[::2], 2 * self._stride

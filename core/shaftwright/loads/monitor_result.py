@@ -12,12 +12,22 @@ from shaftwright.files.dates import DAY
 from shaftwright.files.text import counted, listed
 from shaftwright.files.times import TimeScale
 from shaftwright.loads.alarms import Exceedance
-from shaftwright.loads.gauge_check import SensorFault
 from shaftwright.loads.limits import Limits
 from shaftwright.results import ResultTable, State, Verdict
 
 # Loggers drop the odd row. More than this share could hide an alarm.
 _USUAL_LOSS = 0.01
+
+
+@dataclass(frozen=True)
+class SensorFault:
+    """`seconds` is when it first showed. A gauge is left out for as long as it is at fault."""
+
+    sensor: str
+    kind: str
+    """One of "dead", "drifting", "disagrees" or "frozen" (the controller)."""
+    seconds: float
+    detail: str
 
 
 @dataclass(frozen=True)
@@ -190,8 +200,9 @@ class MonitorResult:
         rows = []
         for at in self.spells:
             event = f"Alarm: too {at.side}" if at.is_alarm else f"Near the {at.side} limit"
+            event = f"Briefly too {at.side}" if at.is_brief else event
             period = self.when(at.start_seconds), self.when(at.end_seconds)
-            excess = at.excess if at.is_alarm else np.nan
+            excess = at.excess if at.excess > 0 else np.nan
             rows.append((at.load, event, *period, at.rows, excess, units[at.load]))
         columns = ["Load", "Event", "From", "To", "Rows", "Beyond by", "Unit"]
         return pd.DataFrame(rows, columns=columns)
