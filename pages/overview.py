@@ -3,9 +3,20 @@
 import streamlit as st
 
 from pages.widgets.jobs import job_panel
+from pages.widgets.live_board import show_summary
 from pages.widgets.navigation import link
 from pages.widgets.session import current_project
-from pages.widgets.text import VERDICTS, answer, page_header, plain, plain_label, synthetic_mark
+from pages.widgets.text import (
+    VERDICTS,
+    answer,
+    page_header,
+    plain,
+    plain_label,
+    shown_errors,
+    synthetic_mark,
+)
+from shaftwright.workspace.areas.feeds import LIVE
+from shaftwright.workspace.feed_store import FEEDS, StoredFeed
 from shaftwright.workspace.project import Project
 from shaftwright.workspace.status import Status
 from shaftwright.workspace.vessel import overview
@@ -16,6 +27,7 @@ FIRST_STEPS = {
     "bearing_loads": "Upload a raft's commissioning tables and predict its loads",
     "signals": "Upload a vibration recording",
     "diagnosis": "Train a diagnosis on labelled recordings",
+    "live": "Watch a running shaft, or play the demo of it",
 }
 
 
@@ -25,7 +37,17 @@ _LISTED = 3
 
 @st.cache_data(max_entries=32, show_spinner="Reading the project")
 def _overview(_project: Project, state: object) -> dict[str, list[Status]]:
-    return overview(_project)
+    """Without the live feeds, which change while the project's items do not."""
+    return {title: found for title, found in overview(_project).items() if title != LIVE.title}
+
+
+@st.fragment(run_every=2)
+def _live(project: Project) -> None:
+    for item in FEEDS.items(project):
+        with shown_errors():
+            status = StoredFeed(project, item).status()
+            show_summary(item, status)
+            link("live", f"Open the live page of {plain_label(item.name)}", item=item)
 
 
 def _card(title: str, statuses: list[Status]) -> None:
@@ -60,7 +82,9 @@ def _lines(statuses: list[Status]) -> None:
 project = current_project()
 page_header(plain(project.name), "The state of this vessel's shafting at a glance, worst first.")
 found = _overview(project, project.state())
-if not found:
+if has_feeds := bool(FEEDS.items(project)):
+    _live(project)
+if not (found or has_feeds):
     answer("This project has no results yet. Start with the job in hand.")
     for page, step in FIRST_STEPS.items():
         link(page, step)

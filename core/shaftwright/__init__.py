@@ -11,7 +11,7 @@ True
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Each public name, and where it is defined.
 _PUBLIC = {
@@ -48,6 +48,7 @@ _PUBLIC = {
     "LoadLimits": "loads.limits:Limits",
     "advise_pressures": "loads.advice:advise",
     "monitor_loads": "loads.monitoring:monitor",
+    "run_feed": "workspace.areas.feeds:run_feed",
     "ForecastModel": "forecasting.model:ForecastModel",
     "read_trend_history": "forecasting.trend.reading:read_history",
     "assess_trend": "forecasting.trend.assessment:assess",

@@ -32,6 +32,7 @@ PAGES = {
         ("raft_model", "Raft model", "grid_on"),
     ),
     "Monitor": (
+        ("live", "Live", "sensors"),
         ("sea_trial", "Sea trial", "directions_boat"),
         ("signals", "Signals", "graphic_eq"),
         ("forecast", "Forecast", "show_chart"),

@@ -23,7 +23,7 @@ from shaftwright.learning.parallel import CLUSTER_VARIABLE
 # Each is a module of this package, with a Typer named `app`.
 COMMANDS = (
     *("app", "shaft", "measure", "align", "loads", "raft"),
-    *("signal", "forecast", "trend", "diagnose", "project"),
+    *("signal", "forecast", "trend", "diagnose", "feed", "project"),
 )
 
 

@@ -25,12 +25,12 @@ class Tag(Settings):
     """One measured quantity. Its reading is the source's number × `scale` + `offset`, in `unit`."""
 
     name: Name
-    unit: str | None = Field(None, max_length=40)
+    unit: str | None = Field(default=None, max_length=40)
     scale: float = 1.0
     offset: float = 0.0
     low: float | None = None
     high: float | None = None
-    dead_band: float | None = Field(None, ge=0)
+    dead_band: float | None = Field(default=None, ge=0)
     delay_s: Delay | None = None
     stale_after_s: Seconds | None = None
     trend: Name | None = None
@@ -76,8 +76,8 @@ class Controller(Protocol):
 class ControllerSource(Settings):
     """The `[source]` of a controller. A subclass adds its address, and `tag`: its own `Tag`s."""
 
-    every_s: float = Field(1.0, ge=0.01, le=3_600)
-    timeout_s: float = Field(3.0, ge=0.1, le=60)
+    every_s: float = Field(default=1.0, ge=0.01, le=3_600)
+    timeout_s: float = Field(default=3.0, ge=0.1, le=60)
 
     @property
     def description(self) -> str:

@@ -317,6 +317,21 @@ def table_parts(path: Path, request: TableRequest) -> Iterator[Table]:
         )
 
 
+class GrowingTable:
+    """A delimited log whose first rows, `start`, show how to read those that come later."""
+
+    def __init__(self, start: bytes, name: str, request: TableRequest) -> None:
+        self._text = DelimitedText(Path(name), request, start)
+        layout = self._text.layout
+        block = RowBlock.of(layout.body, len(layout.headers))
+        columns = _columns(layout.headers, block, layout.left_out)
+        self.start = Table(name, columns, (block,), layout.notation)
+        self.header_rows = block.rows[0] - 1 if block.rows else 0
+
+    def part(self, lines: bytes, first_row: int) -> Table:
+        return replace(self.start, blocks=(self._text.block_of(lines, first_row),))
+
+
 def _columns(
     headers: Sequence[tuple[str, str | None]], block: RowBlock, left_out: Container[int] = ()
 ) -> tuple[Column, ...]:

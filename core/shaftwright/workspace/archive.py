@@ -12,7 +12,9 @@ from pydantic import BaseModel, Field
 from shaftwright.errors import InputError, validated
 from shaftwright.files.limits import MEGABYTE, check_archive, refusing_damage
 from shaftwright.workspace import drafts
-from shaftwright.workspace.database import FORMAT_VERSION
+from shaftwright.workspace.database import FORMAT_VERSION, INPUTS_SINCE
+from shaftwright.workspace.feed_archive import feed_reader, write_feed
+from shaftwright.workspace.feed_store import FEEDS, StoredFeed
 from shaftwright.workspace.file_store import Source
 from shaftwright.workspace.project import MAX_NAME_LENGTH, NEW, Item, Project, to_json
 from shaftwright.workspace.store import Workspace
@@ -53,6 +55,8 @@ def export_project(project: Project, stream: IO[bytes]) -> None:
             archive.writestr(data, item.text)
             if item.path:
                 archive.write(item.checked_file(again=True), file)
+            if item.kind == FEEDS.key:
+                write_feed(StoredFeed(project, item), archive, f"feeds/{number}")
             entries.append(_Entry.model_validate(vars(item) | {"file": file, "data": data}))
         index = _Index(format_version=version, name=project.name, items=entries)
         archive.writestr(_INDEX, index.model_dump_json(indent=1))
@@ -74,8 +78,13 @@ def import_project(workspace: Workspace, stream: IO[bytes], source: str) -> Proj
         if len(set(members)) < len(members):
             raise InputError(f"{source}: two items share a member. Export the project again.")
         items = [_item(entry, _json(archive, entry.data, source)) for entry in index.items]
-        project = workspace.adopt(index.name, items, _files(archive, index))
-    if index.format_version < FORMAT_VERSION:
+        feeds = (
+            feed_reader(archive, at, item.name, _json(archive, f"{at}/feed.json", source), source)
+            for at, item in ((f"feeds/{number}", item) for number, item in enumerate(items))
+            if item.kind == FEEDS.key
+        )
+        project = workspace.adopt(index.name, items, _files(archive, index), list(feeds))
+    if index.format_version < INPUTS_SINCE:
         record_inputs(project)
     return project
 

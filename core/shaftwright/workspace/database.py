@@ -7,7 +7,9 @@ from pathlib import Path
 
 from shaftwright.errors import InputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+INPUTS_SINCE, FEEDS_SINCE = 2, 3
+"""The formats that added each result's inputs, and the tables of live feeds."""
 FILE_NAME = "workspace.sqlite"
 _BUSY_SECONDS = 60
 

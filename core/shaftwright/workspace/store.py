@@ -3,12 +3,12 @@
 import sqlite3
 import time
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from shaftwright.errors import InputError
-from shaftwright.workspace.database import FORMAT_VERSION, DiskError
+from shaftwright.workspace.database import FORMAT_VERSION, INPUTS_SINCE, DiskError
 from shaftwright.workspace.file_store import Source
 from shaftwright.workspace.project import Conflict, Item, Project, checked_name, unused_name
 from shaftwright.workspace.storage import Storage
@@ -74,7 +74,13 @@ class Workspace(Storage):
         for job in jobs:
             self.jobs.dismiss(job)
 
-    def adopt(self, name: str, items: Sequence[Item], files: Iterable[Source | None]) -> Project:
+    def adopt(
+        self,
+        name: str,
+        items: Sequence[Item],
+        files: Iterable[Source | None],
+        add_rows: Iterable[Callable[[sqlite3.Connection, Project], None]] = (),
+    ) -> Project:
         """A new project from items made elsewhere and a file for each, wholly or not at all."""
         with ExitStack() as stack:
             staged = [
@@ -96,16 +102,20 @@ class Workspace(Storage):
                             *(file.key if file else None, item.text),
                         ),
                     )
+                for add in add_rows:
+                    add(connection, project)
         return project
 
     def _upgrade(self) -> None:
         """A workspace that cannot be written stays as it is, and can still be read."""
+        from shaftwright.workspace.migrations import add_tables
         from shaftwright.workspace.upgrade import record_inputs
 
         with suppress(DiskError):
-            for project in self.projects():
+            for project in self.projects() if self.database.version() < INPUTS_SINCE else ():
                 record_inputs(project)
             with self.database.writing() as connection:
+                add_tables(connection)
                 connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def _name(self, project: Project, statement: str) -> None:

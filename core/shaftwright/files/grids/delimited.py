@@ -45,11 +45,12 @@ _LINE_END = re.compile(rb"\r\n?|\n")
 class DelimitedText:
     """A text file's layout, and its body block by block."""
 
-    def __init__(self, path: Path, request: TableRequest) -> None:
+    def __init__(self, path: Path, request: TableRequest, start: bytes | None = None) -> None:
+        """With `start`, the text's first rows, the file is not opened. Use `block_of` then."""
         self.name, self._request = path.name, request
         self.notes: list[str] = []
         self.warnings: list[str] = []
-        self._pieces = self._finished_pieces(path)
+        self._pieces = self._finished_pieces(path) if start is None else iter([(start, True)])
         first, self._is_whole = next(self._pieces)
         self._first_piece, text = first, decode(first, self.name, request.encoding)
         if text.count("\0") > len(text) / 10:
@@ -68,16 +69,26 @@ class DelimitedText:
     def blocks(self) -> Iterator[RowBlock]:
         yield self._block(self.layout.body, self._first_piece, self._is_whole)
         for piece, is_last, parsed in self._parsed_pieces():
-            if runs := parsed.result() if parsed else None:
-                count = len(runs[0])
-                yield RowBlock(range(self._next_row, self._next_row + count), runs)
-            else:
-                text = decode(piece, self.name, self._request.encoding)
-                rows = split_rows(text, self._delimiter, self.name, self._next_row)
-                count = len(rows)
-                filled = only_columns(numbered(rows, self._next_row), self.layout.chosen)
-                yield self._block(filled, piece, is_last)
+            runs = parsed.result() if parsed else []
+            block, count = self._later_block(piece, runs, self._next_row, is_last)
             self._next_row += count
+            yield block
+
+    def block_of(self, piece: bytes, first_row: int) -> RowBlock:
+        """Whole rows from anywhere below the header."""
+        runs = self._parse(piece) if len(piece) > _FIRST_BYTES else []
+        return self._later_block(piece, runs, first_row, is_last=False)[0]
+
+    def _later_block(
+        self, piece: bytes, runs: list[Run], first_row: int, is_last: bool
+    ) -> tuple[RowBlock, int]:
+        """From Arrow's `runs`, or else cell by cell. With it comes the count of lines."""
+        if runs:
+            return RowBlock(range(first_row, first_row + len(runs[0])), runs), len(runs[0])
+        text = decode(piece, self.name, self._request.encoding)
+        rows = split_rows(text, self._delimiter, self.name, first_row)
+        filled = only_columns(numbered(rows, first_row), self.layout.chosen)
+        return self._block(filled, piece, is_last), len(rows)
 
     def _opener(self, path: Path) -> Opener:
         """A way to open the text, with one byte for a line end and one sample to a row."""
@@ -98,7 +109,7 @@ class DelimitedText:
     def _finished_pieces(self, path: Path) -> Iterator[tuple[bytes, bool]]:
         """A logger may be in the middle of a growing file's last row."""
         for piece, is_last in _pieces(self._opener(path), self.name):
-            if is_last and self._request.growing and (cut := _unfinished_row(piece)):
+            if is_last and self._request.growing and (cut := unfinished_row(piece)):
                 self.notes.append("The last row is unfinished and was left out.")
                 piece = piece.removesuffix(cut)
             yield piece, is_last
@@ -176,7 +187,7 @@ def _ends_mid_number(rows: list[Numbered]) -> bool:
     return is_fixed and last != usual[0] and usual[0].startswith(last)
 
 
-def _unfinished_row(piece: bytes) -> bytes:
+def unfinished_row(piece: bytes) -> bytes:
     """A last row with no line end, unless it has all its cells, and its last number all digits."""
     *above, last = (line.decode("latin-1") for line in _LINE_END.split(piece)[-50:])
     delimiter = find_delimiter(above).strip(" ") or None

@@ -20,6 +20,7 @@ NAMES = (
     "trends",
     "defects",
     "diagnosis",
+    "feeds",
 )
 """In the order of a vessel's life. An area may have `TOPICS` and `add_example`."""
 

@@ -1,0 +1,130 @@
+"""Whole lines of a growing log, and the file that follows it when it is rotated.
+
+A file is known by its content and not by its name: it has the bytes that were read last, in the
+same place. No file is kept open, since Windows could not rename it then.
+"""
+
+import codecs
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from shaftwright.files.grids.delimited import unfinished_row
+from shaftwright.files.text import decode
+from shaftwright.forecasting.trend.recording_times import in_counting_order
+
+_TAIL_BYTES = 256
+_UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+@dataclass(frozen=True)
+class Bookmark:
+    """The first `offset` bytes of a file are read. They hold `lines` lines, and end with `tail`."""
+
+    name: str = ""
+    offset: int = 0
+    lines: int = 0
+    tail: str = ""
+
+    def after(self, lines: list[bytes]) -> "Bookmark":
+        tail = (bytes.fromhex(self.tail) + b"".join(lines[-_TAIL_BYTES:]))[-_TAIL_BYTES:].hex()
+        offset = self.offset + sum(map(len, lines))
+        return replace(self, offset=offset, lines=self.lines + len(lines), tail=tail)
+
+    def fits(self, path: Path) -> bool:
+        with suppress(OSError), path.open("rb") as stream:
+            stream.seek(self.offset - len(self.tail) // 2)
+            return stream.read(len(self.tail) // 2).hex() == self.tail
+        return False
+
+
+@dataclass(frozen=True)
+class Lines:
+    whole: list[bytes]
+    """Each with its line end."""
+    rest: bytes
+    """What follows the last line end."""
+    mark: bytes
+    """The file's byte-order mark, if it is UTF-16."""
+    is_end: bool
+    written_at: float
+
+    @classmethod
+    def read(cls, path: Path, offset: int, size: int) -> "Lines":
+        with path.open("rb") as stream:
+            start = stream.read(4_096)
+            stream.seek(offset)
+            raw, written_at = stream.read(size), path.stat().st_mtime
+        mark = start[:2] if start[:2] in _UTF_16 else b""
+        feed, back = (end.encode(_UTF_16.get(mark, "ascii")) for end in "\n\r")
+        end = back if feed not in start and back in start[: -len(back)] else feed
+        *whole, rest = raw.split(end)
+        return cls([line + end for line in whole], rest, mark, len(raw) < size, written_at)
+
+    def finished(self) -> "Lines":
+        """For a file that will not grow again: its last row needs no line end if it is whole."""
+        text = self.plain([*self.whole[-50:], self.rest[: len(self.rest) & ~bool(self.mark)]])
+        if not self.is_end or not self.rest or unfinished_row(text):
+            return self
+        return replace(self, whole=[*self.whole, self.rest], rest=b"")
+
+    def plain(self, lines: list[bytes]) -> bytes:
+        """With one byte for a line end, as the table reader needs."""
+        raw = b"".join(lines)
+        return decode(self.mark + raw.removeprefix(self.mark), "").encode() if self.mark else raw
+
+
+class LogFiles:
+    """One log, whose name may have `*` or `?` if its logger numbers or dates its files."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._is_pattern = path, bool(re.search(r"[*?]", path.name))
+        self._found = path
+
+    def newest(self) -> Path | None:
+        return next(reversed(self._named()), None)
+
+    def expect(self, path: Path) -> None:
+        """Look here first. Just past its header, a new file still fits every other of the log."""
+        self._found = path
+
+    def holding(self, bookmark: Bookmark) -> Path | None:
+        """The file that was being read, under its present name: perhaps in a folder below."""
+        folder = self._path.parent
+        for path in (self._found, folder / bookmark.name):
+            if bookmark.fits(path):
+                return path
+        found = [at for depth in ("*", "*/*") for at in folder.glob(depth) if at.is_file()]
+        # On POSIX, closing a database's file would drop the locks that this process holds on it.
+        if fitting := [at for at in found if ".sqlite" not in at.name and bookmark.fits(at)]:
+            self._found = max(fitting, key=lambda at: at.stat().st_size)
+            return self._found
+        return None
+
+    def after(self, path: Path | None, bookmark: Bookmark) -> list[Path]:
+        """The later files, oldest first. `path` is that of `holding`."""
+        named = self._named()
+        if self._is_pattern:
+            own = self._path.with_name(bookmark.name)
+            ordered = in_counting_order(list({*named, own}))
+            return [at for at in ordered[ordered.index(own) :] if at in named and at != path]
+        if path is None or path == self._path:
+            return named if path is None else []
+        # It was rotated, perhaps more than once. Those files differ only in their numbers.
+        alike = [at for at in path.parent.iterdir() if _unnumbered(at) == _unnumbered(path)]
+        later = [at for at in alike if at != self._path and _written(at) > _written(path)]
+        return [*sorted(later, key=_written), *named]
+
+    def _named(self) -> list[Path]:
+        if not self._is_pattern:
+            return [self._path] if self._path.is_file() else []
+        return in_counting_order(list(self._path.parent.glob(self._path.name)))
+
+
+def _unnumbered(path: Path) -> str:
+    return re.sub(r"\d+", "#", path.name)
+
+
+def _written(path: Path) -> int:
+    return path.stat().st_mtime_ns
