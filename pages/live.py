@@ -15,14 +15,14 @@ from pages.widgets.tables import MAX_ROWS_SHOWN, show_result_table, show_table
 from pages.widgets.text import answer, page_header, plain, plain_label, show_verdict, shown_errors
 from shaftwright.charts.live import live_chart
 from shaftwright.errors import InputError
-from shaftwright.feeds.status import FeedStatus, LoggedAlarm, alarm_table, to_seconds
+from shaftwright.feeds.status import FeedStatus, LoggedAlarm, alarm_table, shown_time
 from shaftwright.files.export import csv_bytes
 from shaftwright.results import ResultTable
 from shaftwright.workspace.areas import feeds
 from shaftwright.workspace.areas.trends import TRENDS
 from shaftwright.workspace.feed_store import FEEDS, StoredFeed
 from shaftwright.workspace.file_store import safe_file_name
-from shaftwright.workspace.project import Project
+from shaftwright.workspace.project import Item, Project
 
 PERIODS = {
     "10 minutes": 600,
@@ -74,7 +74,8 @@ def alarm_form(feed: StoredFeed, status: FeedStatus) -> None:
     waiting = [at for at in status.alarms if not at.acknowledged]
     for at in status.open_alarms:
         if at.acknowledged:
-            said = f"{at.title} was acknowledged by {at.acknowledged_by} at {at.acknowledged}."
+            when = shown_time(at.acknowledged)
+            said = f"{at.title} was acknowledged by {at.acknowledged_by} at {when}."
             st.markdown(f":material/done_all: {plain(said)} {plain(at.note)}")
     if not waiting:
         return
@@ -101,8 +102,8 @@ def _described(group: Sequence[LoggedAlarm]) -> str:
     if len(group) > 1:
         return "The alarm log below lists them." if len(group) > _MOST_BUTTONS else ""
     (at,) = group
-    end = f"cleared at {to_seconds(at.cleared)}" if at.cleared else "still open"
-    return f"**{plain(at.title)}**, {plain(f'from {to_seconds(at.time)}, {end}. {at.detail}')}"
+    end = f"cleared at {shown_time(at.cleared)}" if at.cleared else "still open"
+    return f"**{plain(at.title)}**, {plain(f'from {shown_time(at.time)}, {end}. {at.detail}')}"
 
 
 @st.fragment(run_every=2)
@@ -114,7 +115,7 @@ def advice(feed: StoredFeed) -> None:
     show_verdict(status.advice.verdict)
     if len(table := status.advice_table()):
         places = dict.fromkeys(table.columns[1:], 3 if table.iloc[:, 1].max() < 100 else 0)
-        caption = f"Pressures to set, worked out at {to_seconds(status.advice.time)}"
+        caption = f"Pressures to set, worked out at {shown_time(status.advice.time)}"
         show_result_table(ResultTable(caption, table, places), key="advice")
 
 
@@ -190,6 +191,15 @@ def show_feed(project: Project, feed: StoredFeed, others: Sequence[StoredFeed]) 
         delete_button(project, feed.item, "Delete this feed with its readings and alarms")
 
 
+def choose_feed(project: Project, items: list[Item]) -> Item | None:
+    """A control room's screen must stay on its feed when someone else plays the demo."""
+    plays = st.session_state.get("plays demo", False)
+    items = sorted(items, key=lambda item: (FEEDS.load(item).is_demo != plays, item.name))
+    if len(items) < 2:
+        return next(iter(items), None)
+    return pick_item(project, FEEDS, "Feed", among=items, follow_new=plays)
+
+
 @st.fragment(run_every=1)
 def wait_for_feeds(project: Project, known: set[tuple[str, int]]) -> None:
     if {(item.name, item.revision) for item in FEEDS.items(project)} != known:
@@ -202,7 +212,7 @@ page_header("Live", "Loads, alarms and bearing health as the readings arrive.")
 wait_for_feeds(project, {(item.name, item.revision) for item in items})
 choice, shown = st.container(), st.container()
 with choice:
-    picked = pick_item(project, FEEDS, "Feed") if len(items) > 1 else next(iter(items), None)
+    picked = choose_feed(project, items)
 with shown, shown_errors():
     if picked:
         others = [StoredFeed(project, item) for item in items if item.name != picked.name]
@@ -217,6 +227,7 @@ with shown, shown_errors():
 with choice if picked and FEEDS.load(picked).is_demo else st.container():
     is_playing = job_panel(project, feeds.play_demo)
     if not is_playing and st.button("Play the demo", icon=":material/play_arrow:"):
+        st.session_state["plays demo"] = True
         project.submit(feeds.play_demo, "Live demo")
         st.rerun()
     if not picked:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from pages.widgets.text import VERDICTS
 from shaftwright.feeds.snapshot import LatestValue
-from shaftwright.feeds.status import FeedStatus, to_seconds
+from shaftwright.feeds.status import FeedStatus, shown_time
 from shaftwright.results import State
 from shaftwright.workspace.project import Item
 
@@ -24,7 +24,7 @@ def show_board(item: Item, status: FeedStatus) -> None:
 def show_summary(item: Item, status: FeedStatus) -> None:
     """For the overview: the verdict, and each open alarm."""
     lines = "".join(
-        f"<li><b>{escape(at.title)}</b>, since {escape(to_seconds(at.time))}. "
+        f"<li><b>{escape(at.title)}</b>, since {escape(shown_time(at.time))}. "
         f"{'Acknowledged' if at.acknowledged else 'Not acknowledged'}.</li>"
         for at in status.open_alarms[:10]
     )
@@ -44,9 +44,8 @@ def _banner(item: Item, status: FeedStatus, more: str = "") -> str:
     verdict, snapshot = status.conclusion, status.snapshot
     facts = [item.name, *["Synthetic data"] * item.synthetic]
     if snapshot.time:
-        facts.append(f"Last reading {to_seconds(snapshot.time)}")
-    remark = snapshot.remark * status.is_running
-    said = "".join(f"<p>{escape(at)}</p>" for at in (verdict.detail, remark) if at)
+        facts.append(f"Last reading {shown_time(snapshot.time)}")
+    said = f"<p>{escape(verdict.detail)}</p>" * bool(verdict.detail)
     word = VERDICTS[verdict.state][0] if verdict.state != "neutral" else ""
     return (
         f'<div class="banner {verdict.state}"><div class="facts">{escape(" · ".join(facts))}</div>'
@@ -71,14 +70,20 @@ def _value_tile(status: FeedStatus, at: LatestValue) -> str:
     limits = [f"{side} {limit:,.6g}" for side, limit in sides if limit is not None]
     remarks, figure = [" · ".join(limits)], "– – –"
     if at.value is not None and status.is_current(at):
-        band = f"± {at.half_band:,.{max(places, at.half_band < 1)}f} " * bool(at.half_band)
+        band = f"± {at.half_band:,.{places + (at.half_band < 10**-places)}f} " * bool(at.half_band)
         figure = f"{at.value:z,.{places}f} <small>{band}{escape(at.unit)}</small>"
     elif at.value is not None:
-        remarks.append(f"Was {at.value:z,.{places}f} {at.unit} at {to_seconds(at.time)}")
+        remarks.append(f"Was {at.value:z,.{places}f} {at.unit} at {shown_time(at.time)}")
     return _tile(at.name, state, f'<div class="figure">{figure}</div>', words, remarks)
 
 
 def _bearing_tile(status: FeedStatus, bearing: str) -> str:
     (words, state), latest = status.state_of_bearing(bearing), status.snapshot.recordings[bearing]
     remarks = [f"{check.capitalize()}: {at.headline}" for check, at in latest.verdicts.items()]
-    return _tile(bearing, state, "", words, [*remarks, *[f"Of {latest.time}"] * bool(latest.time)])
+    return _tile(
+        bearing,
+        state,
+        "",
+        words,
+        [*remarks, *[f"Of {shown_time(latest.time)}"] * bool(latest.time)],
+    )

@@ -1,5 +1,7 @@
 """The live page and the overview."""
 
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -37,6 +39,18 @@ def test_a_stopped_feed_shows_no_value_as_current_and_names_stay_text(project, o
     assert all("&lt;b&gt;Oil&lt;/b&gt; $x$: too high" in at for at in (live, overview))
     assert "71.0 <small>" in live and "Not acknowledged" in overview
     assert "not running" in stopped and "Was 71.0" in stopped and "71.0 <small>" not in stopped
+
+
+def test_a_real_feed_comes_before_the_demo_and_shows_its_band(project, open_page, tmp_path):
+    append(tmp_path / "log.csv", plant().table(range(9), True))
+    with running(plant().feed_file(tmp_path), project) as events:
+        events.expect("alarm")
+        feeds.play_demo(project, lambda *_: None, speed=100)
+        page = open_page("live", project)
+
+    assert page.selectbox(key="pick live feed").value == "feed"
+    assert re.search(r"2,\d{3} <small>± \d kg", boards(page))
+    assert page.dataframe[0].value.columns[-1] == "Set to [MPa]"
 
 
 @pytest.mark.browser

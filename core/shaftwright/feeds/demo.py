@@ -58,26 +58,26 @@ class LeakingTwin:
         design, snapshot = self._twin.design, self._monitor.snapshot
         mpa, at = design.levelled.pressures_mpa.copy(), design.raft.spring_names.index(_LEAKING)
         usual = mpa[at]
-        self._say(0.0, "The raft floats level.")
+        self._progress(0.0, "The raft floats level.")
         yield from self._held(mpa, _CALM_S)
-        self._say(0.15, f"The air spring {_LEAKING} leaks.")
+        self._progress(0.15, f"The air spring {_LEAKING} leaks.")
         while not (advice := snapshot.advice):
             mpa[at] = max(mpa[at] - _LEAK_PER_S * STEP_S * usual, (1 - _MOST_LOST) * usual)
             yield mpa
-        self._say(0.4, "The leak is stopped. The load is beyond its limit, and there is advice.")
+        self._progress(
+            0.4, "The leak is stopped. The load is beyond its limit, and there is advice."
+        )
         yield from self._held(mpa, _READING_S)
-        self._say(0.65, "The advised pressures are being set.")
+        self._progress(0.65, "The advised pressures are being set.")
         advised = np.array([advice.advised_mpa[name] for name in design.raft.spring_names])
         yield from np.linspace(mpa, advised, round(_SETTING_S / STEP_S))
-        self._say(0.75, "The pressures are set. The alarm clears once the load has stayed inside.")
+        self._progress(
+            0.75, "The pressures are set. The alarm clears once the load has stayed inside."
+        )
         while snapshot.advice:
             yield advised
-        self._say(0.9, "The alarm has cleared.")
+        self._progress(0.9, "The alarm has cleared.")
         yield from self._held(advised, _CALM_S)
 
     def _held(self, mpa: Array, seconds: float) -> list[Array]:
         return [mpa] * round(seconds / STEP_S)
-
-    def _say(self, share: float, words: str) -> None:
-        self._monitor.snapshot.remark = words
-        self._progress(share, words)

@@ -66,4 +66,3 @@ class Snapshot:
     advice: LiveAdvice | None = None
     recordings: dict[str, LatestRecording] = field(default_factory=dict)
     """By bearing."""
-    remark: str = ""

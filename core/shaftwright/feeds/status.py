@@ -137,14 +137,14 @@ class FeedStatus:
         for at in self.snapshot.values.values():
             now = (at.value, at.half_band or None) if self.is_current(at) else (None, None)
             said = at.name, self.state_of(at)[0], at.unit
-            rows.append((*said, *now, at.low, at.high, to_seconds(at.time)))
+            rows.append((*said, *now, at.low, at.high, shown_time(at.time)))
         numbers = ["Value", "Half band", "Low limit", "High limit"]
         frame = pd.DataFrame(rows, columns=["Name", "State", "Unit", *numbers, "Last read"])
         return frame.astype(dict.fromkeys(numbers, float))
 
     def recording_table(self) -> pd.DataFrame:
         rows = [
-            (bearing, latest.time, check.capitalize(), verdict.headline, verdict.detail)
+            (bearing, shown_time(latest.time), check.capitalize(), verdict.headline, verdict.detail)
             for bearing, latest in self.snapshot.recordings.items()
             for check, verdict in latest.verdicts.items()
         ]
@@ -177,10 +177,10 @@ class FeedStatus:
     def _finding(self) -> tuple[str, State, str]:
         standing, snapshot = self.open_alarms, self.snapshot
         titles = "; ".join(at.title for at in standing[:5]) + "; …" * (len(standing) > 5)
-        last = f"The last reading is of {to_seconds(snapshot.time)}." * bool(snapshot.time)
+        last = f"The last reading is of {shown_time(snapshot.time)}." * bool(snapshot.time)
         if not self.is_running:
             if self.setup.is_demo:
-                return "The demo has ended", "neutral", last
+                return "The demo has ended", "neutral", ""
             was_open = f"Open when it stopped: {titles}." * bool(standing)
             state: State = "caution" if self.has_stopped and not standing else "bad"
             return "The feed is not running", state, f"Nothing is watched. {last} {was_open}"
@@ -217,8 +217,13 @@ class FeedStatus:
 def alarm_table(alarms: list[LoggedAlarm]) -> pd.DataFrame:
     rows = [
         (
-            *(at.name, at.kind.capitalize(), to_seconds(at.time), to_seconds(at.cleared or "Open")),
-            *(at.detail, at.acknowledged or "", at.acknowledged_by or "", at.note or ""),
+            *(at.name, at.kind.capitalize(), shown_time(at.time), shown_time(at.cleared or "Open")),
+            *(
+                at.detail,
+                shown_time(at.acknowledged or ""),
+                at.acknowledged_by or "",
+                at.note or "",
+            ),
         )
         for at in alarms
     ]
@@ -226,9 +231,10 @@ def alarm_table(alarms: list[LoggedAlarm]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def to_seconds(time: str) -> str:
-    """An event's time without the fraction of its second."""
-    return re.sub(r"(?<=:\d\d)\.\d+", "", time)
+def shown_time(time: str) -> str:
+    """An event's time in whole seconds, with its zone spelt out."""
+    whole = re.sub(r"(?<=:\d\d)\.\d+", "", time)
+    return re.sub(r"(?<=:\d\d)(?:Z|\+00:00|([-+]\d\d:\d\d))$", r" UTC\1", whole)
 
 
 def _key(header: str) -> str:
