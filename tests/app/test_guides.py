@@ -63,6 +63,7 @@ def users_files(tmp_path_factory, test_data):
         for name in ("log.csv", "year.csv"):
             log.to_csv(name, index=False)
         Path("limits.csv").write_text("load,low [kg],high [kg]\nAft radial,2000,2850\n")
+        Path("feed.toml").write_text('model = "raft.model"\n[source]\nfile = "log.csv"\n')
         rig = BearingRig(rate_hz=48_000, channels=1)
         (samples,) = bearing_vibration(rig, "outer race", seconds=4.25, seed=0)
         for name in ("run.mat", "135.mat"):

@@ -81,7 +81,8 @@ class FeedStatus:
             return "Unknown", "neutral"
         low = -np.inf if value.low is None else value.low
         high = np.inf if value.high is None else value.high
-        alarms = [at for at in self.open_alarms if (at.name, at.event) == (value.name, "alarm")]
+        own = (value.name, "too low"), (value.name, "too high")
+        alarms = [at for at in self.open_alarms if (at.name, at.kind) in own]
         if not low <= value.value <= high:
             return "Too low" if value.value < low else "Too high", "bad" if alarms else "caution"
         if alarms:
@@ -91,8 +92,9 @@ class FeedStatus:
         return ("No limits", "neutral") if value.low is value.high is None else ("Inside", "good")
 
     def state_of_bearing(self, bearing: str) -> tuple[str, State]:
-        alarms = [at for at in self.open_alarms if at.name == bearing]
-        verdicts = self.snapshot.recordings[bearing].verdicts.values()
+        verdicts = self.snapshot.recordings[bearing].verdicts
+        kinds = *verdicts, SILENT, LOST  # A load or a tag may have the same name.
+        alarms = [at for at in self.open_alarms if at.name == bearing and at.kind in kinds]
         if not (self.is_running and verdicts) or any(at.kind in (SILENT, LOST) for at in alarms):
             return "Unknown", "neutral"
         if alarms:
