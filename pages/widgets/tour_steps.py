@@ -6,6 +6,7 @@ from pages.widgets.charts import ink, show_chart
 from pages.widgets.diagnosis_results import show_diagnosis
 from pages.widgets.health_results import show_replay
 from pages.widgets.loads_sliders import panel_of, show_sliders
+from pages.widgets.navigation import link
 from pages.widgets.shaft_films import show_film
 from pages.widgets.shaft_results import drawing_of
 from pages.widgets.tables import show_result_table
@@ -91,6 +92,7 @@ def watch(project: Project) -> None:
     advice = advice_of(model, limits_item(project), present_item(project), rig)
     show_verdict(advice.conclusion)
     show_chart(change_chart(advice))
+    link("live", "See a leak and its cure as they happen: play the demo on the page Live")
 
 
 @st.fragment

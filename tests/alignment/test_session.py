@@ -12,7 +12,7 @@ from shaftwright.errors import InputError
 from shaftwright.files.tables import Table
 from shaftwright.reports.alignment_record import alignment_record
 from shaftwright.reports.output import report_bytes
-from shaftwright.workspace.areas import alignment, measurements, shaft
+from shaftwright.workspace.areas import alignment
 from shaftwright.workspace.project import Conflict
 from shaftwright.workspace.store import Workspace
 
@@ -136,12 +136,10 @@ def test_a_session_resumes_after_a_restart_and_two_tabs_lose_nothing(project, se
     assert resumed.advice.move_mm == pytest.approx(expected, abs=0.01)
 
 
-def test_the_example_is_accepted_and_its_record_is_complete(project):
-    for area in (shaft, measurements, alignment):
-        area.add_example(project)
-    (status,) = alignment.TOPICS[0].statuses(project)
+def test_the_example_is_accepted_and_its_record_is_complete(example):
+    (status,) = alignment.TOPICS[0].statuses(example)
     assert status.verdict.headline.startswith("Accepted after")
-    html = report_bytes(alignment.report(project, status.item), ".html").decode()
+    html = report_bytes(alignment.report(example, status.item), ".html").decode()
     for words in ("Replaced by entry 2", "typed in tonnes", "Chock height", "Surveyor", "4.2.3"):
         assert words in html
 

@@ -200,7 +200,8 @@ def test_a_result_is_out_of_date_exactly_when_an_input_has_changed(vessel, edits
     with TemporaryDirectory() as folder:
         project = copy_of(vessel, folder)
         outdated = make(project, edits)
-        assert {(at.kind, at.name) for at in project.items() if changes(project, at)} == outdated
+        changed = [at for at in project.items() if changes(project, at)]
+        assert {(at.kind, at.name) for at in changed} == outdated
         for status in (at for found in overview(project).values() for at in found):
             is_marked = status.verdict.headline == "Out of date"
             assert is_marked == ((status.item.kind, status.item.name) in outdated)
@@ -208,7 +209,7 @@ def test_a_result_is_out_of_date_exactly_when_an_input_has_changed(vessel, edits
         reports += [raft_report.report(project, at) for at in loads.MODELS.items(project)]
         reports += [alignment.report(project, at) for at in alignment.SESSIONS.items(project)]
         for report in reports:
-            shown = [f"The {at.noun} '{at.name}'" for at in project.items() if changes(project, at)]
+            shown = [f"The {at.noun} '{at.name}'" for at in changed]
             shown = [name for name in shown if any(at.startswith(name) for at in report.inputs)]
             assert {at.partition(" is out of date")[0] for at in report.out_of_date} == set(shown)
 

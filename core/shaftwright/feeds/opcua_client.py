@@ -169,7 +169,7 @@ class OpcUaController:
                     f"The server at {source.opcua} shows another certificate than "
                     f"{quoted(source.server_certificate)}, with the SHA-256 fingerprint "
                     f"{shown.fingerprint}. No login was sent. If the controller's certificate "
-                    f"has been renewed, move that file away and run {COMMAND}."
+                    f"has been renewed, run {COMMAND}."
                 )
             client.application_uri = identity.certificate.application_uri or ""
             client.security_policy = _POLICIES[endpoint.SecurityPolicyUri](
