@@ -8,7 +8,7 @@ import streamlit as st
 from pages.widgets.charts import show_chart
 from pages.widgets.items import delete_button, pick_item
 from pages.widgets.jobs import job_panel
-from pages.widgets.live_board import show_board
+from pages.widgets.live_board import show_board, show_summary
 from pages.widgets.navigation import link
 from pages.widgets.session import current_project
 from pages.widgets.tables import MAX_ROWS_SHOWN, show_result_table, show_table
@@ -22,6 +22,7 @@ from shaftwright.workspace.areas import feeds
 from shaftwright.workspace.areas.trends import TRENDS
 from shaftwright.workspace.feed_store import FEEDS, StoredFeed
 from shaftwright.workspace.file_store import safe_file_name
+from shaftwright.workspace.jobs import function_name
 from shaftwright.workspace.project import Item, Project
 
 PERIODS = {
@@ -50,12 +51,8 @@ def board(feed: StoredFeed, others: Sequence[StoredFeed]) -> None:
         return
     show_board(feed.item, status)
     for item, other in beside:
-        if (said := other.conclusion).state in ("bad", "caution"):
-            link(
-                "live",
-                f":material/warning: {plain_label(f'{item.name}: {said.headline}')}",
-                item=item,
-            )
+        if other.conclusion.state in ("bad", "caution") and not other.setup.is_demo:
+            show_summary(item, other)
     if alarms_seen(status) != st.session_state["alarms seen"]:
         st.rerun()
 
@@ -228,6 +225,9 @@ with choice if picked and FEEDS.load(picked).is_demo else st.container():
     is_playing = job_panel(project, feeds.play_demo)
     if not is_playing and st.button("Play the demo", icon=":material/play_arrow:"):
         st.session_state["plays demo"] = True
+        for job in project.jobs():
+            if job.function == function_name(feeds.play_demo) and not job.active:
+                project.workspace.jobs.dismiss(job)
         project.submit(feeds.play_demo, "Live demo")
         st.rerun()
     if not picked:

@@ -28,6 +28,7 @@ def show_summary(item: Item, status: FeedStatus) -> None:
         f"{'Acknowledged' if at.acknowledged else 'Not acknowledged'}.</li>"
         for at in status.open_alarms[:10]
     )
+    lines += f"<li>And {len(status.open_alarms) - 10} more.</li>" * (len(status.open_alarms) > 10)
     _show(status, _banner(item, status, f"<ul>{lines}</ul>" * bool(lines)), "small")
 
 

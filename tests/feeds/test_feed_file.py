@@ -43,6 +43,15 @@ def test_a_slip_is_named(cli, tmp_path, project, source, keys, message):
     assert refused.code == 2 and message in refused.err and refused.out == ""
 
 
+def test_another_rigs_raft_and_a_limit_without_its_unit_are_refused(cli, tmp_path):
+    cli("raft", "example", "--out", tmp_path / "raft.toml")
+    (tmp_path / "log.csv").write_text("t [s],Oil [°F]\n", encoding="utf-8")
+    source = LOG | {"tag": [{"name": "Oil", "high": 65}]}
+
+    assert "raft" in cli("feed", "run", plant("small").feed_file(tmp_path, raft="raft.toml")).err
+    assert 'unit = "°F"' in cli("feed", "run", write_feed(tmp_path, source=source)).err
+
+
 def test_a_misspelt_project_is_refused(cli, tmp_path, project):
     path = plant("small").feed_file(tmp_path)
 

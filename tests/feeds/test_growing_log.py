@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from shaftwright.errors import InputError
+from shaftwright.feeds import growing_log
 from shaftwright.feeds.growing_log import GrowingLog, LogSource
 
 HEADER = "Time,A [bar],B [bar]\n"
@@ -47,6 +48,11 @@ class Follower:
     def has(self, count):
         self.poll()
         assert self.values == [[n + 0.5, -n - 0.25] for n in range(count)]
+
+
+@pytest.fixture(autouse=True)
+def no_waiting(monkeypatch):
+    monkeypatch.setattr(growing_log, "_REWRITE_S", 0)
 
 
 @pytest.fixture(params=[False, True], ids=["running", "restarted"])
@@ -111,16 +117,50 @@ def test_a_log_that_is_emptied_and_grows_past_its_old_length(log, is_copied):
     log.has(50)
 
 
-def test_a_log_that_is_written_anew_with_its_newest_rows(log):
+@pytest.mark.parametrize("date", ["2026-03-02 ", ""])
+def test_a_log_that_is_written_anew_with_its_newest_rows(log, monkeypatch, date):
+    monkeypatch.setattr(growing_log, "_REWRITE_S", 600)
     for first, end, count in ((0, 10, 10), (0, 4, 10), (0, 12, 12), (6, 20, 20), (15, 21, 21)):
-        log.write(HEADER + rows(first, end), mode="wb")
+        log.write(HEADER + rows(first, end).replace("2026-03-02 ", date), mode="wb")
         log.has(count)
+    assert set(np.diff(log.seconds)) == {1}
+
+
+def test_a_new_file_whose_clock_was_set_back_is_read_whole(log):
+    log.write(HEADER + rows(0, 30))
+    log.poll()
+    log.write(HEADER + rows(10, 40).replace(".25", ".75"), mode="wb")
+    log.poll()
+
+    assert len(log.values) == 60
+    assert ["Rows may be missing" in at for at in log.skipped] == [True] * log.restarts
+
+
+def test_a_log_that_is_emptied_keeps_its_header(log):
+    log.write(HEADER + rows(0, 5))
+    log.has(5)
+    for first, end in ((5, 6), (8, 60)):
+        log.write(rows(first, end), mode="wb")
+        log.has(end)
+        log.write(rows(end, end + 2))
+        log.has(end + 2)
+
+
+def test_the_same_log_under_another_spelling_is_not_read_again(log):
+    log.write(HEADER + rows(0, 5))
+    log.has(5)
+    log.source, log.reader = LogSource(file=str(log.folder / "lo*.csv")), None
+    log.write(rows(5, 7))
+    log.has(7)
 
 
 def test_dated_files_are_followed_from_the_newest(tmp_path, log):
     log = Follower(tmp_path, log.restarts, file="log *.csv")
     log.write(HEADER + rows(80, 90), "log 8.csv")
     log.write(HEADER + rows(0, 5), "log 9.csv")
+    log.write(HEADER + rows(70, 75), "log old.csv")
+    log.has(5)
+    shutil.copy(tmp_path / "log 9.csv", tmp_path / "log 9_copy.csv")
     log.has(5)
     log.write(rows(5, 7), "log 9.csv")
     log.write(HEADER + rows(9, 12), "log 11.csv")
@@ -134,7 +174,7 @@ def test_a_garbled_row_is_named_and_costs_no_other(log):
         HEADER + rows(0, 40) + rows(40, 41)[:-4] + rows(98, 99) + "\0\0junk,1\n" + rows(40, 45)
     )
     log.has(45)
-    assert [at.partition(":")[0] for at in log.skipped] == [
+    assert [at.partition(":")[0].removeprefix("A row was left out. ") for at in log.skipped] == [
         "log.csv, row 42",
         "log.csv, row 43, column 'Time'",
     ]

@@ -30,7 +30,9 @@ def test_an_empty_project_says_how_to_start_and_offers_the_demo(project, open_pa
 def test_a_stopped_feed_shows_no_value_as_current_and_names_stay_text(project, open_page, tmp_path):
     name = "<b>Oil</b> $x$"
     (tmp_path / "log.csv").write_text(f"t [s],{name} [°C]\n0,50\n60,71\n", encoding="utf-8")
-    path = write_feed(tmp_path, source={"file": "log.csv", "tag": [{"name": name, "high": 65}]})
+    path = write_feed(
+        tmp_path, source={"file": "log.csv", "tag": [{"name": name, "unit": "°C", "high": 65}]}
+    )
     with running(path, project) as events:
         events.expect("alarm")
         live, overview = (boards(open_page(at, project)) for at in ("live", "overview"))

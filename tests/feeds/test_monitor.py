@@ -142,6 +142,33 @@ def test_a_tag_is_judged_in_its_own_unit_with_its_own_delay_and_dead_band(tmp_pa
     assert feed.monitor.snapshot.values["aft"].value == pytest.approx(58)
 
 
+@pytest.mark.parametrize("code", [-9999, -500, 3276.7])
+def test_a_broken_sensor_does_not_clear_its_alarm_which_ends_with_its_peak(tmp_path, code):
+    source = {"file": "log.csv", "tag": [{"name": "Aft", "unit": "°F", "high": 150}]}
+    values = np.repeat([160, 190, code, 100], [5, 1, 40, 11])
+
+    feed = Replay(write_feed(tmp_path, source=source)).take(temperatures(values))
+
+    assert [(at[0], at[2]) for at in feed.said] == [
+        *(("alarm", "too high"), ("fault", "bad quality")),
+        *(("cleared", "bad quality"), ("cleared", "too high")),
+    ]
+    assert feed.events[-1].detail == "Its highest was 190 °F."
+
+
+def test_a_clock_that_stands_is_a_fault(tmp_path, monkeypatch):
+    monkeypatch.setattr("shaftwright.feeds.monitor._CLOCK_STANDS_S", 0)
+    path = write_feed(tmp_path, source={"file": "log.csv", "tag": [{"name": "Aft"}]})
+    monitor = FeedMonitor(Feed.read(path), {})
+    (task,) = source_tasks(monitor, None)
+    for row in (0, 0, 1):
+        append(tmp_path / "log.csv", temperatures([120.0] * 2)[row : row + 1])
+        monitor.take(*task.poll())
+
+    said = [(at.event, at.kind) for at in monitor.changes.events]
+    assert said == [("fault", "clock stands"), ("cleared", "clock stands")]
+
+
 def test_a_slow_tag_may_be_blank_but_not_for_too_long(tmp_path):
     source = {"file": "log.csv", "tag": [{"name": "Aft"}]}
     values = np.where((np.arange(100) % 10 == 0) & (np.arange(100) < 55), 120.0, np.nan)
@@ -154,7 +181,7 @@ def test_a_slow_tag_may_be_blank_but_not_for_too_long(tmp_path):
 
 
 def test_a_heartbeat_that_stops_makes_every_value_old(tmp_path):
-    tags = [{"name": "Aft", "high": 150}, {"name": "Scan", "heartbeat": True}]
+    tags = [{"name": "Aft", "unit": "°F", "high": 150}, {"name": "Scan", "heartbeat": True}]
     path = write_feed(tmp_path, stale_after_s=5, source={"file": "log.csv", "tag": tags})
     frame = temperatures([120.0] * 30, Scan=np.r_[0:10, [9] * 10, 10:20])
 
@@ -168,7 +195,7 @@ def test_a_heartbeat_that_stops_makes_every_value_old(tmp_path):
 
 def test_an_alarm_ends_when_its_limit_or_its_tag_is_taken_away(tmp_path):
     made = plant("small")
-    source = {"file": "log.csv", "tag": [{"name": "Aft oil", "high": 65}]}
+    source = {"file": "log.csv", "tag": [{"name": "Aft oil", "unit": "°C", "high": 65}]}
     frame = made.table(range(40), True).assign(**{"Aft oil [°C]": 70})
     feed = Replay(made.feed_file(tmp_path, source)).take(frame[:5])
     made.feed_file(tmp_path)

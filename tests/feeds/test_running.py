@@ -153,18 +153,25 @@ def test_tags_join_their_trends_once(tmp_path, project, monkeypatch):
     minutes = np.arange(305)
     frame = pd.DataFrame({"Time": driving.START + pd.to_timedelta(minutes, unit="min")})
     frame = frame.assign(**{"Aft [°C]": 40 + minutes / 100, "Pad [°C]": 55.0, "Speed [rpm]": 90})
-    tags = [{"name": "Aft", "high": 65}, {"name": "Pad", "trend": "Thrust"}, {"name": "Speed"}]
+    tags = [
+        {"name": "Aft", "unit": "°C", "high": 65},
+        {"name": "Pad", "trend": "Thrust"},
+        {"name": "Speed"},
+    ]
     path = write_feed(tmp_path, source={"file": "log.csv", "tag": tags})
 
     def history(name):
         return (item := trends.TRENDS.get(project, name)) and trends.load_history(item)
 
-    for rows, count in ((frame[:125], 12), (frame[125:], 30)):
+    ahead = frame[:11].assign(Time=frame["Time"] + pd.Timedelta(days=30))
+    for rows, count in ((frame[:120], 11), (ahead, 13), (frame[120:], 31)):
         append(tmp_path / "log.csv", rows)
         with running(path, project):
             until(lambda count=count: len(history("Thrust") or ()) == count)
 
-    assert history("feed").indicator("Aft").values == pytest.approx(40.045 + np.arange(30) / 10)
+    assert history("feed").indicator("Aft").values[:30] == pytest.approx(
+        40.045 + np.arange(30) / 10
+    )
     assert [at.name for at in history("Thrust").columns] == ["Pad", "Speed"]
     assert trends.TRENDS.load(trends.TRENDS.get(project, "feed")).limits == {"Aft": 65}
 

@@ -15,7 +15,7 @@ import shaftwright as sw
 from shaftwright.errors import InputError
 from shaftwright.feeds.alarm_list import FeedEvent
 from shaftwright.feeds.monitor import Changes, FeedState
-from shaftwright.feeds.readings import Quantity, Readings
+from shaftwright.feeds.readings import FeedQuantity, Readings
 from shaftwright.feeds.status import FeedSetup
 from shaftwright.files.times import TimeScale
 from shaftwright.workspace.archive import export_project, import_project
@@ -30,7 +30,7 @@ DAY = 86_400
 
 def store(project, seconds, values, names="AB", keep_mb=1, piece=5_000, events=(), name="feed"):
     journal, state = FeedJournal(project, name, FeedSetup(("a log",), keep_mb), True), FeedState()
-    quantities, scale = tuple(Quantity(at, "kg") for at in names), TimeScale("elapsed")
+    quantities, scale = tuple(FeedQuantity(at, "kg") for at in names), TimeScale("elapsed")
     for at in range(0, len(seconds), piece):
         rows = Readings(quantities, seconds[at : at + piece], values[at : at + piece], scale, None)
         state.snapshot.seconds, state.snapshot.scale = float(rows.seconds[-1]), scale

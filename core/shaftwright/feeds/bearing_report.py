@@ -6,7 +6,7 @@ from shaftwright.results import Verdict
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckFinding:
     """One check's latest word."""
 
     verdict: Verdict
@@ -25,7 +25,7 @@ class BearingReport:
     """When it was recorded, as in "2026-03-02 14:30:00", with a zone where that is known."""
     written_at: float
     """When the file was last written, in seconds since 1970."""
-    findings: dict[str, Finding] = field(default_factory=dict)
+    findings: dict[str, CheckFinding] = field(default_factory=dict)
     """By check: "wear", "change", "defect", "diagnosis", and "recording" for the file itself.
 
     A check that is absent keeps its earlier finding.

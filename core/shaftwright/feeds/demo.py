@@ -9,8 +9,8 @@ import numpy as np
 
 from shaftwright.feeds.feed_file import Feed, FeedSettings
 from shaftwright.feeds.monitor import FeedMonitor
-from shaftwright.feeds.readings import Quantity, Readings, local_scale
-from shaftwright.feeds.tags import Settings, Tag
+from shaftwright.feeds.readings import FeedQuantity, Readings, local_scale
+from shaftwright.feeds.tags import FeedSection, Tag
 from shaftwright.loads.twin import Twin
 from shaftwright.mechanics.beam import Array
 from shaftwright.progress import Progress
@@ -21,7 +21,7 @@ _LEAKING, _LEAK_PER_S, _MOST_LOST = "V7", 0.03, 0.7
 _CALM_S, _READING_S, _SETTING_S = 8, 15, 5
 
 
-class TwinSource(Settings):
+class TwinSource(FeedSection):
     tag: tuple[Tag, ...] = TAGS
     description: str = "a twin of the example's raft"
 
@@ -37,9 +37,9 @@ class LeakingTwin:
         self._twin, self._monitor, self._progress, self._stop = twin, monitor, progress, stop
         raft, self._rng = twin.design.raft, np.random.default_rng(0)
         self._quantities = (
-            *(Quantity(name, "MPa") for name in raft.spring_names),
-            *(Quantity(name, "µε") for name in raft.gauge_names),
-            *(Quantity(tag.name, tag.unit or "") for tag in TAGS),
+            *(FeedQuantity(name, "MPa") for name in raft.spring_names),
+            *(FeedQuantity(name, "µε") for name in raft.gauge_names),
+            *(FeedQuantity(tag.name, tag.unit or "") for tag in TAGS),
         )
         self._seconds, self._story = float(round(time.time())), self._pressures()
 

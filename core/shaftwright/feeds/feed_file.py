@@ -15,7 +15,7 @@ from shaftwright.feeds.modbus import ModbusSource
 from shaftwright.feeds.opcua import OpcUaSource
 from shaftwright.feeds.readings import quantity_of
 from shaftwright.feeds.recording_settings import RecordingsSettings
-from shaftwright.feeds.tags import MAX_TAGS, Delay, Name, Seconds, Settings, Tag
+from shaftwright.feeds.tags import MAX_TAGS, Delay, FeedSection, Name, Seconds, Tag
 from shaftwright.files.tables import read_table
 from shaftwright.files.text import listed, name_key, quoted, read_text
 from shaftwright.files.toml import parse_toml
@@ -38,7 +38,7 @@ _REMARKS = ("description", "comment", "remark", "remarks", "note", "notes")
 NO_RIG = Rig((), (), (), ())
 
 
-class FeedSettings(Settings, Generic[AnySource]):
+class FeedSettings(FeedSection, Generic[AnySource]):
     name: Name | None = None
     model: str | None = None
     limits: str | None = None
@@ -149,6 +149,11 @@ class Feed:
                 raise InputError(f"{quoted(again)} names two things. Give each its own name.")
         if self.is_polled:
             self._check_inputs()
+        if self.model and self.limits and (self.raft or self.ranges):
+            from shaftwright.loads.pressure_constraints import PressureConstraints
+
+            # Another rig's raft must not come to light only when advice is needed.
+            PressureConstraints.of(self.model, self.limits, self.raft, self.ranges)
 
     def _check_inputs(self) -> None:
         tags, rig = {name_key(tag.name): tag for tag in self.tags}, self.rig

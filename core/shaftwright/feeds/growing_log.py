@@ -13,7 +13,7 @@ from shaftwright.errors import InputError
 from shaftwright.feeds.log_columns import LogColumns
 from shaftwright.feeds.log_files import Bookmark, Lines, LogFiles
 from shaftwright.feeds.readings import Readings
-from shaftwright.feeds.tags import MAX_TAGS, Settings, Tag
+from shaftwright.feeds.tags import MAX_TAGS, FeedSection, Tag
 from shaftwright.files import limits
 from shaftwright.files.dates import DAY, DateOrder
 from shaftwright.files.grids.options import TableRequest
@@ -26,9 +26,10 @@ from shaftwright.mechanics.beam import Array
 _START_BYTES = 64_000
 # With fewer rows below the header, they may not yet show how the log writes its numbers.
 _SETTLED_ROWS = 30
+_REWRITE_S = 1.0
 
 
-class LogSource(Settings):
+class LogSource(FeedSection):
     file: str = Field(min_length=1)
     date_order: DateOrder | None = None
     encoding: str | None = None
@@ -49,13 +50,11 @@ class LogPosition:
     header: Bookmark = field(default_factory=Bookmark)
     """Where the newest header is. A logger may write another when it starts again."""
     date_order: DateOrder | None = None
-    first_seconds: float | None = None
+    header_text: str = ""
+    """That header in hexadecimal, for a later file that has none."""
     last_seconds: float | None = None
-    """The times of this file's first row, and of the last that was taken."""
     shift_s: float = 0.0
-    """What undated times need in order to run on."""
-    overlap: Literal["", "possible", "seen"] = ""
-    """Whether a new file starts with rows that were taken from the one before."""
+    """What elapsed times need in order to run on."""
 
 
 class GrowingLog:
@@ -89,8 +88,12 @@ class GrowingLog:
             decimal_mark=source.decimal_mark,
         )
         self._at = LogPosition(source.file)
-        if position.get("file") == source.file:
-            self._at = TypeAdapter(LogPosition).validate_python(position)
+        if position:
+            stored = TypeAdapter(LogPosition).validate_python(position)
+            if stored.file == source.file or self._files.has(stored.read):
+                self._at = replace(stored, file=source.file)
+        self._lost_at: float | None = None
+        self._missed = ""
         self._columns: LogColumns | None = None
         self._has_worked = self._is_caught_up = False
 
@@ -116,9 +119,10 @@ class GrowingLog:
     def _step(self) -> Generator[Readings, None, bool]:
         """Yields the next lines' readings, and returns whether there may be more."""
         at, files = self._at, self._files
-        path = files.holding(at.read) if at.read.tail else None
+        path = files.holding(at.read) if at.read.name else None
         later = files.after(path, at.read) if at.read.name else list(filter(None, [files.newest()]))
         if path and self._columns_at(path, at.header, is_last=not later):
+            self._lost_at = None
             # Asked first, so that no row can come to this file after it was found exhausted.
             is_over, read = self._is_followed(later), self._at.read
             lines = Lines.read(path, read.offset, limits.LINE_BYTES)
@@ -138,13 +142,25 @@ class GrowingLog:
                 return True
         # A logger writes on in a renamed file until it opens the next, so that must have a row.
         if following := next(filter(self._has_rows, later), None):
-            start = Bookmark(following.name)
-            self._columns = None
-            self._at = replace(self._at, read=start, header=start, overlap="possible")
-            return self._columns_at(following, start, is_last=True)
+            return self._turn_to(following, is_lost=bool(at.read.name) and not path)
         if not (path or later):
             raise ConnectionError(f"There is no file {quoted(self._path.name)} in its folder.")
         return False
+
+    def _turn_to(self, path: Path, is_lost: bool) -> bool:
+        """To the next file, after any rows that it repeats. `is_lost`: the last one is gone."""
+        start, repeated = Bookmark(path.name), self._at.read.found_in(path)
+        if is_lost and not repeated:
+            # It may be half way through being written anew, and reach the old rows in a moment.
+            self._lost_at = self._lost_at or time.monotonic()
+            if time.monotonic() - self._lost_at < _REWRITE_S:
+                return False
+            if not self._has_worked:
+                self._missed = "The log was replaced while the feed was down. Rows may be missing."
+        self._columns, self._lost_at = None, None
+        self._at = replace(self._at, read=repeated or start, header=start)
+        self._files.expect(path)
+        return True
 
     def _is_followed(self, later: list[Path]) -> bool:
         try:
@@ -175,30 +191,30 @@ class GrowingLog:
             return False
         at = self._at
         if at.read.offset <= header.offset:
-            above = Lines.read(path, header.offset, _START_BYTES).whole
-            read = header.after(above[: self._columns.table.header_rows])
-            self._at = replace(at, read=read, date_order=self._columns.time.date_order)
-            self._files.expect(path)
+            lines = Lines.read(path, header.offset, _START_BYTES)
+            above, order = (
+                lines.whole[: self._columns.table.header_rows],
+                self._columns.time.date_order,
+            )
+            text = lines.plain(above).hex() or at.header_text
+            self._at = replace(at, read=header.after(above), date_order=order, header_text=text)
         return True
 
     def _columns_of(self, path: Path, header: Bookmark) -> LogColumns | None:
         if limits.first_bytes(path, 4) in SIGNATURES:
             raise InputError(f"{path.name}: a feed cannot follow a workbook. Log to CSV.")
         lines = Lines.read(path, header.offset, _START_BYTES)
-        if not lines.plain(lines.whole).strip():
+        if not (start := lines.plain(lines.whole)).strip():
             return None
-        table = GrowingTable(lines.plain(lines.whole), path.name, self._request)
-        if not any(table.start.has(tag.name) for tag in self._needed) and not any(
-            column.holds_numbers for column in table.start.columns
-        ):
+        table = GrowingTable(start, path.name, self._request, bytes.fromhex(self._at.header_text))
+        has_names = any(table.start.has(tag.name) for tag in self._needed)
+        if not (has_names or any(column.holds_numbers for column in table.start.columns)):
             return None  # only titles so far
         order = self._source.date_order or self._at.date_order
         columns = LogColumns(table, self._needed, self._optional, order)
-        for quantity in columns.quantities:
-            # Until there is a reading, a row of units may still follow the header.
-            if (unit := self._units.get(name_key(quantity.name))) and (
-                columns.time or quantity.unit
-            ):
+        # Until there is a reading, a row of units may still follow the header.
+        for quantity in (at for at in columns.quantities if columns.time or at.unit):
+            if unit := self._units.get(name_key(quantity.name)):
                 quantity.in_unit(1.0, unit)
         return columns
 
@@ -209,7 +225,7 @@ class GrowingLog:
 
         It returns False at a new header, since the lines below may have other columns.
         """
-        columns, at, skipped = self._columns, self._at, ""
+        columns, at, skipped = self._columns, self._at, self._missed
         assert columns
         try:
             times, values = columns.rows(lines.plain(own), at.read.lines + 1)
@@ -221,21 +237,20 @@ class GrowingLog:
             if LogColumns.is_header(lines.plain(own), names, self._request):
                 self._columns, self._at = None, replace(at, header=at.read)
                 return False
-            times, skipped = Times(np.empty(0), TimeScale()), str(error)
+            times, skipped = Times(np.empty(0), TimeScale()), f"A row was left out. {error}"
             values = np.empty((0, len(columns.quantities)))
         if at.last_seconds is None:
             columns.refuse_newest_first(times.seconds)
-        seconds, self._at = _new_times(times, replace(at, read=at.read.after(own)))
-        values = values[len(values) - len(seconds) :]
+        seconds, self._at = _running_on(times, replace(at, read=at.read.after(own)))
         known: dict[str, Any] = {"skipped": skipped, "position": asdict(self._at)}
-        self._has_worked = True
+        self._has_worked, self._missed = True, ""
         yield Readings(columns.quantities, seconds, values, times.scale, arrived_at, **known)
         return True
 
 
-def _new_times(times: Times, at: LogPosition) -> tuple[Array, LogPosition]:
-    """The times of the last rows that were not taken before, on a clock that runs on."""
-    seconds, first, last = times.seconds, at.first_seconds, at.last_seconds
+def _running_on(times: Times, at: LogPosition) -> tuple[Array, LogPosition]:
+    """Times without a date start again, at midnight or with the logger."""
+    seconds, last = times.seconds, at.last_seconds
     if not len(seconds):
         return seconds, at
     if times.scale.kind == "times of day" and last is not None:
@@ -245,12 +260,4 @@ def _new_times(times: Times, at: LogPosition) -> tuple[Array, LogPosition]:
         before = np.r_[seconds[0] if last is None else last - at.shift_s, seconds[:-1]]
         shifts = at.shift_s + np.where(seconds < before / 2, before, 0).cumsum()
         seconds, at = seconds + shifts, replace(at, shift_s=float(shifts[-1]))
-    if at.overlap and first is not None and last is not None:
-        # One time may stand for several rows, so the last time alone shows no overlap.
-        is_seen = at.overlap == "seen" or first <= seconds[0] < last
-        if is_seen and first <= seconds.min() and seconds.max() <= last:
-            return seconds[:0], replace(at, overlap="seen")
-        old = int(((seconds >= first) & (seconds <= last)).argmin()) if is_seen else 0
-        seconds, first = seconds[old:], first if is_seen else None
-    first = float(seconds[0]) if first is None else first
-    return seconds, replace(at, first_seconds=first, last_seconds=float(seconds[-1]), overlap="")
+    return seconds, replace(at, last_seconds=float(seconds[-1]))

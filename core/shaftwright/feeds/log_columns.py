@@ -36,6 +36,11 @@ class LogColumns:
         for tag, column in pairs:
             if tag.unit and column.unit:
                 quantity_of(tag.name, column.unit).in_unit(1.0, tag.unit)
+            elif column.unit and (tag.low, tag.high) != (None, None):
+                raise InputError(
+                    f"The limits of {quoted(tag.name)} have no unit, and a logger can change its "
+                    f'own. Add it to the tag: unit = "{column.unit}".'
+                )
         try:
             self.time = TimeColumn.find(start, date_order) if len(start) else None
         except DateOrderError as error:

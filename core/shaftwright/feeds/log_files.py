@@ -5,12 +5,15 @@ same place. No file is kept open, since Windows could not rename it then.
 """
 
 import codecs
+import hashlib
 import re
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from shaftwright.files.grids.delimited import unfinished_row
+from shaftwright.files.limits import LINE_BYTES
 from shaftwright.files.text import decode
 from shaftwright.forecasting.trend.recording_times import in_counting_order
 
@@ -26,11 +29,24 @@ class Bookmark:
     offset: int = 0
     lines: int = 0
     tail: str = ""
+    last_line: str = ""
+    """A digest of the last that is not empty."""
 
     def after(self, lines: list[bytes]) -> "Bookmark":
         tail = (bytes.fromhex(self.tail) + b"".join(lines[-_TAIL_BYTES:]))[-_TAIL_BYTES:].hex()
         offset = self.offset + sum(map(len, lines))
-        return replace(self, offset=offset, lines=self.lines + len(lines), tail=tail)
+        last = next(filter(None, map(_digest, reversed(lines))), self.last_line)
+        return Bookmark(self.name, offset, self.lines + len(lines), tail, last)
+
+    def found_in(self, path: Path) -> "Bookmark | None":
+        """After the last line that was read, if another file repeats it."""
+        place = Bookmark(path.name)
+        while self.last_line and (lines := Lines.read(path, place.offset, LINE_BYTES).whole):
+            for count, line in enumerate(lines, 1):
+                if _digest(line) == self.last_line:
+                    return place.after(lines[:count])
+            place = place.after(lines)
+        return None
 
     def fits(self, path: Path) -> bool:
         with suppress(OSError), path.open("rb") as stream:
@@ -83,10 +99,17 @@ class LogFiles:
         self._found = path
 
     def newest(self) -> Path | None:
-        return next(reversed(self._named()), None)
+        """Of the logger's own files, which are named alike. Copies have further words."""
+        named = self._named()
+        alike = Counter(map(_words, named))
+        ranks = {at: (alike[_words(at)], -len(_words(at))) for at in named}
+        return max(reversed(named), key=ranks.__getitem__, default=None)
+
+    def has(self, bookmark: Bookmark) -> bool:
+        return any(map(bookmark.fits, self._named()))
 
     def expect(self, path: Path) -> None:
-        """Look here first. Just past its header, a new file still fits every other of the log."""
+        """Look here first. Until a row is read, a new file fits every other of the log."""
         self._found = path
 
     def holding(self, bookmark: Bookmark) -> Path | None:
@@ -95,6 +118,8 @@ class LogFiles:
         for path in (self._found, folder / bookmark.name):
             if bookmark.fits(path):
                 return path
+        if not bookmark.tail:
+            return None
         found = [at for depth in ("*", "*/*") for at in folder.glob(depth) if at.is_file()]
         # On POSIX, closing a database's file would drop the locks that this process holds on it.
         if fitting := [at for at in found if ".sqlite" not in at.name and bookmark.fits(at)]:
@@ -107,6 +132,7 @@ class LogFiles:
         named = self._named()
         if self._is_pattern:
             own = self._path.with_name(bookmark.name)
+            named = [at for at in named if _words(at) == _words(own)]
             ordered = in_counting_order(list({*named, own}))
             return [at for at in ordered[ordered.index(own) :] if at in named and at != path]
         if path is None or path == self._path:
@@ -122,8 +148,17 @@ class LogFiles:
         return in_counting_order(list(self._path.parent.glob(self._path.name)))
 
 
+def _digest(line: bytes) -> str:
+    content = line.strip(b" \t\r\n\0")
+    return hashlib.sha256(content).hexdigest()[:16] if content else ""
+
+
 def _unnumbered(path: Path) -> str:
     return re.sub(r"\d+", "#", path.name)
+
+
+def _words(path: Path) -> str:
+    return re.sub(r"[\d\W_]", "", path.name)
 
 
 def _written(path: Path) -> int:

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_
 
 from shaftwright.errors import InputError
 from shaftwright.feeds.modbus_registers import FIRST_DIGIT, Point
-from shaftwright.feeds.tags import MAX_TAGS, Controller, ControllerSource, Settings, Tag
+from shaftwright.feeds.tags import MAX_TAGS, Controller, ControllerSource, FeedSection, Tag
 from shaftwright.files.text import quoted
 
 # Each type's `struct` code, and its other spellings.
@@ -65,7 +65,7 @@ Whole = Annotated[int, BeforeValidator(_number)]
 Order = Annotated[str | None, _one_of({"high_first": "big", "low_first": "little"})]
 
 
-class Layout(Settings):
+class Layout(FeedSection):
     """The keys that the source gives for all tags, and that a tag can override."""
 
     type: Annotated[str | None, _one_of({name: row[1] for name, row in _TYPES.items()})] = None

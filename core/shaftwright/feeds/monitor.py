@@ -22,6 +22,8 @@ from shaftwright.files.text import name_key
 from shaftwright.loads.events import Event, EventType
 
 _UNREADABLE_S = 60
+# Some loggers write their times in whole minutes.
+_CLOCK_STANDS_S = 90
 # Long enough to set the pressures without the advice moving meanwhile.
 _ADVICE_S = 60
 
@@ -58,7 +60,7 @@ class FeedMonitor:
         self._follow_setup()
         self._rows = RowMonitor(feed, self.state.rows, self._alarms)
         self._heard_at = self._skipped_at = self._started_at = time.monotonic()
-        self._advised_at = -np.inf
+        self._advised_at, self._clock = -np.inf, (np.nan, 0.0)
         self._troubles: dict[tuple[str, str], tuple[float, str]] = {}
         self.tried: set[tuple[str, str]] = set()
         """The sources that have made their first try."""
@@ -69,11 +71,12 @@ class FeedMonitor:
         self.state.position, now = readings.position, time.time()
         if readings.skipped:
             self._skipped_at = time.monotonic()
-            self._set("fault", SOURCE, kinds.UNREADABLE, f"A row was left out. {readings.skipped}")
+            self._set("fault", SOURCE, kinds.UNREADABLE, readings.skipped)
         self.snapshot.is_behind = readings.arrived_at is None
         if not len(readings.seconds):
             return
         rows, events = self._rows.take(readings)
+        self._check_clock(float(readings.seconds[-1]))
         age_s = now - (now if readings.arrived_at is None else readings.arrived_at)
         self._heard_at = max(self._heard_at, time.monotonic() - age_s)
         if readings.arrived_at and age_s < self.feed.settings.stale_after_s:
@@ -160,6 +163,16 @@ class FeedMonitor:
             own = (*checks[bearing], kinds.SILENT, kinds.LOST) if bearing in checks else ()
             for kind in {*latest.verdicts, kinds.SILENT, kinds.LOST} - set(own):
                 self._set("cleared", bearing, kind, "It is no longer watched.")
+
+    def _check_clock(self, seconds: float) -> None:
+        """Most delays run on the rows' own time, so a clock that stands is a fault."""
+        if seconds != self._clock[0]:
+            if not np.isnan(self._clock[0]):
+                self._set("cleared", SOURCE, kinds.CLOCK_STANDS)
+            self._clock = seconds, time.monotonic()
+        elif time.monotonic() - self._clock[1] >= _CLOCK_STANDS_S:
+            said = "Rows keep coming with one time. Check the logger's clock."
+            self._set("fault", SOURCE, kinds.CLOCK_STANDS, said)
 
     def _follow_setup(self) -> None:
         """With another model or other tags, old alarms end. Those that still hold come again."""

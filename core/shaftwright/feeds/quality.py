@@ -8,6 +8,7 @@ import numpy as np
 from shaftwright.errors import InputError
 from shaftwright.feeds.alarm_list import BAD_QUALITY, FROZEN, AlarmList
 from shaftwright.files.text import quoted
+from shaftwright.files.units import convert, kind_of
 from shaftwright.loads.events import Event, RowEvents
 from shaftwright.loads.limits import are_pressures
 from shaftwright.loads.methods import LoadModel
@@ -17,6 +18,8 @@ from shaftwright.mechanics.beam import Array
 # A register that is read as the wrong type, or with its words swapped, often gives such a float.
 _GARBLED = 1e-20
 _UNIT_SLIP = 5
+_ERROR_CODES = (-32_768, -9_999, 9_999, 32_767)
+_HOTTEST_K = 1_800
 _CURE = "Check its unit and scale, and any type and word order."
 
 
@@ -34,6 +37,15 @@ def refuse_slips(model: LoadModel, pressures_mpa: Array) -> None:
                 f"Every spring reads about {np.median(shares):.2g} times its levelled pressure. "
                 "Check the pressures' unit and scale."
             )
+
+
+def impossible(values: Array, unit: str) -> Flags:
+    """Of a tag that is no input of the model: what only a broken sensor gives."""
+    wrong = np.isin(values, _ERROR_CODES)
+    if kind_of(unit) == "temperature":
+        kelvin = convert(values, unit, "K")
+        wrong |= (kelvin < 0) & (unit != "K") | (kelvin > _HOTTEST_K)  # K may be a difference
+    return wrong
 
 
 def no_pressure(mpa: Array) -> str:

@@ -13,7 +13,7 @@ from shaftwright.mechanics.beam import Array
 
 
 @dataclass(frozen=True)
-class Quantity:
+class FeedQuantity:
     name: str
     unit: str = ""
 
@@ -32,7 +32,7 @@ class Quantity:
 
 @dataclass(frozen=True, eq=False)
 class Readings:
-    quantities: tuple[Quantity, ...]
+    quantities: tuple[FeedQuantity, ...]
     seconds: Array
     values: Array
     """A row for each time and a column for each quantity. NaN is no reading."""
@@ -47,8 +47,8 @@ class Readings:
     """With this, the source goes on after these rows."""
 
 
-def quantity_of(name: str, unit: str | None) -> Quantity:
-    return Quantity(name, symbol_of(unit or ""))
+def quantity_of(name: str, unit: str | None) -> FeedQuantity:
+    return FeedQuantity(name, symbol_of(unit or ""))
 
 
 def local_scale(seconds: float) -> TimeScale:

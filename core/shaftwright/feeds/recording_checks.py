@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from shaftwright.errors import InputError
-from shaftwright.feeds.bearing_report import Finding
+from shaftwright.feeds.bearing_report import CheckFinding
 from shaftwright.feeds.recording_settings import RecordingsSettings
 from shaftwright.files.channels import Channel, Recording
 from shaftwright.files.numbers import parse_number
@@ -41,7 +41,7 @@ class Measurement:
         return replace(self.recording, channels=tuple(channels))
 
 
-Check = Callable[[Measurement], Finding]
+Check = Callable[[Measurement], CheckFinding]
 """Its `is_alarm` is of this recording alone: faulty, sound, or None for doubtful."""
 
 
@@ -77,23 +77,25 @@ def checks_of(settings: RecordingsSettings, folder: Path) -> dict[str, Check]:
     return checks
 
 
-def _change(settings: RecordingsSettings, model: "ForecastModel", given: Measurement) -> Finding:
+def _change(
+    settings: RecordingsSettings, model: "ForecastModel", given: Measurement
+) -> CheckFinding:
     signals = model.read(given.for_model(model.inputs.units), settings.channel)
     if signals.channel.samples.std() < STOPPED_SHARE * signals.deviation:
         detail = (
             "The vibration is under a fifth of what the model learnt, as at a standstill. If the "
             "shaft turns, check the sensor and the scale."
         )
-        return Finding(Verdict("Too quiet to judge", "caution", detail), None)
+        return CheckFinding(Verdict("Too quiet to judge", "caution", detail), None)
     check = model.watch(signals, settings.false_alarm_rate)
-    return Finding(check.conclusion, check.changed)
+    return CheckFinding(check.conclusion, check.changed)
 
 
-def _defect(settings: RecordingsSettings, orders: DefectOrders, given: Measurement) -> Finding:
+def _defect(settings: RecordingsSettings, orders: DefectOrders, given: Measurement) -> CheckFinding:
     speed = settings.speed or given.rpm or 0.0
     check = check_recording(given.recording, given.vibration.name, speed, orders, settings.pulses)
     is_doubtful = check.verdict == "none" and check.leading.outcome in ("weak", "ambiguous")
-    return Finding(check.conclusion, None if is_doubtful else check.verdict != "none")
+    return CheckFinding(check.conclusion, None if is_doubtful else check.verdict != "none")
 
 
 def _diagnosis(
@@ -102,7 +104,7 @@ def _diagnosis(
     sound: set[str],
     orders: DefectOrders | None,
     given: Measurement,
-) -> Finding:
+) -> CheckFinding:
     from shaftwright.diagnosis.batch import Diagnoses, diagnose_recording
     from shaftwright.diagnosis.manifest import ManifestEntry
 
@@ -117,9 +119,9 @@ def _diagnosis(
     found = diagnose_recording(model, recording, entry)
     verdict = Diagnoses([found], synthetic=model.card.synthetic).conclusion
     if found.unfamiliar:
-        return Finding(verdict, None)
+        return CheckFinding(verdict, None)
     is_sound = found.label in sound
-    return Finding(replace(verdict, state="good" if is_sound else "caution"), not is_sound)
+    return CheckFinding(replace(verdict, state="good" if is_sound else "caution"), not is_sound)
 
 
 def _sound(settings: RecordingsSettings, model: "DiagnosisModel") -> set[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary, WeakSet
 
 from shaftwright.errors import InputError, validated
-from shaftwright.feeds.bearing_report import BearingReport, Finding
+from shaftwright.feeds.bearing_report import BearingReport, CheckFinding
 from shaftwright.feeds.recording_alarms import AlarmMemory
 from shaftwright.feeds.recording_checks import Measurement, checks_of, steady_rpm
 from shaftwright.feeds.recording_clock import Clock, Timing
@@ -108,11 +108,11 @@ class RecordingFolder:
         if problems:
             memory.refused, detail = name, " ".join(dict.fromkeys(problems))
             headline = "Not fully checked" if findings else "Unusable recording"
-            findings["recording"] = Finding(Verdict(headline, "bad", detail), True)
+            findings["recording"] = CheckFinding(Verdict(headline, "bad", detail), True)
         elif not entry.is_late:
             assert isinstance(given, Measurement)
             memory.refused, memory.late_since = "", None
-            findings["recording"] = Finding(_as_read(name, given, entry), False)
+            findings["recording"] = CheckFinding(_as_read(name, given, entry), False)
         elif late := memory.of_late(name, entry.time):
             findings["recording"] = late
         self._memory = memory
@@ -143,18 +143,18 @@ class RecordingFolder:
 
     def _judged(
         self, given: Measurement, entry: Entry, memory: AlarmMemory, problems: list[str]
-    ) -> dict[str, Finding]:
+    ) -> dict[str, CheckFinding]:
         """A check that fails adds to `problems`, and leaves its alarm as it is."""
         found = {}
         if trend := entry.trend:
             is_alarm = any(each.in_alarm or each.state == "bad" for each in trend.each)
-            found["wear"] = Finding(trend.conclusion, is_alarm)
+            found["wear"] = CheckFinding(trend.conclusion, is_alarm)
         for check, judge in self._checks.items():
             try:
                 found[check] = judge(given)
             except Exception as error:  # One check must not hide the others.
                 problems.append(_words(error, printable(given.recording.name)))
-                found[check] = Finding(Verdict("Not checked", "caution", problems[-1]), None)
+                found[check] = CheckFinding(Verdict("Not checked", "caution", problems[-1]), None)
         found = memory.after_renewal(found, self._trends.renewed_h(self.settings.bearing))
         # What the trend refused may be a standstill or another machine's, so it clears nothing.
         counts = entry.trend is not None and entry.time != memory.judged

@@ -4,12 +4,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from shaftwright.feeds.tags import Name, Seconds, Settings
+from shaftwright.feeds.tags import FeedSection, Name, Seconds
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1_000)]
 
 
-class RecordingsSettings(Settings):
+class RecordingsSettings(FeedSection):
     bearing: Name
     """Also the name of its trend."""
     folder: Text

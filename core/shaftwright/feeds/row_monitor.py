@@ -8,8 +8,8 @@ import numpy as np
 
 from shaftwright.feeds.alarm_list import AlarmList
 from shaftwright.feeds.feed_file import Feed
-from shaftwright.feeds.quality import QualityCheck, no_pressure, refuse_slips
-from shaftwright.feeds.readings import Quantity, Readings
+from shaftwright.feeds.quality import QualityCheck, impossible, no_pressure, refuse_slips
+from shaftwright.feeds.readings import FeedQuantity, Readings
 from shaftwright.feeds.snapshot import band_names
 from shaftwright.feeds.tags import Tag
 from shaftwright.files.text import name_key
@@ -40,6 +40,7 @@ class RowMonitor:
         """The newest pressures and strains that gave loads."""
         self.outside: list[str] = []
         self._tags = {name_key(tag.name): tag for tag in feed.tags}
+        self._others = set(feed.other_tags)
         if feed.model:
             settings, rig = feed.settings, feed.rig
             limits = feed.limits or Limits.none(rig.loads, rig.load_units)
@@ -64,6 +65,12 @@ class RowMonitor:
                 wait_s = tag.stale_after_s or self.feed.settings.stale_after_s
                 is_frozen, found = state.quality.heartbeat(tag.name, times, values[:, at], wait_s)
                 live, events = live & ~is_frozen, events + found
+            elif (
+                tag in self._others
+                and (wrong := impossible(values[:, at], quantities[at].unit)).any()
+            ):
+                causes[tag.name] = f"It gives {values[wrong, at][-1]:g}, which is no reading."
+                values[wrong, at] = np.nan
         loads = np.empty((len(seconds), 0))
         if self.watch:
             loads, found = self._loads(self.watch, replace(readings, values=values), live, causes)
@@ -76,7 +83,7 @@ class RowMonitor:
             events += self._limits(tag, quantities[at], times, values[:, at], live)
         kept, rig = [at for at, tag in enumerate(tags) if not tag.heartbeat], self.feed.rig
         predicted = [
-            Quantity(name, unit)
+            FeedQuantity(name, unit)
             for load, unit in zip(rig.loads, rig.load_units, strict=True)
             for name in (load, *band_names(load))
         ]
@@ -134,7 +141,12 @@ class RowMonitor:
         return np.inf if is_gauge else tag.stale_after_s or settings.stale_after_s, 0.0
 
     def _limits(
-        self, tag: Tag, quantity: Quantity, times: tuple[Array, Array], values: Array, live: Flags
+        self,
+        tag: Tag,
+        quantity: FeedQuantity,
+        times: tuple[Array, Array],
+        values: Array,
+        live: Flags,
     ) -> RowEvents:
         events: RowEvents = []
         delay_s = self.feed.settings.delay_s if tag.delay_s is None else tag.delay_s

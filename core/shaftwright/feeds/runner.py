@@ -26,7 +26,7 @@ _FOLDER_EVERY_S = 0.5
 _WAITING_PIECES = 4
 
 
-class Journal(Protocol):
+class FeedStorage(Protocol):
     """Where a feed keeps what it has read."""
 
     def taken(self, bearing: str) -> Mapping[str, str]:
@@ -47,7 +47,9 @@ class Task:
     close: Callable[[], None] = lambda: None
 
 
-def source_tasks(monitor: FeedMonitor, journal: Journal | None, trends: Any = None) -> list[Task]:
+def source_tasks(
+    monitor: FeedMonitor, journal: FeedStorage | None, trends: Any = None
+) -> list[Task]:
     """`trends` is the `TrendStore` of the recordings. By default they are kept in memory."""
     feed, state, tasks, checks = monitor.feed, monitor.state, [], {}
     if source := feed.settings.source:
@@ -73,7 +75,7 @@ def source_tasks(monitor: FeedMonitor, journal: Journal | None, trends: Any = No
 def run(
     monitor: FeedMonitor,
     tasks: Sequence[Task],
-    journal: Journal | None,
+    journal: FeedStorage | None,
     on_event: Callable[[FeedEvent], object],
     stop: threading.Event,
     on_start: Callable[[], object],

@@ -176,9 +176,18 @@ class FeedStatus:
             at for at in values if at.role in ("load", "tag") or (at.low, at.high) != (None,) * 2
         ]
 
+    def _excess(self, alarm: LoggedAlarm) -> float:
+        """How far its value is beyond its limit, as a share of that."""
+        at = self.snapshot.values.get(alarm.name)
+        limit = at and {"too low": at.low, "too high": at.high}.get(alarm.kind)
+        if not at or not limit or at.value is None:
+            return 0.0
+        return (at.value - limit) / abs(limit) * (1 if alarm.kind == "too high" else -1)
+
     def _finding(self) -> tuple[str, State, str]:
         standing, snapshot = self.open_alarms, self.snapshot
-        titles = "; ".join(at.title for at in standing[:5]) + "; …" * (len(standing) > 5)
+        titles = "; ".join(at.title for at in standing[:5])
+        titles += f"; and {len(standing) - 5} more" * (len(standing) > 5)
         last = f"The last reading is of {shown_time(snapshot.time)}." * bool(snapshot.time)
         if not self.is_running:
             if self.setup.is_demo:
@@ -193,7 +202,9 @@ class FeedStatus:
         if standing:
             # With no current value, its cause comes before an alarm that may be long over.
             is_blind = bool(unknown) and len(unknown) == len(self.watched)
-            first = min(standing, key=lambda at: (at.event == "alarm") == is_blind)
+            first = min(
+                standing, key=lambda at: ((at.event == "alarm") == is_blind, -self._excess(at))
+            )
             others = f"All open alarms: {titles}." * (len(standing) > 1)
             is_bad = bool(unknown) or any(at.event != "fault" for at in standing)
             return first.title, "bad" if is_bad else "caution", f"{first.detail} {others} {lacking}"

@@ -13,7 +13,7 @@ Seconds = Annotated[float, Field(gt=0, le=366 * 86_400)]
 Delay = Annotated[float, Field(ge=0, le=86_400)]
 
 
-class Settings(BaseModel):
+class FeedSection(BaseModel):
     """A part of a feed file. Its errors never repeat a value, which might be a misplaced secret."""
 
     model_config = ConfigDict(
@@ -21,7 +21,7 @@ class Settings(BaseModel):
     )
 
 
-class Tag(Settings):
+class Tag(FeedSection):
     """One measured quantity. Its reading is the source's number × `scale` + `offset`, in `unit`."""
 
     name: Name
@@ -73,7 +73,7 @@ class Controller(Protocol):
         """Never raises, whether connected or not."""
 
 
-class ControllerSource(Settings):
+class ControllerSource(FeedSection):
     """The `[source]` of a controller. A subclass adds its address, and `tag`: its own `Tag`s."""
 
     every_s: float = Field(default=1.0, ge=0.01, le=3_600)

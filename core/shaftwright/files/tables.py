@@ -318,15 +318,21 @@ def table_parts(path: Path, request: TableRequest) -> Iterator[Table]:
 
 
 class GrowingTable:
-    """A delimited log whose first rows, `start`, show how to read those that come later."""
+    """A delimited log whose first rows, `start`, show how to read those that come later.
 
-    def __init__(self, start: bytes, name: str, request: TableRequest) -> None:
+    `header` serves if they have none.
+    """
+
+    def __init__(self, start: bytes, name: str, request: TableRequest, header: bytes = b"") -> None:
         self._text = DelimitedText(Path(name), request, start)
+        has_own = self._text.layout.has_header
+        if header and not has_own:
+            self._text = DelimitedText(Path(name), request, header + start)
         layout = self._text.layout
         block = RowBlock.of(layout.body, len(layout.headers))
         columns = _columns(layout.headers, block, layout.left_out)
         self.start = Table(name, columns, (block,), layout.notation)
-        self.header_rows = block.rows[0] - 1 if block.rows else 0
+        self.header_rows = block.rows[0] - 1 if block.rows and has_own else 0
 
     def part(self, lines: bytes, first_row: int) -> Table:
         return replace(self.start, blocks=(self._text.block_of(lines, first_row),))

@@ -21,7 +21,7 @@ CLEAR_S = 10
 # A load that settles within the dead band must not stay in alarm for ever.
 CLEAR_IN_DEAD_BAND_S = 900
 # What a row counts towards the delay if its time stands still, so that this hides no alarm.
-_UNTIMED_ROW_MS = 100
+_UNTIMED_ROW_MS = 1_000
 
 
 @dataclass(frozen=True)
@@ -75,9 +75,8 @@ class AlarmRule:
         usual = DEAD_BAND_SHARE * abs(self.limit) if np.isfinite(self.limit) else 0.0
         return usual if self.given_dead_band is None else self.given_dead_band
 
-    def describe(self, value: float) -> str:
-        now, limit = (f"{at:,.5g} {self.unit}".strip() for at in (value, self.limit))
-        return f"It reached {now}, and its {self.side} limit is {limit}."
+    def written(self, value: float) -> str:
+        return f"{value:,.5g} {self.unit}".strip()
 
 
 @dataclass
@@ -90,6 +89,8 @@ class LimitAlarm:
 
     exceedance: Exceedance | None = None
     beyond_ms: float = 0.0
+    worst: float = -np.inf
+    """Of the exceedance's values, each times its rule's sign."""
     running: Running = field(default_factory=Running)
 
     def take(
@@ -113,9 +114,12 @@ class LimitAlarm:
                 events += [(own[row], event) for row, event in raised]
             if end is not None and self.exceedance:
                 if self.exceedance.is_alarm:
-                    events.append((end, Event("cleared", rule.name, rule.kind, seconds[end])))
+                    detail = f"Its {rule.side}est was {rule.written(rule.sign * self.worst)}."
+                    events.append(
+                        (end, Event("cleared", rule.name, rule.kind, seconds[end], detail))
+                    )
                 ended.append(self.exceedance)
-                self.exceedance, self.beyond_ms = None, 0.0
+                self.exceedance, self.beyond_ms, self.worst = None, 0.0, -np.inf
         return events, ended
 
     def _extend(self, rule: AlarmRule, steps: Array, seconds: Array, values: Array) -> RowEvents:
@@ -129,8 +133,12 @@ class LimitAlarm:
         was_alarm = before is not None and before.is_alarm
         is_brief = now.excess > 0 and not (was_alarm or is_due.any())
         self.exceedance, self.beyond_ms = replace(now, is_brief=is_brief), float(beyond_ms[-1])
+        self.worst = max(self.worst, float((rule.sign * values).max()))
         if was_alarm or not is_due.any():
             return []
         row = int(is_due.argmax())
-        detail = rule.describe(values[row])
+        detail = (
+            f"It was {rule.written(values[row])} when the alarm rose, and its {rule.side} limit is "
+            f"{rule.written(rule.limit)}."
+        )
         return [(row, Event("alarm", rule.name, rule.kind, now.start_seconds, detail))]

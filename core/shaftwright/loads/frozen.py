@@ -23,7 +23,7 @@ _LEAST_REPEATS = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Repeats:
+class RepeatedRows:
     """Of each row."""
 
     repeats: Flags
@@ -39,7 +39,7 @@ class FrozenCheck:
 
     def take(
         self, ms: Array, seconds: Array, pressures_mpa: Array, after_s: float | None = None
-    ) -> tuple[Repeats, RowEvents]:
+    ) -> tuple[RepeatedRows, RowEvents]:
         """`after_s` takes the place of the time that the readings themselves suggest."""
         running = self.running
         steps = np.abs(pressures_mpa - running.previous("pressures", pressures_mpa))
@@ -63,7 +63,7 @@ class FrozenCheck:
             began = Event("fault", CONTROLLER, "frozen", since[row], "Every pressure only repeats.")
             ended = Event("cleared", CONTROLLER, "frozen", seconds[row])
             events.append((row, began if is_frozen[row] else ended))
-        return Repeats(~changed, is_frozen, since), events
+        return RepeatedRows(~changed, is_frozen, since), events
 
 
 def _are_round(pressures_mpa: Array) -> bool:

@@ -13,7 +13,7 @@ import numpy as np
 from shaftwright.loads.alarms import DELAY_S, AlarmRule, Exceedance, LimitAlarm
 from shaftwright.loads.campaign import Trials
 from shaftwright.loads.events import RowEvents, in_row_order
-from shaftwright.loads.frozen import FrozenCheck, Repeats
+from shaftwright.loads.frozen import FrozenCheck, RepeatedRows
 from shaftwright.loads.gauge_check import GaugeCheck
 from shaftwright.loads.limits import Limits
 from shaftwright.loads.methods import LoadModel
@@ -37,7 +37,7 @@ class CheckedRows:
     ms: Array
     strains_ue: Array
     """Without those of faulty gauges."""
-    repeats: Repeats
+    repeats: RepeatedRows
     events: RowEvents
 
 

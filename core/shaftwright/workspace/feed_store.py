@@ -15,7 +15,7 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from shaftwright.errors import InputError
-from shaftwright.feeds.readings import Quantity
+from shaftwright.feeds.readings import FeedQuantity
 from shaftwright.feeds.snapshot import LatestValue, Snapshot, band_names
 from shaftwright.feeds.status import FeedSetup, FeedStatus, LoggedAlarm
 from shaftwright.files.text import name_key, quoted, tidy
@@ -52,8 +52,8 @@ class FeedRows:
         return SNAPSHOT.validate_python(json.loads(self.row["snapshot"]))
 
     @property
-    def quantities(self) -> list[Quantity]:
-        return [Quantity(*each) for each in json.loads(self.row["quantities"])]
+    def quantities(self) -> list[FeedQuantity]:
+        return [FeedQuantity(*each) for each in json.loads(self.row["quantities"])]
 
     @property
     def readings(self) -> ReadingStore:
@@ -71,7 +71,7 @@ class FeedRows:
 
 @dataclass(frozen=True, eq=False)
 class FeedHistory:
-    quantities: list[Quantity]
+    quantities: list[FeedQuantity]
     bins: Bins
     scale: TimeScale
 

@@ -54,8 +54,8 @@ def run_feed(
     >>> import threading
     >>> from pathlib import Path
     >>> _ = Path("log.csv").write_text("Time [s],Aft [°C]\\n0,50\\n60,71\\n", encoding="utf-8")
-    >>> source = '[source]\\nfile = "log.csv"\\ntag = [{name = "Aft", high = 65}]'
-    >>> _, stop = Path("feed.toml").write_text(source), threading.Event()
+    >>> source = '[source]\\nfile = "log.csv"\\ntag = [{name = "Aft", unit = "°C", high = 65}]'
+    >>> _, stop = Path("feed.toml").write_text(source, encoding="utf-8"), threading.Event()
     >>> def tell(event):
     ...     print(event.name, event.kind)
     ...     stop.set()

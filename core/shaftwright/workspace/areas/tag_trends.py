@@ -48,7 +48,8 @@ class TagTrends:
             end = snapshot.seconds // _WIDTH_S * _WIDTH_S
             if not snapshot.scale or snapshot.is_behind or end == self._joined_until:
                 return
-            bins = rows.readings.bins(_WIDTH_S, min(self._joined_until, end - _WIDTH_S), end)
+            start = self._joined_until if self._joined_until < end else -np.inf
+            bins = rows.readings.bins(_WIDTH_S, start, end)
         # A tag whose unit was changed has two columns, and the newer one counts.
         places = {name_key(at.name): place for place, at in enumerate(quantities)}
         columns = {
@@ -77,8 +78,12 @@ class TagTrends:
         names, earlier = {name_key(tag.name) for tag in tags}, self._trends.history(more.name)
         is_new = _has_reading(more, names)
         if earlier:
-            last_h = earlier.hours[_has_reading(earlier, names)].max(initial=-np.inf)
-            is_new &= earlier.in_own_zone(more).hours > last_h
+            hours = earlier.in_own_zone(more).hours
+            # A clock that once ran ahead has left readings in the future.
+            is_past = earlier.hours <= hours.max(initial=-np.inf)
+            is_new &= hours > earlier.hours[_has_reading(earlier, names) & is_past].max(
+                initial=-np.inf
+            )
         if is_new.any():
             limits = {tag.name: tag.high for tag in tags if tag.high is not None}
             with suppress(NoRunningReadings):
