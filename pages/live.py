@@ -77,22 +77,23 @@ def alarm_form(feed: StoredFeed, status: FeedStatus) -> None:
     if not waiting:
         return
     with st.form("acknowledge", enter_to_submit=False):
-        name, note = st.columns([1, 3])
+        name, note = st.columns([1, 4])
         name.text_input("Your name", key="watchkeeper")
         note.text_input("Note", key="alarm note", placeholder="What you found, or did")
         if refusal := st.session_state.pop("acknowledge refused", ""):
             answer(plain(refusal), "bad")
         groups = [[at] for at in waiting[:_MOST_BUTTONS]] + [waiting] * (len(waiting) > 1)
         for group in groups:
-            with st.container(horizontal=True, vertical_alignment="center"):
-                st.form_submit_button(
-                    "Acknowledge" if len(group) == 1 else f"Acknowledge these {len(group)}",
-                    key=f"acknowledge {group[0].number} {len(group)}",
-                    type="primary" if len(group) == 1 else "secondary",
-                    on_click=acknowledge,
-                    args=(feed, group),
-                )
-                st.markdown(_described(group), width="stretch")
+            button, words = st.columns([1, 4], vertical_alignment="center")
+            button.form_submit_button(
+                "Acknowledge" if len(group) == 1 else f"Acknowledge these {len(group)}",
+                key=f"acknowledge {group[0].number} {len(group)}",
+                type="primary" if len(group) == 1 else "secondary",
+                width="stretch",
+                on_click=acknowledge,
+                args=(feed, group),
+            )
+            words.markdown(_described(group))
 
 
 def _described(group: Sequence[LoggedAlarm]) -> str:

@@ -82,7 +82,7 @@ def _bearing_tile(status: FeedStatus, bearing: str) -> str:
     (words, state), latest = status.state_of_bearing(bearing), status.snapshot.recordings[bearing]
     remarks = [f"{check.capitalize()}: {at.headline}" for check, at in latest.verdicts.items()]
     return _tile(
-        bearing,
+        f"{bearing}, vibration",
         state,
         "",
         words,

@@ -25,6 +25,11 @@ def modbus(**first):
         ({"file": "absent/log.csv"}, {}, "no log can be here"),
         (LOG | {"tag": [{"name": "Oil", "low": 9, "high": 1}]}, {}, "low must be below high"),
         (LOG | {"tag": [{"name": "Oil"}, {"name": "oil"}]}, {}, "'oil' names two things"),
+        (
+            LOG | {"tag": [{"name": "Oil", "trend": "Aft"}]},
+            {"recordings": [{"bearing": "Aft", "folder": "drop"}]},
+            "'Aft' is of recordings",
+        ),
         (LOG, {"recordings": [{"bearing": "Aft", "folder": "."}]}, "holds the workspace"),
         ({"name": "PT 1"}, {}, "needs a tag for 'P1'. Name each as the model does. The tags that"),
         ({"unit": "mm"}, {}, "'P1' has a wrong unit. mm measures length, not pressure"),
@@ -50,6 +55,14 @@ def test_another_rigs_raft_and_a_limit_without_its_unit_are_refused(cli, tmp_pat
 
     assert "raft" in cli("feed", "run", plant("small").feed_file(tmp_path, raft="raft.toml")).err
     assert 'unit = "°F"' in cli("feed", "run", write_feed(tmp_path, source=source)).err
+
+
+def test_a_slip_in_a_tag_list_is_named_by_its_row(cli, tmp_path):
+    (tmp_path / "tags.csv").write_text("name,heartbeat\nOil,\nScan,x\n")
+
+    refused = cli("feed", "run", write_feed(tmp_path, source=LOG | {"tags": "tags.csv"}))
+
+    assert "tags.csv, row 3: heartbeat" in refused.err
 
 
 def test_a_misspelt_project_is_refused(cli, tmp_path, project):

@@ -204,7 +204,41 @@ def test_an_alarm_ends_when_its_limit_or_its_tag_is_taken_away(tmp_path):
     feed.take(frame[10:])
 
     assert [at[0] for at in feed.said if at[1] == "Aft oil"] == ["alarm", "cleared"]
-    assert [at[0] for at in feed.said if at[1] == made.load] == ["alarm", "cleared"] * 2
+    assert [at[0] for at in feed.said if at[1] == made.load] == ["alarm", "cleared"]
+
+
+def test_an_edit_that_is_refused_ends_no_alarm_and_a_harmless_one_is_not_refused(tmp_path):
+    made, oil = plant("small"), {"name": "Oil", "unit": "°C", "high": 65}
+    frame = made.table(range(30), True).assign(**{"Oil [°C]": 70})
+    frame.loc[10:, "P3 [MPa]"] = -6.0
+    feed = Replay(made.feed_file(tmp_path, {"file": "log.csv", "tag": [oil]})).take(frame[:10])
+
+    made.feed_file(tmp_path, {"file": "log.csv", "tag": [oil | {"high": 66}]})
+    feed.take(frame[10:20])
+    made.feed_file(tmp_path, {"file": "log.csv", "tag": [{"name": "P1", "scale": 100}]})
+    with pytest.raises(InputError, match="'P1'"):
+        feed.take(frame[20:])
+
+    assert [at[0] for at in feed.said] == ["alarm", "alarm", "fault"]
+    assert feed.monitor.changes.events == []
+
+
+@pytest.mark.parametrize("has_heartbeat", [False, True])
+def test_steady_pressures_hide_no_hot_bearing(tmp_path, has_heartbeat):
+    made, rows = plant("small"), np.arange(200)
+    frame = made.table(rows, False)
+    frame.iloc[70:, 1:] = frame.iloc[70, 1:].to_numpy()
+    frame = frame.assign(**{"Oil [°C]": 50 + (rows - 180).clip(0) * 2, "Scan": rows})
+    tags = [{"name": "Oil", "unit": "°C", "high": 65}, {"name": "Scan", "heartbeat": True}]
+    path = made.feed_file(tmp_path, {"file": "log.csv", "tag": tags[: 1 + has_heartbeat]})
+
+    feed = Replay(path).take(frame[:150])
+    assert (feed.states()["Oil"] == "Unknown") != has_heartbeat
+    feed.take(frame[150:])
+
+    assert [at[2] for at in feed.said] == ["frozen", "too high"][has_heartbeat:]
+    assert feed.states()["Oil"] == "Too high"
+    assert (feed.states()[made.load] == "Unknown") != has_heartbeat
 
 
 @pytest.mark.parametrize(

@@ -134,13 +134,16 @@ def test_the_trend_is_that_of_the_same_folder_read_whole(collector):
     expected = sw.assess_trend(whole, limits={"RMS": 2, "Kurtosis": 9}).conclusion
     assert reports[-1].findings["wear"].verdict == expected
     assert [alarms(reports[at])["wear"] for at in (11, -1)] == [False, True]
-    assert (reports[0].time, aft.feed.checks) == ("2026-03-01 01:00:00", ("recording", "wear"))
+    assert (reports[0].time, aft.feed.checks) == (
+        "2026-03-01 01:00:00",
+        ("recording", "wear", "limit"),
+    )
     assert aft.poll() == aft.start().poll() == []
 
 
 def test_each_check_gives_its_own_result_and_one_that_fails_hides_no_other(collector, models):
     aft = collector(**DEFECTS, **models)
-    assert aft.feed.checks == ("recording", "wear", "change", "defect", "diagnosis")
+    assert aft.feed.checks == ("recording", "wear", "limit", "change", "defect", "diagnosis")
     assert alarms(aft.drop()) == dict.fromkeys(aft.feed.checks, False)
     faulty = aft.drop(fault="outer race")
     assert [alarms(faulty)[at] for at in ("change", "defect", "diagnosis")] == [True] * 3
@@ -412,7 +415,7 @@ def test_an_uploaded_trend_is_continued_with_its_own_settings(collector, project
 def test_a_renewal_clears_the_old_bearings_alarms(collector, project):
     aft = collector(ProjectTrends(project), **DEFECTS, limit=0.1)
     aft.drop(fault="outer race")
-    assert alarms(aft.drop()) == {"wear": True, "defect": None, "recording": False}
+    assert alarms(aft.drop()) == {"wear": True, "limit": True, "defect": None, "recording": False}
     item = trends.TRENDS.require(project, "Aft")
     trends.save_settings(project, item, renewed_h=aft.history.hours[-1])
     assert alarms(aft.drop()) == dict.fromkeys(aft.feed.checks, False)

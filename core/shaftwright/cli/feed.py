@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from shaftwright.cli.app import WorkspaceOption
-from shaftwright.cli.output import JsonOption, OutOption, printable, show, show_result
+from shaftwright.cli.output import JsonOption, OutOption, printable, show, show_result, warn
 from shaftwright.errors import InputError
 from shaftwright.files.text import listed, quoted
 
@@ -57,6 +57,8 @@ def run(
     def announce() -> None:
         said = f"Watching {' and '.join(feed.sources)}{' (synthetic data)' * feed.is_synthetic}."
         print(printable(f"{said} {kept}"), file=sys.stderr, flush=True)
+        if gauges := feed.unread_gauges:
+            warn([f"No tag is named {listed(gauges)}, so the loads are found without them."])
 
     ends = signal.SIGINT, signal.SIGTERM
     before = [signal.signal(number, lambda *_: stop.set()) for number in ends]

@@ -12,7 +12,7 @@ from shaftwright.loads.events import Event, EventType
 # The kinds that are no limit's and no gauge's.
 SILENT, LOST, FROZEN = "silent", "connection lost", "frozen"
 BAD_QUALITY, UNREADABLE, CLOCK_STANDS = "bad quality", "unreadable", "clock stands"
-SOURCE = "Source"
+SOURCE, TREND = "Source", "Trend"
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ class BearingReport:
     written_at: float
     """When the file was last written, in seconds since 1970."""
     findings: dict[str, CheckFinding] = field(default_factory=dict)
-    """By check: "wear", "change", "defect", "diagnosis", and "recording" for the file itself.
+    """By check: "wear", "limit", "change", "defect", "diagnosis", and "recording" for the file.
 
     A check that is absent keeps its earlier finding.
     """

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, get_args
 
 from pydantic import Field
 
@@ -104,6 +104,12 @@ class Feed:
         return [at for at in self.tags if not at.heartbeat and name_key(at.name) not in inputs]
 
     @property
+    def unread_gauges(self) -> list[str]:
+        """The model's gauges for which a controller has no tag."""
+        tags = {name_key(tag.name) for tag in self.tags}
+        return [at for at in self.rig.gauges if self.is_polled and name_key(at) not in tags]
+
+    @property
     def is_polled(self) -> bool:
         return isinstance(self.settings.source, ModbusSource | OpcUaSource)
 
@@ -147,6 +153,12 @@ class Feed:
             if twice := [key for key, count in Counter(map(name_key, names)).items() if count > 1]:
                 again = next(name for name in reversed(names) if name_key(name) in twice)
                 raise InputError(f"{quoted(again)} names two things. Give each its own name.")
+        # Readings at other times would pass for the recordings' own speed, and raise their alarms.
+        for name in {tag.trend or self.name for tag in self.other_tags} & set(bearings):
+            raise InputError(
+                f"the trend {quoted(name)} is of recordings, and tags would join it too. Give "
+                "them another with the key trend."
+            )
         if self.is_polled:
             self._check_inputs()
         if self.model and self.limits and (self.raft or self.ranges):
@@ -176,11 +188,13 @@ def read_settings(path: Path) -> FeedSettings[Any]:
             raise InputError(f"{path.name}: [source] needs one of the keys file, modbus and opcua.")
         kind = _SOURCES[keys.pop()]
         if isinstance(source.get("tags"), str) and isinstance(source.get("tag", []), list):
-            source["tag"] = _tag_list(path.parent / source.pop("tags")) + source.get("tag", [])
+            source["tag"] = _tag_list(path.parent / source.pop("tags"), kind) + source.get(
+                "tag", []
+            )
     return validated(FeedSettings[kind], data, path.name)
 
 
-def _tag_list(path: Path) -> list[dict[str, object]]:
+def _tag_list(path: Path, source: type[Source]) -> list[Tag]:
     """A table with a row for each tag, whose columns are the tag's keys."""
     table = read_table(path, expect=("name",))
     if len(table) > MAX_TAGS:
@@ -202,4 +216,5 @@ def _tag_list(path: Path) -> list[dict[str, object]]:
         for tag, cell in zip(tags, cells, strict=True):
             if cell == cell and cell != "":
                 tag[key] = cell
-    return tags
+    kind = get_args(source.model_fields["tag"].annotation)[0]
+    return [validated(kind, tag, table.place(row)) for row, tag in enumerate(tags)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -12,6 +11,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from shaftwright.feeds import alarm_list as kinds
+from shaftwright.feeds import setup_change
 from shaftwright.feeds.alarm_list import SOURCE, AlarmList, FeedEvent, time_text
 from shaftwright.feeds.bearing_report import BearingReport
 from shaftwright.feeds.feed_file import Feed
@@ -20,6 +20,8 @@ from shaftwright.feeds.row_monitor import RowMonitor, RowState
 from shaftwright.feeds.snapshot import LatestRecording, LatestValue, Role, Snapshot, band_names
 from shaftwright.files.text import name_key
 from shaftwright.loads.events import Event, EventType
+from shaftwright.loads.frozen import CONTROLLER
+from shaftwright.loads.watch import WatchState
 
 _UNREADABLE_S = 60
 # Some loggers write their times in whole minutes.
@@ -32,8 +34,9 @@ _ADVICE_S = 60
 class FeedState:
     """Stored with the readings that led to it, so a restart goes on exactly there."""
 
-    setup: str = ""
-    """A digest of what judges the rows."""
+    model: str = ""
+    pressures: str = ""
+    """Digests of the model, and of the keys that give the pressures."""
     position: dict[str, Any] = field(default_factory=dict)
     rows: RowState = field(default_factory=RowState)
     alarms: AlarmList = field(default_factory=AlarmList)
@@ -57,7 +60,14 @@ class FeedMonitor:
     def __init__(self, feed: Feed, stored: Mapping[str, Any]) -> None:
         self.feed, self.state, self.changes = feed, STATE.validate_python(stored), Changes()
         self.snapshot, self._alarms = self.state.snapshot, self.state.alarms
-        self._follow_setup()
+        state, pressures = self.state, setup_change.pressures_digest(feed)
+        if state.model != setup_change.model_digest(feed):
+            state.rows.watch, state.pressures = WatchState(), ""
+        state.rows.has_worked &= state.pressures == pressures
+        state.pressures = pressures
+        self._columns: list[str] | None = None
+        if not feed.settings.source:
+            self._end_unwatched([])
         self._rows = RowMonitor(feed, self.state.rows, self._alarms)
         self._heard_at = self._skipped_at = self._started_at = time.monotonic()
         self._advised_at, self._clock = -np.inf, (np.nan, 0.0)
@@ -76,6 +86,8 @@ class FeedMonitor:
         if not len(readings.seconds):
             return
         rows, events = self._rows.take(readings)
+        if (columns := [at.name for at in readings.quantities]) != self._columns:
+            self._end_unwatched(columns)
         self._check_clock(float(readings.seconds[-1]))
         age_s = now - (now if readings.arrived_at is None else readings.arrived_at)
         self._heard_at = max(self._heard_at, time.monotonic() - age_s)
@@ -86,7 +98,8 @@ class FeedMonitor:
         if len(rows.seconds):
             self.changes.rows.append(rows)
             self._keep_latest(rows, readings.seconds[-1])
-        self._outdate()
+        has_frozen = any(at.kind == kinds.FROZEN and at.is_start for at in events)
+        self._outdate(has_frozen and self._loads_are_unknown())
 
     def report(self, report: BearingReport) -> None:
         bearing, findings = report.bearing, report.findings
@@ -174,20 +187,19 @@ class FeedMonitor:
             said = "Rows keep coming with one time. Check the logger's clock."
             self._set("fault", SOURCE, kinds.CLOCK_STANDS, said)
 
-    def _follow_setup(self) -> None:
-        """With another model or other tags, old alarms end. Those that still hold come again."""
-        feed, state = self.feed, self.state
-        source = feed.settings.source and feed.settings.source.model_dump_json(include={"tag"})
-        setup = hashlib.sha256(f"{feed.model and feed.model.card!r} {source}".encode()).hexdigest()
-        if state.setup != setup:
-            state.setup, state.rows = setup, RowState()
-            of_folders = {
-                (bearing, kind)
-                for bearing, latest in self.snapshot.recordings.items()
-                for kind in (*latest.verdicts, kinds.SILENT, kinds.LOST)
-            }
-            for alarm in [at for at in self._alarms.open if (at.name, at.kind) not in of_folders]:
-                self._set("cleared", alarm.name, alarm.kind, "The feed's model or tags changed.")
+    def _end_unwatched(self, columns: list[str]) -> None:
+        """Only once the edited feed file has given rows, so that a slip in it ends no alarm."""
+        feed, state, model = self.feed, self.state, setup_change.model_digest(self.feed)
+        kept = set(setup_change.possible_alarms(feed, columns, state.model == model))
+        for bearing, latest in self.snapshot.recordings.items():
+            kept |= {(bearing, kind) for kind in (*latest.verdicts, kinds.SILENT, kinds.LOST)}
+        own = (SOURCE, kinds.TREND) if feed.settings.source else ()
+        for at in [at for at in self._alarms.open if (at.name, at.kind) not in kept]:
+            if at.name not in own:
+                self._set("cleared", at.name, at.kind, "The feed's model or tags changed.")
+                state.rows.limits.pop(f"{at.name} {at.kind.removeprefix('too ')}", None)
+                state.rows.quality.heartbeats.pop(at.name, None)
+        state.model, self._columns = model, columns
 
     def _no_values(self) -> dict[str, LatestValue]:
         """Everything that is watched, with its limits and any value from before the start."""
@@ -230,25 +242,27 @@ class FeedMonitor:
                 current_until=float(rows.arrived_at + wait_s - age_s) if rows.arrived_at else 0.0,
             )
 
-    def _outdate(self) -> None:
+    def _outdate(self, is_all: bool = False) -> None:
         """A value that a fault puts in doubt is old at once."""
         doubts = kinds.BAD_QUALITY, "dead", "drifting"
         faulty = {name_key(at.name) for at in self._alarms.open if at.kind in doubts}
-        is_all, are_loads = self._is_cut_off(), self._loads_are_unknown()
+        is_all, are_loads = is_all or self._is_cut_off(), self._loads_are_unknown()
         for name, value in self.snapshot.values.items():
             if is_all or name_key(name) in faulty or (are_loads and value.role == "load"):
                 self.snapshot.values[name] = replace(value, current_until=0.0)
 
     def _is_cut_off(self) -> bool:
         return any(
-            at.kind == kinds.FROZEN or (at.name == SOURCE and at.kind in (kinds.LOST, kinds.SILENT))
+            (at.kind == kinds.FROZEN and at.name != CONTROLLER)
+            or (at.name == SOURCE and at.kind in (kinds.LOST, kinds.SILENT))
             for at in self._alarms.open
         )
 
     def _loads_are_unknown(self) -> bool:
         springs = set(map(name_key, self.feed.rig.springs))
         return self._is_cut_off() or any(
-            at.kind == kinds.BAD_QUALITY and name_key(at.name) in springs
+            at.kind == kinds.FROZEN
+            or (at.kind == kinds.BAD_QUALITY and name_key(at.name) in springs)
             for at in self._alarms.open
         )
 

@@ -50,7 +50,7 @@ class RecordingFolder:
         self._watch = FolderWatch(folder, settings.pattern, taken)
         self._timings = WeakKeyDictionary[Arrival, Timing]()
         self._unreadable = WeakSet[Arrival]()
-        self.checks = ("recording", "wear", *self._checks)
+        self.checks = ("recording", "wear", "limit", *self._checks)
 
     def poll(self) -> Iterator[BearingReport]:
         """A report for each new finished recording, oldest first.
@@ -149,6 +149,10 @@ class RecordingFolder:
         if trend := entry.trend:
             is_alarm = any(each.in_alarm or each.state == "bad" for each in trend.each)
             found["wear"] = CheckFinding(trend.conclusion, is_alarm)
+            # Wear may stand for months, and must not hide the day on which a limit is passed.
+            passed = next((at.verdict for at in trend.each if at.passed_at is not None), None)
+            words = "Not reached" if any(at.limit for at in trend.each) else "None is set"
+            found["limit"] = CheckFinding(passed or Verdict(words), passed is not None)
         for check, judge in self._checks.items():
             try:
                 found[check] = judge(given)

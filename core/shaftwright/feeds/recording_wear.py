@@ -251,7 +251,7 @@ def _matches(
 
 
 def _newest_h(like: TrendHistory | None) -> float | None:
-    """Of the recordings: a temperature may share the trend."""
+    """Of the recordings: an uploaded table may have added other readings."""
     rms = _column(like, "RMS")
     hours = like.hours[np.isfinite(rms.values)] if like and rms else np.empty(0)
     return float(hours[-1]) if len(hours) else None

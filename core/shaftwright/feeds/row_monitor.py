@@ -16,6 +16,7 @@ from shaftwright.files.text import name_key
 from shaftwright.loads.alarms import AlarmRule, LimitAlarm
 from shaftwright.loads.campaign import Trials
 from shaftwright.loads.events import Event, RowEvents, in_row_order
+from shaftwright.loads.frozen import COARSE_S
 from shaftwright.loads.limits import Limits, are_pressures
 from shaftwright.loads.running import Flags, Running
 from shaftwright.loads.watch import LoadWatch, WatchState
@@ -44,7 +45,9 @@ class RowMonitor:
         if feed.model:
             settings, rig = feed.settings, feed.rig
             limits = feed.limits or Limits.none(rig.loads, rig.load_units)
-            rule = settings.delay_s, settings.dead_band_kg, settings.frozen_after_s
+            # While its heartbeat runs, a controller's steady pressures are most likely just steady.
+            usual_s = COARSE_S if any(tag.heartbeat for tag in feed.tags) else None
+            rule = settings.delay_s, settings.dead_band_kg, settings.frozen_after_s or usual_s
             self.watch = LoadWatch(feed.model, limits, *rule, state.watch)
 
     def tag(self, name: str) -> Tag:
@@ -63,17 +66,18 @@ class RowMonitor:
         for at, tag in enumerate(tags):
             if tag.heartbeat:
                 wait_s = tag.stale_after_s or self.feed.settings.stale_after_s
-                is_frozen, found = state.quality.heartbeat(tag.name, times, values[:, at], wait_s)
-                live, events = live & ~is_frozen, events + found
+                stands, found = state.quality.heartbeat(tag.name, times, values[:, at], wait_s)
+                live, events = live & ~stands, events + found
             elif (
                 tag in self._others
                 and (wrong := impossible(values[:, at], quantities[at].unit)).any()
             ):
                 causes[tag.name] = f"It gives {values[wrong, at][-1]:g}, which is no reading."
                 values[wrong, at] = np.nan
-        loads = np.empty((len(seconds), 0))
+        loads, is_frozen = np.empty((len(seconds), 0)), np.zeros(len(seconds), bool)
         if self.watch:
-            loads, found = self._loads(self.watch, replace(readings, values=values), live, causes)
+            own = replace(readings, values=values)
+            loads, is_frozen, found = self._loads(self.watch, own, live, causes)
             events += found
         names, waits_s = [q.name for q in quantities], np.array(list(map(self._waits_s, tags))).T
         events += state.quality.missing(
@@ -81,12 +85,16 @@ class RowMonitor:
         )
         for at, tag in enumerate(tags):
             events += self._limits(tag, quantities[at], times, values[:, at], live)
+        # Beside frozen pressures, only a value that moves is known to be new.
+        repeats = values == state.quality.running.previous("values", values)
+        values[is_frozen[:, None] & repeats], loads[is_frozen] = np.nan, np.nan
         kept, rig = [at for at, tag in enumerate(tags) if not tag.heartbeat], self.feed.rig
         predicted = [
             FeedQuantity(name, unit)
             for load, unit in zip(rig.loads, rig.load_units, strict=True)
             for name in (load, *band_names(load))
         ]
+        live &= ~(is_frozen & np.isnan(values[:, kept]).all(axis=1))
         rows = replace(
             readings,
             quantities=(*(quantities[at] for at in kept), *predicted),
@@ -97,8 +105,8 @@ class RowMonitor:
 
     def _loads(
         self, watch: LoadWatch, readings: Readings, live: Flags, causes: dict[str, str]
-    ) -> tuple[Array, RowEvents]:
-        """Each load with its band. It blanks impossible pressures, and takes frozen rows out."""
+    ) -> tuple[Array, Flags, RowEvents]:
+        """Each load with its band, and the frozen rows. It blanks impossible pressures."""
         rig, values = watch.model.rig, readings.values
         places = {name_key(at.name): place for place, at in enumerate(readings.quantities)}
 
@@ -118,18 +126,20 @@ class RowMonitor:
             causes[readings.quantities[place].name] = no_pressure(pressures[wrong, at])
             values[wrong, place] = np.nan
         loads = np.full((len(values), 3 * len(rig.loads)), np.nan)
+        is_frozen = np.zeros(len(values), bool)
         if not len(rows := np.flatnonzero(live & possible.all(axis=1))):
-            return loads, []
+            return loads, is_frozen, []
         self._state.has_worked = True
         watched = watch.take(readings.seconds[rows], Trials(pressures[rows], strains[rows], loads))
         at_rows, checked = watched.prediction, watched.checked
         bands = np.stack([at_rows.loads, at_rows.low, at_rows.high], axis=2)
-        loads[rows], live[rows] = bands.reshape(len(rows), -1), ~checked.repeats.is_frozen
+        loads[rows], is_frozen[rows] = bands.reshape(len(rows), -1), checked.repeats.is_frozen
         self.present = pressures[rows[-1]], checked.strains_ue[-1]
         self.outside = np.array(rig.springs)[at_rows.outside[-1]].tolist()
         # A gauge that the source does not have is no fault of the gauge.
         absent = {name for name in rig.gauges if name_key(name) not in places}
-        return loads, [(rows[row], at) for row, at in watched.events if at.name not in absent]
+        events = [(rows[row], at) for row, at in watched.events if at.name not in absent]
+        return loads, is_frozen, events
 
     def _waits_s(self, tag: Tag) -> tuple[float, float]:
         """How long a tag must lack a reading for its alarm, and have one again to clear it."""

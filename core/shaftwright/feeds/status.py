@@ -87,6 +87,9 @@ class FeedStatus:
             return "Too low" if value.value < low else "Too high", "bad" if alarms else "caution"
         if alarms:
             return "Clearing", "caution"
+        disagrees = any(at.kind == "disagrees" for at in self.open_alarms)
+        if value.role == "load" and (self.snapshot.outside or disagrees):
+            return "In doubt", "caution"
         if not low + value.half_band <= value.value <= high - value.half_band:
             return "Near a limit", "caution"
         return ("No limits", "neutral") if value.low is value.high is None else ("Inside", "good")
@@ -217,7 +220,7 @@ class FeedStatus:
         if self.unacknowledged:
             waiting = counted(self.unacknowledged, "cleared alarm")
             return f"No alarm now, and {waiting} to acknowledge", "caution", ""
-        if snapshot.outside or self.setup.caveat:
+        if self.setup.caveat:
             return "No alarm, but the loads are in doubt", "caution", ""
         is_judged = any(at.verdicts for at in snapshot.recordings.values())
         if is_judged or any(state == "good" for _, state in states.values()):

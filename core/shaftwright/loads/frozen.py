@@ -18,7 +18,7 @@ _FINE_MPA = 0.002
 # Such pressures are frozen when they have stood for as long as their last changes took.
 _CHANGES, _SHORTEST_S, _LONGEST_S = 60, 60, 1_800
 # A coarser logger repeats on a quiet raft too, but hardly through a day's change of temperature.
-_COARSE_S = 86_400
+COARSE_S = 86_400
 _LEAST_REPEATS = 3
 
 
@@ -53,7 +53,7 @@ class FrozenCheck:
         least_s = np.clip((newest_ms - changes_ms[count]) / 1000, _SHORTEST_S, _LONGEST_S)
         is_coarse, unmoved = finest > _FINE_MPA, finest == np.inf
         is_coarse[unmoved] = _are_round(pressures_mpa[0])
-        least_s[is_coarse] = _COARSE_S
+        least_s[is_coarse] = COARSE_S
         repeats = running.total("repeats", ~changed)
         is_frozen = repeats - running.held("repeats before", repeats, changed) >= _LEAST_REPEATS
         is_frozen &= ms - newest_ms >= 1000 * (after_s or least_s)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from shaftwright.errors import InputError
+from shaftwright.feeds.alarm_list import TREND
 from shaftwright.feeds.feed_file import Feed
 from shaftwright.feeds.readings import Readings
 from shaftwright.feeds.runner import Task
@@ -23,7 +24,7 @@ _WIDTH_S, _EVERY_S = 600, 15
 
 
 def trend_tasks(feed: Feed, project: Project) -> list[Task]:
-    return [Task("Trend", TagTrends(feed, project).poll, _EVERY_S, "not continued")]
+    return [Task(TREND, TagTrends(feed, project).poll, _EVERY_S, "not continued")]
 
 
 class TagTrends:
@@ -76,6 +77,8 @@ class TagTrends:
     def _continue(self, more: TrendHistory, tags: list[Tag]) -> None:
         """The user may have deleted older readings, so only newer ones join."""
         names, earlier = {name_key(tag.name) for tag in tags}, self._trends.history(more.name)
+        if earlier and earlier.sensor:
+            raise InputError("It is of recordings. Give the tags a trend of their own.")
         is_new = _has_reading(more, names)
         if earlier:
             hours = earlier.in_own_zone(more).hours
