@@ -34,7 +34,7 @@ def button(page, label):
     return next(each for each in page.button if each.label.startswith(label))
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "live"])  # It has its demo.
 def test_every_page_shows_a_result_of_the_example_and_changes_nothing(name, example, open_page):
     before = example.state()
     page = open_page(name, example)

@@ -225,7 +225,7 @@ def test_a_bad_file_is_reported_once_and_the_next_good_one_clears_it(collector, 
     (report,) = aft.poll()
     assert alarms(report) == {"recording": True} and cause in said(report)
     assert aft.poll() == [] and len(aft.history) == 1
-    assert alarms(aft.drop()) == {"wear": False, "recording": False}
+    assert alarms(aft.drop()) == {"wear": False, "limit": False, "recording": False}
 
 
 def test_a_slow_copy_is_read_when_it_is_whole(collector, wait):

@@ -201,3 +201,20 @@ def test_an_older_workspace_keeps_its_items_and_takes_a_feed(tmp_path, version):
     assert project.workspace.database.version() == FORMAT_VERSION
     assert {(at.kind, at.name) for at in project.items()} == before | {(FEEDS.key, "feed")}
     assert len(stored_table(project)) == 9
+
+
+def test_a_stored_feed_goes_on_where_it_stopped(tmp_path, test_data):
+    shutil.unpack_archive(STORED / "format_3" / "feed.zip", tmp_path)
+    logs = shutil.copytree(test_data / "faults" / "logs", tmp_path, dirs_exist_ok=True)
+    (project,) = sw.Workspace(tmp_path / "workspace").projects()
+    before, rows = stored_feed(project).status().open_alarms, len(stored_table(project))
+    shutil.copy(logs / "midnight.csv", tmp_path / "log.csv")
+
+    with running(tmp_path / "feed.toml", project):
+        until(lambda: len(stored_table(project)) > rows)
+
+    assert before and before[0].acknowledged_by == "Second engineer"
+    assert set(before) <= set(stored_feed(project).status().open_alarms)
+    assert stored_table(project)["Time"].str[:5].tolist() == (
+        pd.read_csv(logs / "midnight.csv")["Time"].str[:5].tolist()
+    )

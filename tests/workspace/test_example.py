@@ -21,6 +21,7 @@ REBUILD = "Rebuild the example: python -m shaftwright.workspace.example [AREA ..
 # Settings at their defaults, a job's journal, and two results that the guides have users make.
 NOT_IN_THE_EXAMPLE = {"offset_bounds", "table_choice", "unfinished swarm"}
 NOT_IN_THE_EXAMPLE |= {"alignment_network"}
+NOT_IN_THE_EXAMPLE |= {"live feed"}  # It needs a process, which the page's demo starts.
 
 
 def stored_kinds():

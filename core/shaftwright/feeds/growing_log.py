@@ -34,8 +34,8 @@ class LogSource(FeedSection):
     date_order: DateOrder | None = None
     encoding: str | None = None
     decimal_mark: Literal[".", ","] | None = None
-    tag: tuple[Tag, ...] = Field((), max_length=MAX_TAGS)
-    every_s: float = Field(0.1, ge=0.01, le=3_600)
+    tag: tuple[Tag, ...] = Field(default=(), max_length=MAX_TAGS)
+    every_s: float = Field(default=0.1, ge=0.01, le=3_600)
 
     @property
     def description(self) -> str:
@@ -69,19 +69,15 @@ class GrowingLog:
         self._path = folder / source.file
         if not self._path.parent.is_dir() or self._path.is_dir():
             raise InputError(f"{self._path}: no log can be here. Check the key 'file'.")
-        self._units = {name_key(at): "µε" for at in gauges} | {
-            name_key(at): "MPa" for at in springs
-        }
+        self._units = dict.fromkeys(map(name_key, gauges), "µε")
+        self._units |= dict.fromkeys(map(name_key, springs), "MPa")
         listed = {name_key(tag.name) for tag in source.tag}
         needed, self._optional = (
             [Tag(name=name) for name in names if name_key(name) not in listed]
             for names in (springs, gauges)
         )
-        self._needed, self._source, self._files = (
-            [*needed, *source.tag],
-            source,
-            LogFiles(self._path),
-        )
+        self._needed = [*needed, *source.tag]
+        self._source, self._files = source, LogFiles(self._path)
         self._request = TableRequest(
             expect=[self._needed[0].name],
             encoding=source.encoding,
@@ -103,10 +99,8 @@ class GrowingLog:
                 pass
         except OSError as error:
             self._is_caught_up = False
-            cause = (
-                error.strerror and f"{quoted(self._path.name)} cannot be read: {error.strerror}."
-            )
-            raise ConnectionError(cause or str(error)) from None
+            said = f"{quoted(self._path.name)} cannot be read: {error.strerror}."
+            raise ConnectionError(said if error.strerror else str(error)) from None
         except InputError as error:
             if not self._has_worked:
                 raise
@@ -192,11 +186,8 @@ class GrowingLog:
         at = self._at
         if at.read.offset <= header.offset:
             lines = Lines.read(path, header.offset, _START_BYTES)
-            above, order = (
-                lines.whole[: self._columns.table.header_rows],
-                self._columns.time.date_order,
-            )
-            text = lines.plain(above).hex() or at.header_text
+            above = lines.whole[: self._columns.table.header_rows]
+            text, order = lines.plain(above).hex() or at.header_text, self._columns.time.date_order
             self._at = replace(at, read=header.after(above), date_order=order, header_text=text)
         return True
 
