@@ -67,7 +67,8 @@ def page(rows):
 
 
 def main(names):
-    paths = sorted((ROOT / "benchmarks").glob("[!_]*.py"))
+    # A peer runs in a process of its own, and may need packages that this one lacks.
+    paths = sorted(at for at in (ROOT / "benchmarks").glob("[!_]*.py") if "_peer" not in at.name)
     rows = []
     for name in names or [path.stem for path in paths]:
         for row in getattr(import_module(f"benchmarks.{name}"), "measure", list)():
