@@ -16,7 +16,7 @@ from pages.widgets.text import answer, page_header, plain, plain_label, show_ver
 from shaftwright.charts.live import live_chart
 from shaftwright.errors import InputError
 from shaftwright.feeds.status import FeedStatus, LoggedAlarm, alarm_table, shown_time
-from shaftwright.files.export import csv_bytes
+from shaftwright.files.export import csv_chunks
 from shaftwright.results import ResultTable
 from shaftwright.workspace.areas import feeds
 from shaftwright.workspace.areas.trends import TRENDS
@@ -144,8 +144,7 @@ def details(feed: StoredFeed) -> None:
 
 
 def readings_csv(feed: StoredFeed, period_s: float) -> bytes:
-    parts = enumerate(feed.reading_tables(period_s))
-    return b"".join([codecs.BOM_UTF8, *(csv_bytes(at, header=not n) for n, at in parts)])
+    return b"".join([codecs.BOM_UTF8, *csv_chunks(feed.reading_tables(period_s))])
 
 
 def show_history(feed: StoredFeed, status: FeedStatus) -> None:

@@ -10,6 +10,7 @@ import typer
 
 from shaftwright.cli.app import WorkspaceOption
 from shaftwright.cli.output import JsonOption, OutOption, printable, show, show_result, warn
+from shaftwright.cli.project import ProjectArgument
 from shaftwright.errors import InputError
 from shaftwright.files.text import listed, quoted
 
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 app = typer.Typer(no_args_is_help=True, help="Watch a controller, a growing log or a folder.")
 
 FeedArgument = Annotated[Path, typer.Argument(metavar="FEED.toml", help="The feed file.")]
-ProjectArgument = Annotated[str, typer.Argument(help="The project's name or id.")]
 FeedOption = Annotated[
     str | None, typer.Option("--feed", metavar="NAME", help="If the project has several.")
 ]

@@ -10,6 +10,8 @@ from shaftwright.cli.output import JsonOption, OutOption, Rows, show
 
 app = typer.Typer(no_args_is_help=True, help="List, export and import projects.")
 
+ProjectArgument = Annotated[str, typer.Argument(help="The project's name or id.")]
+
 
 @app.command("list")
 def list_projects(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
@@ -25,7 +27,7 @@ def list_projects(workspace: WorkspaceOption = None, as_json: JsonOption = False
 
 @app.command("export")
 def export(
-    name: Annotated[str, typer.Argument(help="The project's name or id.")],
+    name: ProjectArgument,
     out: OutOption,
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,

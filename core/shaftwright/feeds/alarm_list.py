@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from shaftwright.feeds.readings import local_scale
+from shaftwright.feeds.snapshot import pressures_to_set
 from shaftwright.files.times import TimeScale
 from shaftwright.loads.events import Event, EventType
 
 # The kinds that are no limit's and no gauge's.
-SILENT, LOST, FROZEN = "silent", "connection lost", "frozen"
+SILENT, LOST = "silent", "connection lost"
 BAD_QUALITY, UNREADABLE, CLOCK_STANDS = "bad quality", "unreadable", "clock stands"
 SOURCE, TREND = "Source", "Trend"
 
@@ -39,10 +40,8 @@ class FeedEvent(Event):
     def advice_lines(self) -> list[str]:
         if not self.advice:
             return []
-        springs = (
-            self.advice["springs"] if self.advice["verdict"] in ("advised", "marginal") else ()
-        )
-        pressures = ", ".join(f"{at['name']} {at['advised_MPa']:.3f}" for at in springs)
+        springs = pressures_to_set(self.advice)
+        pressures = ", ".join(f"{name} {mpa:.3f}" for name, mpa in springs.items())
         said = " ".join([self.advice["reason"], *self.advice["warnings"]])
         return [f"    Advice: {said}", *[f"    Set, in MPa: {pressures}"] * bool(springs)]
 

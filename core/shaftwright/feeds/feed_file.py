@@ -127,8 +127,11 @@ class Feed:
     @property
     def trends(self) -> tuple[str, ...]:
         """The names of those that it may continue."""
-        names = [tag.trend or self.name for tag in self.other_tags]
-        return tuple(dict.fromkeys(names + [at.bearing for at in self.settings.recordings]))
+        bearings = (at.bearing for at in self.settings.recordings)
+        return tuple(dict.fromkeys([*map(self.trend_of, self.other_tags), *bearings]))
+
+    def trend_of(self, tag: Tag) -> str:
+        return tag.trend or self.name
 
     @property
     def caveat(self) -> str | None:
@@ -154,7 +157,7 @@ class Feed:
                 again = next(name for name in reversed(names) if name_key(name) in twice)
                 raise InputError(f"{quoted(again)} names two things. Give each its own name.")
         # Readings at other times would pass for the recordings' own speed, and raise their alarms.
-        for name in {tag.trend or self.name for tag in self.other_tags} & set(bearings):
+        for name in set(map(self.trend_of, self.other_tags)) & set(bearings):
             raise InputError(
                 f"the trend {quoted(name)} is of recordings, and tags would join it too. Give "
                 "them another with the key trend."

@@ -168,8 +168,8 @@ class GrowingLog:
 
     def _last_row(self, path: Path, lines: Lines) -> Lines:
         start = max(self._at.header.offset, self._at.read.offset - 8_000)
-        last = Lines.read(path, start, limits.LINE_BYTES).finished()
-        return replace(lines, whole=[lines.rest]) if lines.rest and not last.rest else lines
+        is_row = lines.rest and Lines.read(path, start, limits.LINE_BYTES).rest_is_a_row
+        return replace(lines, whole=[lines.rest]) if is_row else lines
 
     def _columns_at(self, path: Path, header: Bookmark, is_last: bool) -> bool:
         """Make sure of the columns, and go past the header. False until it has a row below it."""

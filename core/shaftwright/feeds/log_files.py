@@ -9,7 +9,7 @@ import hashlib
 import re
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from shaftwright.files.grids.delimited import unfinished_row
@@ -78,12 +78,11 @@ class Lines:
         *whole, rest = raw.split(end)
         return cls([line + end for line in whole], rest, mark, len(raw) < size, written_at)
 
-    def finished(self) -> "Lines":
+    @property
+    def rest_is_a_row(self) -> bool:
         """For a file that will not grow again: its last row needs no line end if it is whole."""
         text = self.plain([*self.whole[-50:], self.rest[: len(self.rest) & ~bool(self.mark)]])
-        if not self.is_end or not self.rest or unfinished_row(text):
-            return self
-        return replace(self, whole=[*self.whole, self.rest], rest=b"")
+        return self.is_end and not unfinished_row(text)
 
     def plain(self, lines: list[bytes]) -> bytes:
         """With one byte for a line end, as the table reader needs."""

@@ -20,7 +20,7 @@ from shaftwright.feeds.row_monitor import RowMonitor, RowState
 from shaftwright.feeds.snapshot import LatestRecording, LatestValue, Role, Snapshot, band_names
 from shaftwright.files.text import name_key
 from shaftwright.loads.events import Event, EventType
-from shaftwright.loads.frozen import CONTROLLER
+from shaftwright.loads.frozen import CONTROLLER, FROZEN
 from shaftwright.loads.watch import WatchState
 
 _UNREADABLE_S = 60
@@ -98,7 +98,7 @@ class FeedMonitor:
         if len(rows.seconds):
             self.changes.rows.append(rows)
             self._keep_latest(rows, readings.seconds[-1])
-        has_frozen = any(at.kind == kinds.FROZEN and at.is_start for at in events)
+        has_frozen = any(at.kind == FROZEN and at.is_start for at in events)
         self._outdate(has_frozen and self._loads_are_unknown())
 
     def report(self, report: BearingReport) -> None:
@@ -248,12 +248,13 @@ class FeedMonitor:
         faulty = {name_key(at.name) for at in self._alarms.open if at.kind in doubts}
         is_all, are_loads = is_all or self._is_cut_off(), self._loads_are_unknown()
         for name, value in self.snapshot.values.items():
-            if is_all or name_key(name) in faulty or (are_loads and value.role == "load"):
+            is_doubted = is_all or name_key(name) in faulty or (are_loads and value.role == "load")
+            if is_doubted and value.current_until:
                 self.snapshot.values[name] = replace(value, current_until=0.0)
 
     def _is_cut_off(self) -> bool:
         return any(
-            (at.kind == kinds.FROZEN and at.name != CONTROLLER)
+            (at.kind == FROZEN and at.name != CONTROLLER)
             or (at.name == SOURCE and at.kind in (kinds.LOST, kinds.SILENT))
             for at in self._alarms.open
         )
@@ -261,8 +262,7 @@ class FeedMonitor:
     def _loads_are_unknown(self) -> bool:
         springs = set(map(name_key, self.feed.rig.springs))
         return self._is_cut_off() or any(
-            at.kind == kinds.FROZEN
-            or (at.kind == kinds.BAD_QUALITY and name_key(at.name) in springs)
+            at.kind == FROZEN or (at.kind == kinds.BAD_QUALITY and name_key(at.name) in springs)
             for at in self._alarms.open
         )
 

@@ -42,10 +42,6 @@ class Certificate:
         return self.parsed.subject.rfc4514_string()
 
     @property
-    def valid_until(self) -> datetime:
-        return self.parsed.not_valid_after_utc
-
-    @property
     def application_uri(self) -> str | None:
         for extension in self.parsed.extensions:
             if isinstance(extension.value, x509.SubjectAlternativeName):

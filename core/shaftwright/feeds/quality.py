@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from shaftwright.errors import InputError
-from shaftwright.feeds.alarm_list import BAD_QUALITY, FROZEN, AlarmList
+from shaftwright.feeds.alarm_list import BAD_QUALITY, AlarmList
 from shaftwright.files.text import quoted
 from shaftwright.files.units import convert, kind_of
+from shaftwright.loads.campaign import UNIT_SLIP
 from shaftwright.loads.events import Event, RowEvents
+from shaftwright.loads.frozen import frozen_events
 from shaftwright.loads.limits import are_pressures
 from shaftwright.loads.methods import LoadModel
 from shaftwright.loads.running import Flags, Running
@@ -17,7 +19,6 @@ from shaftwright.mechanics.beam import Array
 
 # A register that is read as the wrong type, or with its words swapped, often gives such a float.
 _GARBLED = 1e-20
-_UNIT_SLIP = 5
 _ERROR_CODES = (-32_768, -9_999, 9_999, 32_767)
 _HOTTEST_K = 1_800
 _CURE = "Check its unit and scale, and any type and word order."
@@ -32,7 +33,7 @@ def refuse_slips(model: LoadModel, pressures_mpa: Array) -> None:
     if len(whole := pressures_mpa[possible.all(axis=1)]):
         # An empty raft reads about zero too, but not in proportion to the levelled pressures.
         shares = np.median(whole, axis=0) / model.reference_mpa
-        if 0 < shares.max() < min(2 * shares.min(), 1 / _UNIT_SLIP):
+        if 0 < shares.max() < min(2 * shares.min(), 1 / UNIT_SLIP):
             raise InputError(
                 f"Every spring reads about {np.median(shares):.2g} times its levelled pressure. "
                 "Check the pressures' unit and scale."
@@ -97,9 +98,5 @@ class QualityCheck:
         changed = values != running.previous("before", values)
         is_frozen = ms - running.held("changed", ms, changed) >= 1000 * wait_s
         since = running.held("since", seconds, changed)
-        events: RowEvents = []
-        for row in np.flatnonzero(is_frozen != running.previous("frozen", is_frozen, 0)).tolist():
-            began = Event("fault", name, FROZEN, since[row], "The controller's heartbeat stopped.")
-            ended = Event("cleared", name, FROZEN, seconds[row])
-            events.append((row, began if is_frozen[row] else ended))
-        return is_frozen, events
+        detail = "The controller's heartbeat stopped."
+        return is_frozen, frozen_events(running, name, is_frozen, since, seconds, detail)

@@ -40,10 +40,19 @@ class RowMonitor:
         self.present: tuple[Array, Array] | None = None
         """The newest pressures and strains that gave loads."""
         self.outside: list[str] = []
-        self._tags = {name_key(tag.name): tag for tag in feed.tags}
+        rig = feed.rig
+        # A log's springs and gauges need not be listed as tags.
+        unlisted = (Tag(name=name) for name in (*rig.springs, *rig.gauges))
+        self._tags = {name_key(tag.name): tag for tag in (*unlisted, *feed.tags)}
+        self._waits = {key: self._waits_s(tag) for key, tag in self._tags.items()}
+        self._predicted = [
+            FeedQuantity(name, unit)
+            for load, unit in zip(rig.loads, rig.load_units, strict=True)
+            for name in (load, *band_names(load))
+        ]
         self._others = set(feed.other_tags)
         if feed.model:
-            settings, rig = feed.settings, feed.rig
+            settings = feed.settings
             limits = feed.limits or Limits.none(rig.loads, rig.load_units)
             # While its heartbeat runs, a controller's steady pressures are most likely just steady.
             usual_s = COARSE_S if any(tag.heartbeat for tag in feed.tags) else None
@@ -57,10 +66,8 @@ class RowMonitor:
         """The rows to store, which have the loads and their bands too, and the rows' events."""
         quantities, seconds, values = readings.quantities, readings.seconds, readings.values.copy()
         state, causes = self._state, dict(readings.problems)
-        times, tags = (
-            (state.running.clock(seconds), seconds),
-            [self.tag(q.name) for q in quantities],
-        )
+        times, names = (state.running.clock(seconds), seconds), [at.name for at in quantities]
+        tags = list(map(self.tag, names))
         live = np.ones(len(seconds), bool)
         events: RowEvents = []
         for at, tag in enumerate(tags):
@@ -79,7 +86,7 @@ class RowMonitor:
             own = replace(readings, values=values)
             loads, is_frozen, found = self._loads(self.watch, own, live, causes)
             events += found
-        names, waits_s = [q.name for q in quantities], np.array(list(map(self._waits_s, tags))).T
+        waits_s = np.array([self._waits[name_key(name)] for name in names]).T
         events += state.quality.missing(
             self._alarms, names, times, np.isnan(values), (waits_s[0], waits_s[1]), causes
         )
@@ -88,16 +95,11 @@ class RowMonitor:
         # Beside frozen pressures, only a value that moves is known to be new.
         repeats = values == state.quality.running.previous("values", values)
         values[is_frozen[:, None] & repeats], loads[is_frozen] = np.nan, np.nan
-        kept, rig = [at for at, tag in enumerate(tags) if not tag.heartbeat], self.feed.rig
-        predicted = [
-            FeedQuantity(name, unit)
-            for load, unit in zip(rig.loads, rig.load_units, strict=True)
-            for name in (load, *band_names(load))
-        ]
+        kept = [at for at, tag in enumerate(tags) if not tag.heartbeat]
         live &= ~(is_frozen & np.isnan(values[:, kept]).all(axis=1))
         rows = replace(
             readings,
-            quantities=(*(quantities[at] for at in kept), *predicted),
+            quantities=(*(quantities[at] for at in kept), *self._predicted),
             seconds=seconds[live],
             values=np.c_[values[:, kept], loads][live],
         )

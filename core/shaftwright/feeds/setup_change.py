@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from shaftwright.feeds import alarm_list as kinds
 from shaftwright.feeds.feed_file import Feed
 from shaftwright.files.text import name_key
-from shaftwright.loads.frozen import CONTROLLER
+from shaftwright.loads.frozen import CONTROLLER, FROZEN
 
 _JUDGING = {"low", "high", "dead_band", "delay_s", "stale_after_s", "trend"}
 
@@ -28,12 +28,12 @@ def possible_alarms(
     """The name and kind of each alarm on the rows that the feed can still end by itself."""
     yield from ((name, kinds.BAD_QUALITY) for name in columns)
     for tag in feed.tags:
-        sides = {"too low": tag.low, "too high": tag.high, kinds.FROZEN: tag.heartbeat or None}
+        sides = {"too low": tag.low, "too high": tag.high, FROZEN: tag.heartbeat or None}
         yield from ((tag.name, kind) for kind, given in sides.items() if given is not None)
     if feed.model and has_same_model:
         rig, read = feed.rig, set(map(name_key, columns))
         gauges = [name for name in rig.gauges if name_key(name) in read]
-        yield CONTROLLER, kinds.FROZEN
+        yield CONTROLLER, FROZEN
         yield from ((name, kind) for name in rig.loads for kind in ("too low", "too high"))
         yield from ((name, kind) for name in gauges for kind in ("dead", "drifting"))
         yield from ((name, "disagrees") for name in rig.springs)

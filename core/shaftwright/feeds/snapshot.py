@@ -37,10 +37,13 @@ class LiveAdvice:
 
     @property
     def advised_mpa(self) -> dict[str, float]:
-        """Empty unless these pressures bring the loads into their limits."""
-        is_cure = self.verdict.state != "bad" and self.details.get("verdict") != "inside"
-        springs = self.details.get("springs", ()) if is_cure else ()
-        return {at["name"]: at["advised_MPa"] for at in springs}
+        return pressures_to_set(self.details)
+
+
+def pressures_to_set(advice: dict[str, Any]) -> dict[str, float]:
+    """In MPa, from the JSON of `raft advise`. Empty unless they cure the loads."""
+    springs = advice["springs"] if advice.get("verdict") in ("advised", "marginal") else ()
+    return {at["name"]: at["advised_MPa"] for at in springs}
 
 
 @dataclass(frozen=True)

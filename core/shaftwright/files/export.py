@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import io
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -35,8 +35,12 @@ def write_table(frame: pd.DataFrame, path: str | Path) -> None:
 def write_table_chunks(frames: Iterable[pd.DataFrame], path: str | Path) -> None:
     """Write consecutive parts of one long table as CSV. If `frames` raises, no file appears."""
     with atomic_stream(path) as stream:
-        for number, frame in enumerate(frames):
-            stream.write(csv_bytes(frame, header=number == 0))
+        stream.writelines(csv_chunks(frames))
+
+
+def csv_chunks(frames: Iterable[pd.DataFrame]) -> Iterator[bytes]:
+    """Consecutive parts of one table. Only the first has the header."""
+    return (csv_bytes(frame, header=number == 0) for number, frame in enumerate(frames))
 
 
 def csv_bytes(frame: pd.DataFrame, *, header: bool = True) -> bytes:

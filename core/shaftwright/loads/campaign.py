@@ -19,7 +19,7 @@ from shaftwright.loads import columns
 MOST_ROWS = 100_000
 _LARGEST_READING = 1e12
 """Loggers write such numbers as 9.9e37 for an overload."""
-_UNIT_SLIP = 5
+UNIT_SLIP = 5
 """Tables whose readings differ by this factor cannot describe one rig."""
 
 
@@ -246,9 +246,9 @@ def _refuse_unit_slips(rig: Rig, tables: Sequence[Table], trials: Sequence[Trial
         ("loads", [np.abs(part.loads * rig.kg_per_unit).mean() for part in trials]),
     ):
         low, high = int(np.argmin(levels)), int(np.argmax(levels))
-        if levels[high] > _UNIT_SLIP * levels[low]:
+        if levels[high] > UNIT_SLIP * levels[low]:
             raise InputError(
-                f"{tables[high].name}: its {words} are more than {_UNIT_SLIP} times those of "
+                f"{tables[high].name}: its {words} are more than {UNIT_SLIP} times those of "
                 f"{tables[low].name}. Check the units in the headers of both."
             )
 

@@ -12,7 +12,7 @@ from shaftwright.loads.events import Event, RowEvents
 from shaftwright.loads.running import Flags, Running
 from shaftwright.mechanics.beam import Array
 
-CONTROLLER = "Controller"
+CONTROLLER, FROZEN = "Controller", "frozen"
 # Noise moves some spring's reading at nearly every row, if the logger resolves steps this fine.
 _FINE_MPA = 0.002
 # Such pressures are frozen when they have stood for as long as their last changes took.
@@ -46,10 +46,8 @@ class FrozenCheck:
         changed = np.count_nonzero(steps, axis=1) > 0
         finest = running.least("step", steps.min(axis=1, where=steps > 0, initial=np.inf))
         changes_ms, count = np.r_[self.changes_ms, ms[changed]], changed.cumsum()
-        self.changes_ms, newest_ms = (
-            changes_ms[-_CHANGES:].tolist(),
-            changes_ms[count + _CHANGES - 1],
-        )
+        self.changes_ms = changes_ms[-_CHANGES:].tolist()
+        newest_ms = changes_ms[count + _CHANGES - 1]
         least_s = np.clip((newest_ms - changes_ms[count]) / 1000, _SHORTEST_S, _LONGEST_S)
         is_coarse, unmoved = finest > _FINE_MPA, finest == np.inf
         is_coarse[unmoved] = _are_round(pressures_mpa[0])
@@ -58,12 +56,21 @@ class FrozenCheck:
         is_frozen = repeats - running.held("repeats before", repeats, changed) >= _LEAST_REPEATS
         is_frozen &= ms - newest_ms >= 1000 * (after_s or least_s)
         since = running.held("since", seconds, changed)
-        events: RowEvents = []
-        for row in np.flatnonzero(is_frozen != running.previous("frozen", is_frozen, 0)).tolist():
-            began = Event("fault", CONTROLLER, "frozen", since[row], "Every pressure only repeats.")
-            ended = Event("cleared", CONTROLLER, "frozen", seconds[row])
-            events.append((row, began if is_frozen[row] else ended))
+        detail = "Every pressure only repeats."
+        events = frozen_events(running, CONTROLLER, is_frozen, since, seconds, detail)
         return RepeatedRows(~changed, is_frozen, since), events
+
+
+def frozen_events(
+    running: Running, name: str, is_frozen: Flags, since: Array, seconds: Array, detail: str
+) -> RowEvents:
+    """Where a freeze starts and ends. `since` is each row's time of the last change."""
+    events: RowEvents = []
+    for row in np.flatnonzero(is_frozen != running.previous("frozen", is_frozen, 0)).tolist():
+        began = Event("fault", name, FROZEN, since[row], detail)
+        ended = Event("cleared", name, FROZEN, seconds[row])
+        events.append((row, began if is_frozen[row] else ended))
+    return events
 
 
 def _are_round(pressures_mpa: Array) -> bool:

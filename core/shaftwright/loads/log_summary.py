@@ -11,7 +11,7 @@ from shaftwright.files.text import listed
 from shaftwright.files.units import join_header
 from shaftwright.loads.alarms import Exceedance
 from shaftwright.loads.campaign import Trials
-from shaftwright.loads.frozen import CONTROLLER
+from shaftwright.loads.frozen import CONTROLLER, FROZEN
 from shaftwright.loads.log import LogScan
 from shaftwright.loads.monitor_result import LoadSeries, MonitorResult, NewestRow, SensorFault
 from shaftwright.loads.watch import LoadWatch, WatchedRows
@@ -94,7 +94,7 @@ class LogSummary:
         """Every alarm is counted. The worst of each limit are kept, and each fault's first time."""
         for _, event in watched.events:
             self._alarms += event.event == "alarm"
-            if event.event == "fault" and event.kind != "frozen":
+            if event.event == "fault" and event.kind != FROZEN:
                 fault = SensorFault(event.name, event.kind, float(event.seconds), event.detail)
                 self._faults.setdefault((event.name, event.kind), fault)
         for each in watched.ended:
@@ -105,7 +105,7 @@ class LogSummary:
     def _frozen(self) -> Iterator[SensorFault]:
         for start, end in self._frozen_until.items():
             detail = f"Every pressure repeats exactly until {self.scan.time_scale.text(end)}."
-            yield SensorFault(CONTROLLER, "frozen", start, detail)
+            yield SensorFault(CONTROLLER, FROZEN, start, detail)
 
     def _add(self, rows: _Columns) -> pd.DataFrame:
         rig, bands = self.watch.model.rig, (rows["loads"], rows["low"], rows["high"])

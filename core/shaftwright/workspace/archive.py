@@ -1,7 +1,8 @@
 """A project as one zip file, to keep or to take to another machine."""
 
+import sqlite3
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 from shutil import disk_usage
@@ -12,9 +13,7 @@ from pydantic import BaseModel, Field
 from shaftwright.errors import InputError, validated
 from shaftwright.files.limits import MEGABYTE, check_archive, refusing_damage
 from shaftwright.workspace import drafts
-from shaftwright.workspace.database import FORMAT_VERSION, INPUTS_SINCE
-from shaftwright.workspace.feed_archive import feed_reader, write_feed
-from shaftwright.workspace.feed_store import FEEDS, StoredFeed
+from shaftwright.workspace.database import FEED_KIND, FORMAT_VERSION, INPUTS_SINCE
 from shaftwright.workspace.file_store import Source
 from shaftwright.workspace.project import MAX_NAME_LENGTH, NEW, Item, Project, to_json
 from shaftwright.workspace.store import Workspace
@@ -55,8 +54,11 @@ def export_project(project: Project, stream: IO[bytes]) -> None:
             archive.writestr(data, item.text)
             if item.path:
                 archive.write(item.checked_file(again=True), file)
-            if item.kind == FEEDS.key:
-                write_feed(StoredFeed(project, item), archive, f"feeds/{number}")
+            if item.kind == FEED_KIND:
+                # It brings pandas, which a project without a feed need not wait for.
+                from shaftwright.workspace.feed_archive import write_feed
+
+                write_feed(project, item, archive, f"feeds/{number}")
             entries.append(_Entry.model_validate(vars(item) | {"file": file, "data": data}))
         index = _Index(format_version=version, name=project.name, items=entries)
         archive.writestr(_INDEX, index.model_dump_json(indent=1))
@@ -78,12 +80,8 @@ def import_project(workspace: Workspace, stream: IO[bytes], source: str) -> Proj
         if len(set(members)) < len(members):
             raise InputError(f"{source}: two items share a member. Export the project again.")
         items = [_item(entry, _json(archive, entry.data, source)) for entry in index.items]
-        feeds = (
-            feed_reader(archive, at, item.name, _json(archive, f"{at}/feed.json", source), source)
-            for at, item in ((f"feeds/{number}", item) for number, item in enumerate(items))
-            if item.kind == FEEDS.key
-        )
-        project = workspace.adopt(index.name, items, _files(archive, index), list(feeds))
+        feeds = list(_feeds(archive, items, source))
+        project = workspace.adopt(index.name, items, _files(archive, index), feeds)
     if index.format_version < INPUTS_SINCE:
         record_inputs(project)
     return project
@@ -121,3 +119,14 @@ def _files(archive: zipfile.ZipFile, index: _Index) -> Iterator[Source | None]:
         else:
             with archive.open(entry.file) as stream:
                 yield Path(entry.file).name, stream
+
+
+def _feeds(
+    archive: zipfile.ZipFile, items: list[Item], source: str
+) -> Iterator[Callable[[sqlite3.Connection, Project], None]]:
+    for number, item in enumerate(items):
+        if item.kind == FEED_KIND:
+            from shaftwright.workspace.feed_archive import feed_reader
+
+            fields = _json(archive, f"feeds/{number}/feed.json", source)
+            yield feed_reader(archive, f"feeds/{number}", item.name, fields, source)

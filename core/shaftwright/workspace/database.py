@@ -10,6 +10,8 @@ from shaftwright.errors import InputError
 FORMAT_VERSION = 3
 INPUTS_SINCE, FEEDS_SINCE = 2, 3
 """The formats that added each result's inputs, and the tables of live feeds."""
+FEED_KIND = "live feed"
+"""The one kind of item that has rows in those tables too."""
 FILE_NAME = "workspace.sqlite"
 _BUSY_SECONDS = 60
 

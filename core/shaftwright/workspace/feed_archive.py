@@ -16,7 +16,7 @@ from shaftwright.feeds.status import LoggedAlarm
 from shaftwright.files.limits import COLUMNS
 from shaftwright.workspace.feed_readings import SHARES, cell_type
 from shaftwright.workspace.feed_store import ALARM_COLUMNS, SNAPSHOT, FeedRows, StoredFeed
-from shaftwright.workspace.project import Project, to_json
+from shaftwright.workspace.project import Item, Project, to_json
 
 _READ_BYTES = 2**22
 
@@ -35,8 +35,8 @@ def _row_type(width_s: int, columns: int) -> np.dtype:
     return np.dtype([("start", "<f8"), ("cells", cell_type(width_s), (columns,))])
 
 
-def write_feed(feed: StoredFeed, archive: zipfile.ZipFile, folder: str) -> None:
-    with feed.reading() as rows:
+def write_feed(project: Project, item: Item, archive: zipfile.ZipFile, folder: str) -> None:
+    with StoredFeed(project, item).reading() as rows:
         row, store = rows.row, rows.readings
         query = "SELECT bearing, file, stamp FROM feed_files WHERE feed = ? ORDER BY rowid"
         record = {key: row[key] for key in ("seen_at", "first_seconds")}

@@ -22,11 +22,12 @@ from shaftwright.files.text import name_key, quoted, tidy
 from shaftwright.files.times import TimeScale
 from shaftwright.files.units import join_header
 from shaftwright.mechanics.beam import Array
+from shaftwright.workspace.database import FEED_KIND
 from shaftwright.workspace.feed_readings import Bins, ReadingStore
 from shaftwright.workspace.kinds import Kind
 from shaftwright.workspace.project import Item, Project
 
-FEEDS = Kind("live feed", FeedSetup)
+FEEDS = Kind(FEED_KIND, FeedSetup)
 SNAPSHOT = TypeAdapter(Snapshot)
 ALARM_COLUMNS = tuple(field.name for field in fields(LoggedAlarm))[1:]
 MAX_NAME, MAX_NOTE = 100, 1_000

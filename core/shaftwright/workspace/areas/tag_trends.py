@@ -60,9 +60,7 @@ class TagTrends:
         }
         # Speed, load and sea temperature correct every trend, unless they name one.
         shared = [at for tag, at in columns.items() if at.duty and not tag.trend]
-        own = {
-            tag: tag.trend or stored.item.name for tag, at in columns.items() if at not in shared
-        }
+        own = {tag: self._feed.trend_of(tag) for tag, at in columns.items() if at not in shared}
         scale, hours = snapshot.scale, (bins.starts + _WIDTH_S / 2) / 3600
         every = TrendHistory("", hours, scale.kind == "dates", (), zones=scale.zones)
         for name in dict.fromkeys(own.values()):
